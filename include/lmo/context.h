@@ -1,0 +1,57 @@
+/** @file
+ * The context: threads, instruction set, working memory and the last failure's message.
+ */
+#ifndef LMO_CONTEXT_H
+#define LMO_CONTEXT_H
+
+#include <lmo/status.h>
+#include <stdint.h>
+
+LMO_BEGIN_DECLARATIONS
+
+/** A context and the handles made from it serve one calling thread at a time. Separate contexts
+ * share nothing, and mixing their handles is an error. A context keeps working after fork(). */
+typedef struct lmo_context lmo_context;
+
+/** The instruction sets that the hot loops are built for, from the narrowest. */
+typedef enum lmo_isa {
+    LMO_ISA_PORTABLE = 1,         /**< 128-bit vectors, on any processor. */
+    LMO_ISA_AVX2 = 2,             /**< AVX2 with FMA. */
+    LMO_ISA_AVX512 = 3,           /**< AVX-512 F, DQ, BW and VL. */
+    LMO_ISA_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
+} lmo_isa;
+
+/** Makes a context with a thread for each processor that the process may use, and the widest
+ * instruction set that they have. Threads start at the first computation. */
+LMO_API lmo_status lmo_context_create(lmo_context **out);
+
+/** Gives up the handle. Accepts NULL. */
+LMO_API void lmo_context_destroy(lmo_context *context);
+
+/** Sets the number of threads, the caller's included: 1 to 1024, or 0 for the default. Results have
+ * the same bits on any number of threads. Not allowed from a callback. */
+LMO_API lmo_status lmo_context_set_threads(lmo_context *context, int32_t threads);
+
+/** The number of threads in use, or 0 for NULL. */
+LMO_API int32_t lmo_context_threads(const lmo_context *context);
+
+/** Uses the widest instruction set that the processor has, up to `limit`. Instruction sets differ
+ * in the last bits of their results. Not allowed from a callback. */
+LMO_API lmo_status lmo_context_set_isa_limit(lmo_context *context, lmo_isa limit);
+
+/** The instruction set in use, or #LMO_ISA_PORTABLE for NULL. */
+LMO_API lmo_isa lmo_context_isa(const lmo_context *context);
+
+/** "portable", "avx2" or "avx512"; "unknown" for anything else. */
+LMO_API const char *lmo_isa_name(lmo_isa isa);
+
+/** Why the last failing call on this context, or on one of its handles, failed. The text lasts
+ * until the next failure. Never NULL. */
+LMO_API const char *lmo_context_message(const lmo_context *context);
+
+/** The last non-zero number that a callback returned, or 0 if none has. */
+LMO_API int lmo_context_callback_code(const lmo_context *context);
+
+LMO_END_DECLARATIONS
+
+#endif

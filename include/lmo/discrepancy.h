@@ -1,0 +1,48 @@
+/** @file
+ * Objectives that measure the distance to a target cloud through a kernel.
+ *
+ * The target is π = Σ bⱼ δ(yⱼ). Its size M is unrelated to N, while its dimension and precision are
+ * those of the particles.
+ */
+#ifndef LMO_DISCREPANCY_H
+#define LMO_DISCREPANCY_H
+
+#include <lmo/kernel.h>
+#include <lmo/objective.h>
+
+LMO_BEGIN_DECLARATIONS
+
+/** F = ½ MMD², the maximum mean discrepancy. Its witness is f = Σ aᵢ k(·, xᵢ) − Σ bⱼ k(·, yⱼ), and
+ * its gradient ∇f. It needs O((N + M)d) memory. */
+LMO_API lmo_status lmo_objective_create_mmd(lmo_context *context, const lmo_kernel *kernel,
+                                            const lmo_particles *target, lmo_objective **out);
+
+/** F = ½ DrMMD, the de-regularized MMD of Chen et al. (2024), for λ > 0 and any kernel but energy.
+ * Its witness is h = (Σ + λ)⁻¹ f, with Σ the target's covariance operator, and its gradient is
+ * (1 + λ)∇h. It tends to MMD as λ grows, and to χ² as λ shrinks.
+ *
+ * The first evaluation factors the target, in O(M³) time and O(M²) memory. It is there that a
+ * target too large gives #LMO_ERROR_MEMORY, and a λ lost in rounding #LMO_ERROR_NUMERICAL. */
+LMO_API lmo_status lmo_objective_create_drmmd(lmo_context *context, const lmo_kernel *kernel,
+                                              const lmo_particles *target, double lambda,
+                                              lmo_objective **out);
+
+/** Changes DrMMD's λ, without factoring again. */
+LMO_API lmo_status lmo_objective_set_lambda(lmo_objective *objective, double lambda);
+
+/** Lets DrMMD's λ fall as a run closes in: with D the DrMMD and λ₀ the objective's own λ,
+ * λₖ₊₁ = λ₀ (Dₖ/D₀)^(1/(1 + regularity)), kept within [least_ratio·λ₀, λ₀]. Steps with τ = 1 shrink
+ * with λ, which keeps them stable. Both arguments lie in (0, 1]. The usual choice is a regularity
+ * of 1 and a least ratio of 0.01; a ratio of 1, the default, holds λ fixed. */
+LMO_API lmo_status lmo_objective_set_adaptive_lambda(lmo_objective *objective, double regularity,
+                                                     double least_ratio);
+
+/** Writes the witness (f for MMD, h for DrMMD) at each row of `at` to the vector `witness`, and its
+ * gradient to `gradient`. Each is optional. The witness is positive where particles are in excess.
+ */
+LMO_API lmo_status lmo_objective_witness(lmo_objective *objective, const lmo_particles *particles,
+                                         lmo_view at, lmo_span witness, lmo_span gradient);
+
+LMO_END_DECLARATIONS
+
+#endif

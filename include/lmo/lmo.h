@@ -1,0 +1,28 @@
+/** @file
+ * liblmo: optimisation over probability measures by particles. This header includes all the others.
+ *
+ *     particles -> objective -> gradient -> a norm's oracle -> direction -> stepper -> particles
+ *
+ * These rules hold for every function.
+ * - A constructor takes the context first and the result last, and leaves NULL there on failure.
+ * - Handles keep alive what they use, so they may be destroyed in any order.
+ * - A failure returns a status, leaves its reason in lmo_context_message(), and changes nothing.
+ * - The arrays of one call share one precision and hold finite numbers.
+ * - The library never prints, aborts or changes the state of the process.
+ */
+#ifndef LMO_LMO_H
+#define LMO_LMO_H
+
+#include <lmo/array.h>
+#include <lmo/context.h>
+#include <lmo/discrepancy.h>
+#include <lmo/kernel.h>
+#include <lmo/monitor.h>
+#include <lmo/norm.h>
+#include <lmo/objective.h>
+#include <lmo/particles.h>
+#include <lmo/status.h>
+#include <lmo/stepper.h>
+#include <lmo/version.h>
+
+#endif
