@@ -1,0 +1,57 @@
+/* Checked allocation, and the context's reusable working memory. */
+#ifndef LMO_BASE_MEMORY_H
+#define LMO_BASE_MEMORY_H
+
+#include <lmo/context.h>
+#include <stddef.h>
+
+/* A cache line, and the widest vector. */
+enum {
+    LMO_ALIGNMENT = 64
+};
+
+/* Aligned, uninitialised memory for free(). NULL is LMO_ERROR_MEMORY, with the message recorded. */
+void *lmo_allocate(lmo_context *context, int64_t count, size_t size);
+
+/* Refuses work that needs more bytes than the machine has. Under overcommit its allocation would
+ * succeed, and the process be killed later. */
+lmo_status lmo_check_memory(lmo_context *context, double bytes);
+
+/* Working memory for the rest of a block. The context keeps it for the next taker, so work that
+ * repeats allocates only the first time. Take all that is needed, then test the status once:
+ *
+ *     LMO_SCRATCH(scratch, context);
+ *     double *sums = lmo_scratch_take(&scratch, count, sizeof *sums);
+ *     LMO_TRY(scratch.status);
+ */
+typedef struct lmo_scratch {
+    lmo_context *context;
+    lmo_status status; /* of the first take that failed */
+} lmo_scratch;
+
+#define LMO_SCRATCH(name, context) \
+    __attribute__((cleanup(lmo_scratch_return))) lmo_scratch name = {context, LMO_OK}
+
+/* Aligned and uninitialised. Only the calling thread may take. */
+void *lmo_scratch_take(lmo_scratch *scratch, int64_t count, size_t size);
+void *lmo_scratch_take_zeros(lmo_scratch *scratch, int64_t count, size_t size);
+
+/* A private piece of working memory for each of the context's threads. */
+typedef struct lmo_workspaces {
+    char *memory;
+    int64_t stride;
+} lmo_workspaces;
+
+lmo_workspaces lmo_scratch_take_workspaces(lmo_scratch *scratch, int64_t count, size_t size);
+
+static inline void *lmo_workspace(lmo_workspaces workspaces, int worker)
+{
+    return workspaces.memory + worker * workspaces.stride;
+}
+
+void lmo_scratch_return(lmo_scratch *scratch);
+
+/* Frees the working memory that is not taken. */
+void lmo_scratch_trim(lmo_context *context);
+
+#endif

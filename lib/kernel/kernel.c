@@ -1,0 +1,56 @@
+#include "kernel/kernel.h"
+
+#include "simd/gram.h"
+
+#include <float.h>
+
+lmo_status lmo_kernel_create(lmo_context *context, lmo_kernel_kind kind, double bandwidth,
+                             lmo_kernel **out)
+{
+    LMO_BEGIN_CONSTRUCTOR(context, out);
+    LMO_TRY(lmo_check_range(context, kind, LMO_KERNEL_ENERGY, LMO_KERNEL_MATERN52, "kind"));
+    LMO_TRY(lmo_check_positive(context, bandwidth, "bandwidth"));
+    if (bandwidth < DBL_MIN)
+        return LMO_REFUSE(context, "bandwidth is %g, too small to divide by", bandwidth);
+    lmo_kernel *kernel = lmo_handle_create(context, sizeof *kernel, NULL);
+    if (!kernel)
+        return LMO_ERROR_MEMORY;
+    kernel->radial = (lmo_radial){kind, bandwidth};
+    *out = kernel;
+    return LMO_OK;
+}
+
+void lmo_kernel_destroy(lmo_kernel *kernel)
+{
+    lmo_release(kernel);
+}
+
+double lmo_kernel_value_factor(lmo_radial kernel, double rate)
+{
+    return kernel.kind == LMO_KERNEL_ENERGY ? -rate : 1;
+}
+
+double lmo_kernel_slope_factor(lmo_radial kernel, double rate)
+{
+    switch (kernel.kind) {
+    case LMO_KERNEL_ENERGY:
+    case LMO_KERNEL_LAPLACE:
+        return 1 / kernel.bandwidth;
+    case LMO_KERNEL_MATERN32:
+        return 3 * rate / kernel.bandwidth;
+    case LMO_KERNEL_MATERN52:
+        return 5.0 / 3 * rate / kernel.bandwidth;
+    default:
+        return rate / kernel.bandwidth;
+    }
+}
+
+void lmo_kernel_column(const lmo_context *context, lmo_radial kernel, const void *point,
+                       lmo_array rows, double *column)
+{
+    const lmo_gram_loops *loops = LMO_LOOPS(lmo_gram_loops, context, rows.dtype);
+    for (int64_t j = 0; j < rows.rows; j++)
+        column[j] = loops->squared_distance(point, lmo_array_rows(rows, j, j + 1).data, rows.cols,
+                                            1 / kernel.bandwidth);
+    LMO_LOOPS(lmo_gram_loops, context, LMO_F64)->apply_kernel(kernel.kind, column, rows.rows);
+}

@@ -1,0 +1,151 @@
+/* The median heuristic. */
+#include <lmo/kernel.h>
+
+#include "base/integer.h"
+#include "base/parallel.h"
+#include "base/random.h"
+#include "linalg/arithmetic.h"
+#include "particles/particles.h"
+#include "simd/gram.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MAX_PAIRS = 1 << 20,
+    MAX_EXHAUSTIVE_POINTS = 1448
+};
+
+typedef struct pooled_cloud {
+    const lmo_gram_loops *loops;
+    const void **points;
+    int64_t count, dimension;
+    double scale; /* keeps the squares in range */
+    lmo_stream stream;
+    double *squares;
+} pooled_cloud;
+
+static double square_between(const pooled_cloud *pool, int64_t i, int64_t j)
+{
+    return pool->loops->squared_distance(pool->points[i], pool->points[j], pool->dimension,
+                                         pool->scale);
+}
+
+static void measure_all_pairs(void *job, lmo_range range)
+{
+    const pooled_cloud *pool = job;
+    for (int64_t i = range.begin; i < range.end; i++)
+        for (int64_t j = 0; j < i; j++)
+            pool->squares[i * (i - 1) / 2 + j] = square_between(pool, i, j);
+}
+
+static void measure_drawn_pairs(void *job, lmo_range range)
+{
+    const pooled_cloud *pool = job;
+    for (int64_t pair = range.begin; pair < range.end; pair++) {
+        const int64_t i = lmo_random_below(pool->stream, 2 * (uint64_t)pair, pool->count);
+        const int64_t j = lmo_random_below(pool->stream, 2 * (uint64_t)pair + 1, pool->count);
+        pool->squares[pair] = square_between(pool, i, j);
+    }
+}
+
+/* Fills `squares` with non-zero ones, and returns their number. */
+static int64_t collect_squares(lmo_context *context, pooled_cloud *pool, int64_t pairs)
+{
+    if (pool->count <= MAX_EXHAUSTIVE_POINTS)
+        lmo_parallel_for(context, pool->count, 32, measure_all_pairs, pool);
+    else
+        lmo_parallel_for(context, pairs, lmo_row_grain(pool->dimension), measure_drawn_pairs, pool);
+    int64_t kept = 0;
+    for (int64_t pair = 0; pair < pairs; pair++)
+        if (pool->squares[pair] > 0)
+            pool->squares[kept++] = pool->squares[pair];
+    if (kept > 0)
+        return kept;
+    /* Nearly all points coincide, so the distances that count are from that spot to the others. */
+    int64_t spot = 0;
+    while (spot + 1 < pool->count && square_between(pool, spot, spot + 1) > 0)
+        spot++;
+    for (int64_t i = 0; i < pool->count && kept < pairs; i++) {
+        pool->squares[kept] = square_between(pool, spot, i);
+        kept += pool->squares[kept] > 0;
+    }
+    return kept;
+}
+
+/* The value that sorting would put at `rank`. Positive doubles are ordered as their bits are, so
+ * those can be found from the top down. */
+static double select_rank(const double *values, int64_t count, int64_t rank)
+{
+    double found = 0;
+    uint64_t found_bits = 0;
+    for (int bit = 62; bit >= 0; bit--) {
+        const uint64_t trial_bits = found_bits | (uint64_t)1 << bit;
+        double trial;
+        memcpy(&trial, &trial_bits, sizeof trial);
+        int64_t not_below = 0;
+        for (int64_t i = 0; i < count; i++)
+            not_below += values[i] >= trial;
+        if (count - not_below <= rank) {
+            found = trial;
+            found_bits = trial_bits;
+        }
+    }
+    return found;
+}
+
+static lmo_status add_points(pooled_cloud *pool, const lmo_particles *cloud, double *magnitude)
+{
+    lmo_measure measure;
+    LMO_TRY(lmo_particles_measure(cloud, &measure));
+    for (int64_t i = 0; i < measure.positions.rows; i++)
+        if (measure.weights[i] > 0)
+            pool->points[pool->count++] = lmo_array_rows(measure.positions, i, i + 1).data;
+    *magnitude = fmax(*magnitude, lmo_largest(lmo_context_of(cloud), measure.positions));
+    return LMO_OK;
+}
+
+lmo_status lmo_median_bandwidth(const lmo_particles *cloud, const lmo_particles *other,
+                                uint64_t seed, double *bandwidth)
+{
+    LMO_TRY(lmo_check_self(cloud, "cloud"));
+    lmo_context *context = lmo_context_of(cloud);
+    const lmo_array shape = cloud->measure.positions;
+    LMO_TRY(lmo_check_pointer(context, bandwidth, "bandwidth"));
+    if (other) {
+        LMO_TRY(lmo_check_handle(context, other, "other"));
+        LMO_TRY(lmo_check_same_space(context, other->measure.positions, "other", shape, "cloud"));
+    }
+    LMO_TRY(lmo_context_start(context));
+
+    LMO_SCRATCH(scratch, context);
+    pooled_cloud pool = {
+        .loops = LMO_LOOPS(lmo_gram_loops, context, shape.dtype),
+        .points =
+            lmo_scratch_take(&scratch, shape.rows + lmo_particles_count(other), sizeof(void *)),
+        .dimension = shape.cols,
+        .stream = {seed, LMO_PURPOSE_MEDIAN, 0},
+    };
+    LMO_TRY(scratch.status);
+    double magnitude = 0;
+    LMO_TRY(add_points(&pool, cloud, &magnitude));
+    if (other)
+        LMO_TRY(add_points(&pool, other, &magnitude));
+    pool.scale = lmo_inverse_power_of_two(magnitude);
+    const int64_t pairs =
+        pool.count <= MAX_EXHAUSTIVE_POINTS ? pool.count * (pool.count - 1) / 2 : MAX_PAIRS;
+    pool.squares = lmo_scratch_take(&scratch, pairs, sizeof *pool.squares);
+    LMO_TRY(scratch.status);
+
+    const int64_t count = collect_squares(context, &pool, pairs);
+    if (count == 0)
+        return LMO_REFUSE(context,
+                          "all points are equal, so there is no median distance between them");
+    const double lower = sqrt(select_rank(pool.squares, count, (count - 1) / 2));
+    const double upper = sqrt(select_rank(pool.squares, count, count / 2));
+    const double median = (lower + upper) / 2 / pool.scale;
+    if (!isfinite(median))
+        return LMO_FAIL(context, LMO_ERROR_NUMERICAL, "the median distance overflows");
+    *bandwidth = median;
+    return LMO_OK;
+}

@@ -1,0 +1,34 @@
+/* The weighted kernel sum: the one primitive beneath MMD, DrMMD and the density score. */
+#ifndef LMO_KERNEL_SUM_H
+#define LMO_KERNEL_SUM_H
+
+#include "kernel/kernel.h"
+
+enum {
+    LMO_MAX_SOURCES = 3
+};
+
+/* Points with weights of either sign. Its potential is φ(z) = Σ wⱼ k(z, yⱼ). */
+typedef struct lmo_source {
+    lmo_array points;
+    const double *weights;
+    double factor;     /* on its share of the gradient */
+    double *potential; /* receives φ at each point of evaluation; optional */
+} lmo_source;
+
+/* All arrays are finite, and of one dimension and precision. A source whose points are `at` itself
+ * costs about half as much. Asking for a potential changes no bit of the gradient. */
+typedef struct lmo_sum {
+    lmo_radial kernel;
+    lmo_array at;
+    lmo_source sources[LMO_MAX_SOURCES];
+    int source_count;
+    lmo_array gradient; /* receives Σ factor·∇φ over the sources; optional */
+} lmo_sum;
+
+lmo_status lmo_kernel_sum(lmo_context *context, const lmo_sum *sum);
+
+/* The methods that it chooses among. */
+lmo_status lmo_direct_sum(lmo_context *context, const lmo_sum *sum);
+
+#endif

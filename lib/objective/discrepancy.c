@@ -1,0 +1,178 @@
+#include "objective/discrepancy.h"
+
+#include "kernel/sum.h"
+#include "particles/particles.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+lmo_status lmo_discrepancy_know_target(lmo_discrepancy *self)
+{
+    if (self->knows_target)
+        return LMO_OK;
+    lmo_context *context = lmo_context_of(self);
+    const lmo_measure target = self->target;
+    const lmo_sum sum = {
+        .kernel = self->kernel,
+        .at = target.positions,
+        .sources = {{target.positions, target.weights, 1, self->target_potential}},
+        .source_count = 1,
+    };
+    LMO_TRY(lmo_kernel_sum(context, &sum));
+    self->target_energy =
+        lmo_dot(context, target.weights, self->target_potential, target.positions.rows);
+    self->knows_target = true;
+    return LMO_OK;
+}
+
+/* Here `energies` requires that the evaluation is at the particles. */
+static lmo_status sum_field(const lmo_discrepancy *self, const lmo_evaluation *evaluation,
+                            const double *target_weights, double factor, lmo_energies *energies)
+{
+    if (!evaluation->gradient.data && !evaluation->variation && !energies)
+        return LMO_OK;
+    lmo_context *context = lmo_context_of(self);
+    const lmo_measure measure = evaluation->measure;
+    const int64_t count = evaluation->at.rows;
+    LMO_SCRATCH(scratch, context);
+    const bool wants_potentials = energies || evaluation->variation;
+    double *own = wants_potentials ? lmo_scratch_take(&scratch, count, sizeof *own) : NULL;
+    double *target = wants_potentials ? lmo_scratch_take(&scratch, count, sizeof *target) : NULL;
+    LMO_TRY(scratch.status);
+    const lmo_radial stand_in = {LMO_KERNEL_ENERGY, 1};
+    const lmo_sum sum = {
+        .kernel = evaluation->long_range ? stand_in : self->kernel,
+        .at = evaluation->at,
+        .sources = {{measure.positions, measure.weights, factor, own},
+                    {self->target.positions, target_weights, -factor, target}},
+        .source_count = 2,
+        .gradient = evaluation->gradient,
+    };
+    LMO_TRY(lmo_kernel_sum(context, &sum));
+    for (int64_t i = 0; evaluation->variation && i < count; i++)
+        evaluation->variation[i] = factor * (own[i] - target[i]);
+    if (energies)
+        *energies = (lmo_energies){lmo_dot(context, measure.weights, own, count),
+                                   lmo_dot(context, measure.weights, target, count)};
+    return LMO_OK;
+}
+
+lmo_status lmo_discrepancy_field(const lmo_discrepancy *self, const lmo_evaluation *evaluation,
+                                 const double *target_weights, double factor,
+                                 lmo_energies *energies)
+{
+    if (lmo_is_at_particles(evaluation))
+        return sum_field(self, evaluation, target_weights, factor, energies);
+    lmo_evaluation at_particles = lmo_evaluation_of(evaluation->measure);
+    at_particles.seed = evaluation->seed;
+    at_particles.step = evaluation->step;
+    LMO_TRY(sum_field(self, &at_particles, target_weights, factor, energies));
+    return sum_field(self, evaluation, target_weights, factor, NULL);
+}
+
+static lmo_status check_points(const lmo_objective *objective, lmo_array points)
+{
+    const lmo_discrepancy *self = (const lmo_discrepancy *)objective;
+    return lmo_check_same_space(lmo_context_of(self), points, "the particles",
+                                self->target.positions, "the target");
+}
+
+static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
+{
+    lmo_discrepancy *self = (lmo_discrepancy *)objective;
+    if (evaluation->long_range)
+        return lmo_discrepancy_field(self, evaluation, self->target.weights, 1, NULL);
+    return self->evaluate(self, evaluation);
+}
+
+static lmo_status find_scales(const lmo_objective *objective, lmo_measure measure,
+                              lmo_scales *scales)
+{
+    const lmo_discrepancy *self = (const lmo_discrepancy *)objective;
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    double *centre = lmo_scratch_take(&scratch, measure.positions.cols, sizeof *centre);
+    LMO_TRY(scratch.status);
+    lmo_measure_mean(self->target, centre);
+    const double radius = lmo_measure_radius(self->target, centre);
+    *scales = (lmo_scales){
+        .distance = hypot(lmo_measure_radius(measure, centre), radius),
+        .spread = sqrt(2) * radius,
+        .reach = self->kernel.kind == LMO_KERNEL_ENERGY ? (double)INFINITY : self->kernel.bandwidth,
+    };
+    return LMO_OK;
+}
+
+/* Particles drawn at random from the target bound the least MMD from above, so a cloud that does
+ * worse than those is far from it. The margin is for targets that a sample matches exactly. */
+static lmo_status is_far_from_least(lmo_objective *objective, lmo_measure measure, bool *far)
+{
+    lmo_discrepancy *self = (lmo_discrepancy *)objective;
+    const lmo_evaluation evaluation = lmo_evaluation_of(measure);
+    lmo_energies energies;
+    LMO_TRY(lmo_discrepancy_know_target(self));
+    LMO_TRY(lmo_discrepancy_field(self, &evaluation, self->target.weights, 1, &energies));
+    const double squared = energies.repulsion - 2 * energies.attraction + self->target_energy;
+    const double concentration =
+        lmo_dot(lmo_context_of(self), measure.weights, measure.weights, measure.positions.rows);
+    const double of_a_sample =
+        concentration * (lmo_kernel_at_zero(self->kernel) - self->target_energy);
+    const double margin = 0.01 * fabs(energies.repulsion + self->target_energy);
+    *far = squared > of_a_sample + margin;
+    return LMO_OK;
+}
+
+static const lmo_objective_class discrepancy_class = {
+    .check_points = check_points,
+    .evaluate = evaluate,
+    .scales = find_scales,
+    .is_far_from_least = is_far_from_least,
+};
+
+lmo_discrepancy *lmo_as_discrepancy(lmo_objective *objective)
+{
+    return objective->class == &discrepancy_class ? (lmo_discrepancy *)objective : NULL;
+}
+
+void lmo_discrepancy_dispose(void *self)
+{
+    const lmo_discrepancy *discrepancy = self;
+    lmo_measure_free(discrepancy->target);
+    free(discrepancy->target_potential);
+}
+
+static lmo_status copy_target(lmo_discrepancy *self, const lmo_particles *target)
+{
+    lmo_context *context = lmo_context_of(self);
+    lmo_measure measure;
+    LMO_TRY(lmo_particles_measure(target, &measure));
+    LMO_TRY(lmo_measure_clone(context, measure, &self->target));
+    self->target_potential = lmo_allocate(context, measure.positions.rows, sizeof(double));
+    return self->target_potential ? LMO_OK : LMO_ERROR_MEMORY;
+}
+
+lmo_status lmo_discrepancy_create(lmo_context *context, const lmo_kernel *kernel,
+                                  const lmo_particles *target, lmo_discrepancy_fn *own_evaluate,
+                                  size_t size, void (*dispose)(void *self), lmo_objective **out)
+{
+    LMO_TRY(lmo_check_handle(context, kernel, "kernel"));
+    LMO_TRY(lmo_check_handle(context, target, "target"));
+    lmo_discrepancy *self = lmo_objective_allocate(context, &discrepancy_class, size, dispose);
+    if (!self)
+        return LMO_ERROR_MEMORY;
+    self->evaluate = own_evaluate;
+    self->kernel = kernel->radial;
+    return lmo_end_constructor(copy_target(self, target), self, out);
+}
+
+lmo_status lmo_objective_witness(lmo_objective *objective, const lmo_particles *particles,
+                                 lmo_view at, lmo_span witness, lmo_span gradient)
+{
+    LMO_TRY(lmo_check_self(objective, "objective"));
+    const lmo_discrepancy *self = lmo_as_discrepancy(objective);
+    if (!self)
+        return LMO_FAIL(lmo_context_of(objective), LMO_ERROR_UNSUPPORTED,
+                        "only MMD and DrMMD have a witness");
+    const lmo_query query = {
+        .at = &at, .gradient = gradient, .variation = witness, .divisor = 1 + self->lambda};
+    return lmo_objective_answer(objective, particles, query);
+}

@@ -1,0 +1,153 @@
+#include "particles/particles.h"
+
+#include "base/view.h"
+#include "linalg/arithmetic.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static void dispose(void *self)
+{
+    lmo_particles *particles = self;
+    if (particles->measure.positions.data == particles->wrapped.data)
+        particles->measure.positions.data = NULL;
+    lmo_measure_free(particles->measure);
+}
+
+static void weigh_equally(lmo_measure measure)
+{
+    for (int64_t i = 0; i < measure.positions.rows; i++)
+        measure.weights[i] = 1 / (double)measure.positions.rows;
+}
+
+static lmo_status take_positions(lmo_particles *particles, lmo_view positions)
+{
+    lmo_context *context = lmo_context_of(particles);
+    lmo_measure *measure = &particles->measure;
+    measure->weights = lmo_allocate(context, positions.rows, sizeof *measure->weights);
+    if (!measure->weights)
+        return LMO_ERROR_MEMORY;
+    const lmo_array dense = lmo_view_as_array(positions);
+    if (particles->wrapped.data && dense.data) {
+        measure->positions = dense;
+        LMO_TRY(lmo_check_finite(context, dense, LMO_ERROR_ARGUMENT, "positions"));
+    } else {
+        LMO_TRY(lmo_view_clone(context, positions, "positions", &measure->positions));
+    }
+    weigh_equally(*measure);
+    return LMO_OK;
+}
+
+static lmo_status create(lmo_context *context, lmo_view positions, lmo_span wrapped,
+                         lmo_particles **out)
+{
+    lmo_particles *particles = lmo_handle_create(context, sizeof *particles, dispose);
+    if (!particles)
+        return LMO_ERROR_MEMORY;
+    particles->wrapped = wrapped;
+    return lmo_end_constructor(take_positions(particles, positions), particles, out);
+}
+
+lmo_status lmo_particles_create(lmo_context *context, lmo_view positions, lmo_particles **out)
+{
+    LMO_BEGIN_CONSTRUCTOR(context, out);
+    LMO_TRY(lmo_check_view(context, positions, "positions"));
+    return create(context, positions, lmo_span_none(), out);
+}
+
+lmo_status lmo_particles_wrap(lmo_context *context, lmo_span positions, lmo_particles **out)
+{
+    LMO_BEGIN_CONSTRUCTOR(context, out);
+    LMO_TRY(lmo_check_span(context, positions, "positions"));
+    return create(context, lmo_view_of(positions), positions, out);
+}
+
+void lmo_particles_destroy(lmo_particles *particles)
+{
+    lmo_release(particles);
+}
+
+lmo_status lmo_particles_set_weights(lmo_particles *particles, lmo_view weights)
+{
+    LMO_TRY(lmo_check_self(particles, "particles"));
+    lmo_context *context = lmo_context_of(particles);
+    const lmo_measure measure = particles->measure;
+    const int64_t count = measure.positions.rows;
+    if (!weights.data) {
+        weigh_equally(measure);
+        return LMO_OK;
+    }
+    LMO_SCRATCH(scratch, context);
+    lmo_array given = {NULL, count, 1, measure.positions.dtype};
+    LMO_TRY(lmo_check_view_like(context, weights, given, "weights"));
+    LMO_TRY(lmo_view_borrow(&scratch, weights, "weights", &given));
+    for (int64_t i = 0; i < count; i++)
+        if (lmo_array_get(given, i, 0) < 0)
+            return LMO_REFUSE(context, "weights has the negative value %g in row %" PRId64,
+                              lmo_array_get(given, i, 0), i);
+    const double largest = lmo_largest(context, given);
+    if (largest == 0)
+        return LMO_REFUSE(context, "weights are all zero; one must be positive");
+
+    /* Dividing by the largest first keeps the total finite. */
+    for (int64_t i = 0; i < count; i++)
+        measure.weights[i] = lmo_array_get(given, i, 0) / largest;
+    const double total = lmo_total(context, measure.weights, count);
+    for (int64_t i = 0; i < count; i++)
+        measure.weights[i] /= total;
+    return LMO_OK;
+}
+
+lmo_status lmo_particles_measure(const lmo_particles *particles, lmo_measure *out)
+{
+    *out = particles->measure;
+    if (!particles->wrapped.data)
+        return LMO_OK;
+    lmo_context *context = lmo_context_of(particles);
+    lmo_gather(context, out->positions, lmo_view_of(particles->wrapped));
+    return lmo_check_finite(context, out->positions, LMO_ERROR_ARGUMENT,
+                            "the wrapped array of positions");
+}
+
+void lmo_particles_move(lmo_particles *particles, lmo_array positions)
+{
+    const lmo_span home =
+        particles->wrapped.data ? particles->wrapped : lmo_array_span(particles->measure.positions);
+    lmo_scatter(lmo_context_of(particles), home, positions);
+}
+
+lmo_status lmo_particles_read(const lmo_particles *particles, lmo_span positions)
+{
+    LMO_TRY(lmo_check_self(particles, "particles"));
+    lmo_context *context = lmo_context_of(particles);
+    LMO_TRY(lmo_check_span_like(context, positions, particles->measure.positions, "positions"));
+    lmo_measure measure;
+    LMO_TRY(lmo_particles_measure(particles, &measure));
+    lmo_scatter(context, positions, measure.positions);
+    return LMO_OK;
+}
+
+lmo_status lmo_particles_write(lmo_particles *particles, lmo_view positions)
+{
+    LMO_TRY(lmo_check_self(particles, "particles"));
+    lmo_context *context = lmo_context_of(particles);
+    LMO_TRY(lmo_check_view_like(context, positions, particles->measure.positions, "positions"));
+    /* Through a copy, because the view may overlap a wrapped array. */
+    LMO_SCRATCH(scratch, context);
+    const lmo_array copy = lmo_scratch_take_like(&scratch, particles->measure.positions);
+    LMO_TRY(scratch.status);
+    lmo_gather(context, copy, positions);
+    LMO_TRY(lmo_check_finite(context, copy, LMO_ERROR_ARGUMENT, "positions"));
+    lmo_particles_move(particles, copy);
+    return LMO_OK;
+}
+
+int64_t lmo_particles_count(const lmo_particles *particles)
+{
+    return particles ? particles->measure.positions.rows : 0;
+}
+
+int64_t lmo_particles_dimension(const lmo_particles *particles)
+{
+    return particles ? particles->measure.positions.cols : 0;
+}

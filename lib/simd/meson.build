@@ -1,0 +1,39 @@
+simd_sources = files(
+  'difference_tile.c',
+  'gram.c',
+  'lp.c',
+  'multiply.c',
+  'normal.c',
+  'rows.c',
+)
+
+instruction_sets = {'portable': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {
+    'avx2': ['-mavx2', '-mfma'],
+    'avx512': ['-mfma', '-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl'],
+  }
+endif
+
+simd_variants = []
+foreach isa, isa_args : instruction_sets
+  foreach bits : ['32', '64']
+    variant = f'@isa@_f@bits@'
+    simd_variants += static_library(
+      variant,
+      simd_sources,
+      c_args: [
+        f'-DLMO_BITS=@bits@',
+        f'-DLMO_SUFFIX=@variant@',
+        '-ffp-contract=fast',
+        '-fopenmp-simd',
+        isa_args,
+        math_args,
+      ],
+      gnu_symbol_visibility: 'hidden',
+      implicit_include_directories: false,
+      include_directories: private_includes,
+      pic: true,
+    )
+  endforeach
+endforeach

@@ -1,0 +1,116 @@
+/* From the objective to the direction of a step. */
+#include "stepper/step.h"
+
+#include "base/context.h"
+#include "linalg/arithmetic.h"
+#include "norm/norm.h"
+
+#include <math.h>
+
+static bool has_rule(const lmo_step *step, lmo_stopping_rule rule)
+{
+    return step->stepper->thresholds[rule] > -(double)INFINITY;
+}
+
+static lmo_evaluation evaluation_for(const lmo_step *step)
+{
+    lmo_evaluation evaluation = lmo_evaluation_of(step->measure);
+    evaluation.seed = step->stepper->settings.seed;
+    evaluation.step = step->report.step;
+    return evaluation;
+}
+
+static lmo_status follow_objective(lmo_step *step, lmo_objective *objective)
+{
+    const lmo_settings *settings = &step->stepper->settings;
+    const bool wants_value = step->is_monitored || has_rule(step, LMO_STOP_ON_VALUE);
+    lmo_evaluation evaluation = evaluation_for(step);
+    evaluation.value = wants_value ? &step->report.value : NULL;
+    evaluation.gradient = step->field;
+
+    const double deviation =
+        lmo_course_at(settings->courses[LMO_SETTING_INJECTION], step->report.step);
+    if (deviation > 0) {
+        evaluation.at = step->positions;
+        lmo_fill_normal(step->context, evaluation.at,
+                        (lmo_stream){settings->seed, LMO_PURPOSE_INJECTION, step->report.step}, 0);
+        lmo_blend(step->context, evaluation.at, deviation, evaluation.at, 1,
+                  step->measure.positions);
+        LMO_TRY(lmo_check_finite(step->context, evaluation.at, LMO_ERROR_NUMERICAL,
+                                 "the array of perturbed particles"));
+    }
+    if (step->leg.long_range) {
+        /* The value is always the objective's own. A whole evaluation at the first step brings out
+         * its errors before anything has moved, and takes its memory. */
+        lmo_evaluation own = evaluation;
+        if (step->report.step > 0)
+            own.gradient.data = NULL;
+        if (own.value || own.gradient.data)
+            LMO_TRY(lmo_objective_compute(objective, &own));
+        evaluation.lambda = own.lambda;
+        evaluation.value = NULL;
+        evaluation.long_range = true;
+    }
+    evaluation.state = step->progress.objective_state;
+    LMO_TRY(lmo_objective_compute(objective, &evaluation));
+    if (evaluation.value_is_unknown && has_rule(step, LMO_STOP_ON_VALUE))
+        return LMO_REFUSE(step->context, "stopping on the value needs an objective that gives one");
+    step->report.lambda = evaluation.lambda;
+    if (settings->tau == 1)
+        step->leg.step_size *= evaluation.step_factor;
+    return LMO_OK;
+}
+
+lmo_status lmo_step_find_field(lmo_step *step, lmo_objective *objective, lmo_array given)
+{
+    if (objective)
+        LMO_TRY(follow_objective(step, objective));
+    const lmo_array gradient = objective ? step->field : given;
+    if (!step->stepper->score) {
+        step->field = gradient;
+        return LMO_OK;
+    }
+    lmo_evaluation evaluation = evaluation_for(step);
+    evaluation.gradient = step->score;
+    const lmo_status status = lmo_objective_compute(step->stepper->score, &evaluation);
+    if (status != LMO_OK)
+        return LMO_FAIL(step->context, status, "in the score, %s", step->context->message);
+    lmo_blend(step->context, step->field, 1, gradient, step->report.temperature, step->score);
+    return lmo_check_finite(step->context, step->field, LMO_ERROR_NUMERICAL,
+                            "the particles' gradient with the score");
+}
+
+/* From the dual norms of the field. */
+static void diagnose(lmo_step *step)
+{
+    const int64_t count = step->measure.positions.rows;
+    const double *weights = step->measure.weights;
+    const double mean = lmo_dot(step->context, weights, step->duals, count);
+    double relative_square = 0;
+    for (int64_t i = 0; i < count; i++)
+        relative_square += weights[i] * (step->duals[i] / mean) * (step->duals[i] / mean);
+    step->report.stationarity = mean;
+    step->report.kappa = 1 / sqrt(relative_square);
+}
+
+lmo_status lmo_step_find_direction(lmo_step *step)
+{
+    const lmo_stepper *stepper = step->stepper;
+    const double beta = stepper->settings.momentum;
+    const bool is_diagnosed = step->is_monitored || has_rule(step, LMO_STOP_ON_STATIONARITY);
+    if (beta == 0 || is_diagnosed)
+        LMO_TRY(lmo_norm_steepest(stepper->norm, step->field, step->units, step->duals));
+    if (is_diagnosed)
+        diagnose(step);
+    if (beta == 0)
+        return LMO_OK;
+
+    lmo_array averaged = stepper->momenta.next;
+    lmo_blend(step->context, averaged, step->leg.forgets_momentum ? 0 : beta,
+              stepper->momenta.present, 1 - beta, step->field);
+    if (stepper->settings.nesterov) {
+        lmo_blend(step->context, step->units, beta, averaged, 1 - beta, step->field);
+        averaged = step->units;
+    }
+    return lmo_norm_steepest(stepper->norm, averaged, step->units, step->duals);
+}

@@ -1,0 +1,39 @@
+project(
+  'lmo',
+  'c',
+  version: '1.0.0',
+  meson_version: '>= 1.0',
+  default_options: [
+    'c_std=c11',
+    'buildtype=release',
+    'debug=true',
+    'default_library=both',
+    'warning_level=2',
+  ],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  cc.get_supported_arguments(
+    '-Wconversion',
+    '-Wdouble-promotion',
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wvla',
+  ),
+  language: 'c',
+)
+
+public_includes = include_directories('include')
+install_subdir('include/lmo', install_dir: get_option('includedir'))
+m_dep = cc.find_library('m')
+
+subdir('lib')
+
+check_dep = dependency('check', required: get_option('tests').disable_auto_if(meson.is_subproject()))
+if check_dep.found()
+  subdir('tests')
+endif
