@@ -32,6 +32,7 @@ install_subdir('include/lmo', install_dir: get_option('includedir'))
 m_dep = cc.find_library('m')
 
 subdir('lib')
+subdir('examples')
 
 check_dep = dependency('check', required: get_option('tests').disable_auto_if(meson.is_subproject()))
 if check_dep.found()

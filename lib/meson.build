@@ -1,38 +1,6 @@
 # A folder includes only from those before it: base, simd, linalg, particles, norm, kernel,
 # objective, stepper.
-sources = files(
-  'base/array.c',
-  'base/context.c',
-  'base/error.c',
-  'base/handle.c',
-  'base/memory.c',
-  'base/parallel.c',
-  'base/pool.c',
-  'base/version.c',
-  'base/view.c',
-  'kernel/direct.c',
-  'kernel/kernel.c',
-  'kernel/median.c',
-  'kernel/spectrum.c',
-  'kernel/sum.c',
-  'linalg/arithmetic.c',
-  'linalg/eigen.c',
-  'norm/lp.c',
-  'norm/norm.c',
-  'objective/discrepancy.c',
-  'objective/drmmd.c',
-  'objective/mmd.c',
-  'objective/objective.c',
-  'particles/measure.c',
-  'particles/particles.c',
-  'stepper/course.c',
-  'stepper/direction.c',
-  'stepper/monitor.c',
-  'stepper/move.c',
-  'stepper/plan.c',
-  'stepper/run.c',
-  'stepper/stepper.c',
-)
+sources = files(run_command('sh', '-c', 'ls */*.c | grep -v -e ^simd/ -e ^mpi/', check: true).stdout().split())
 
 private_includes = [public_includes, include_directories('.')]
 cc.has_header('Random123/philox.h', required: true)

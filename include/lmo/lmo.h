@@ -13,6 +13,7 @@
 #ifndef LMO_LMO_H
 #define LMO_LMO_H
 
+#include <lmo/approximation.h>
 #include <lmo/array.h>
 #include <lmo/context.h>
 #include <lmo/discrepancy.h>

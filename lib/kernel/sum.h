@@ -4,6 +4,8 @@
 
 #include "kernel/kernel.h"
 
+#include <lmo/approximation.h>
+
 enum {
     LMO_MAX_SOURCES = 3
 };
@@ -16,19 +18,30 @@ typedef struct lmo_source {
     double *potential; /* receives φ at each point of evaluation; optional */
 } lmo_source;
 
+/* What the user permits. All zeros ask for the exact sum. */
+typedef struct lmo_accuracy {
+    double tolerance; /* as in lmo_objective_set_tolerance() */
+    int64_t slices;
+    uint64_t seed; /* with the step, picks the slices */
+    int64_t step;
+} lmo_accuracy;
+
 /* All arrays are finite, and of one dimension and precision. A source whose points are `at` itself
  * costs about half as much. Asking for a potential changes no bit of the gradient. */
 typedef struct lmo_sum {
     lmo_radial kernel;
+    lmo_accuracy accuracy;
     lmo_array at;
     lmo_source sources[LMO_MAX_SOURCES];
     int source_count;
     lmo_array gradient; /* receives Σ factor·∇φ over the sources; optional */
 } lmo_sum;
 
-lmo_status lmo_kernel_sum(lmo_context *context, const lmo_sum *sum);
+lmo_status lmo_kernel_sum(lmo_context *context, const lmo_sum *sum, lmo_method *method);
 
-/* The methods that it chooses among. */
+/* The methods that it chooses among. One that declines a sum gives LMO_METHOD_NONE. */
 lmo_status lmo_direct_sum(lmo_context *context, const lmo_sum *sum);
+lmo_status lmo_try_sliced_sum(lmo_context *context, const lmo_sum *sum, lmo_method *method);
+lmo_status lmo_try_grid_sum(lmo_context *context, const lmo_sum *sum, lmo_method *method);
 
 #endif

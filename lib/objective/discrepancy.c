@@ -8,25 +8,29 @@
 
 lmo_status lmo_discrepancy_know_target(lmo_discrepancy *self)
 {
-    if (self->knows_target)
+    const double tolerance = self->objective.tolerance;
+    if (self->knows_target && self->known_tolerance == tolerance)
         return LMO_OK;
     lmo_context *context = lmo_context_of(self);
     const lmo_measure target = self->target;
     const lmo_sum sum = {
         .kernel = self->kernel,
+        .accuracy = {.tolerance = tolerance},
         .at = target.positions,
         .sources = {{target.positions, target.weights, 1, self->target_potential}},
         .source_count = 1,
     };
-    LMO_TRY(lmo_kernel_sum(context, &sum));
+    lmo_method method;
+    LMO_TRY(lmo_kernel_sum(context, &sum, &method));
     self->target_energy =
         lmo_dot(context, target.weights, self->target_potential, target.positions.rows);
     self->knows_target = true;
+    self->known_tolerance = tolerance;
     return LMO_OK;
 }
 
 /* Here `energies` requires that the evaluation is at the particles. */
-static lmo_status sum_field(const lmo_discrepancy *self, const lmo_evaluation *evaluation,
+static lmo_status sum_field(lmo_discrepancy *self, const lmo_evaluation *evaluation,
                             const double *target_weights, double factor, lmo_energies *energies)
 {
     if (!evaluation->gradient.data && !evaluation->variation && !energies)
@@ -42,13 +46,14 @@ static lmo_status sum_field(const lmo_discrepancy *self, const lmo_evaluation *e
     const lmo_radial stand_in = {LMO_KERNEL_ENERGY, 1};
     const lmo_sum sum = {
         .kernel = evaluation->long_range ? stand_in : self->kernel,
+        .accuracy = {self->objective.tolerance, 0, evaluation->seed, evaluation->step},
         .at = evaluation->at,
         .sources = {{measure.positions, measure.weights, factor, own},
                     {self->target.positions, target_weights, -factor, target}},
         .source_count = 2,
         .gradient = evaluation->gradient,
     };
-    LMO_TRY(lmo_kernel_sum(context, &sum));
+    LMO_TRY(lmo_kernel_sum(context, &sum, &self->method));
     for (int64_t i = 0; evaluation->variation && i < count; i++)
         evaluation->variation[i] = factor * (own[i] - target[i]);
     if (energies)
@@ -57,7 +62,7 @@ static lmo_status sum_field(const lmo_discrepancy *self, const lmo_evaluation *e
     return LMO_OK;
 }
 
-lmo_status lmo_discrepancy_field(const lmo_discrepancy *self, const lmo_evaluation *evaluation,
+lmo_status lmo_discrepancy_field(lmo_discrepancy *self, const lmo_evaluation *evaluation,
                                  const double *target_weights, double factor,
                                  lmo_energies *energies)
 {
@@ -175,4 +180,10 @@ lmo_status lmo_objective_witness(lmo_objective *objective, const lmo_particles *
     const lmo_query query = {
         .at = &at, .gradient = gradient, .variation = witness, .divisor = 1 + self->lambda};
     return lmo_objective_answer(objective, particles, query);
+}
+
+lmo_method lmo_objective_method(const lmo_objective *objective)
+{
+    const lmo_discrepancy *self = objective ? lmo_as_discrepancy((lmo_objective *)objective) : NULL;
+    return self ? self->method : LMO_METHOD_NONE;
 }

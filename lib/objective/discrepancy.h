@@ -5,6 +5,7 @@
 #include "kernel/kernel.h"
 #include "objective/objective.h"
 
+#include <lmo/approximation.h>
 #include <lmo/discrepancy.h>
 
 typedef struct lmo_discrepancy lmo_discrepancy;
@@ -16,8 +17,10 @@ struct lmo_discrepancy {
     lmo_radial kernel;
     lmo_measure target;
     double lambda; /* 0 for MMD */
+    lmo_method method;
     /* Found at first need, by lmo_discrepancy_know_target(). */
     bool knows_target;
+    double known_tolerance;
     double *target_potential; /* Kb */
     double target_energy;     /* bᵀKb */
 };
@@ -41,7 +44,7 @@ lmo_status lmo_discrepancy_know_target(lmo_discrepancy *self);
 
 /* Fills the evaluation's variation and gradient with factor·(Σ aᵢk(·, xᵢ) - Σ cⱼk(·, yⱼ)), where c
  * is `target_weights`. `energies` is optional. */
-lmo_status lmo_discrepancy_field(const lmo_discrepancy *self, const lmo_evaluation *evaluation,
+lmo_status lmo_discrepancy_field(lmo_discrepancy *self, const lmo_evaluation *evaluation,
                                  const double *target_weights, double factor,
                                  lmo_energies *energies);
 

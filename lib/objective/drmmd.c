@@ -38,7 +38,7 @@ static lmo_status prepare(drmmd *self, double lambda)
 static lmo_status evaluate_with(drmmd *self, const lmo_evaluation *evaluation, double lambda,
                                 double *value)
 {
-    const lmo_discrepancy *base = &self->discrepancy;
+    lmo_discrepancy *base = &self->discrepancy;
     lmo_context *context = lmo_context_of(self);
     const lmo_measure measure = evaluation->measure;
     const lmo_measure target = base->target;
@@ -55,7 +55,8 @@ static lmo_status evaluate_with(drmmd *self, const lmo_evaluation *evaluation, d
         .sources = {{measure.positions, measure.weights, 1, r}},
         .source_count = 1,
     };
-    LMO_TRY(lmo_kernel_sum(context, &at_target));
+    lmo_method method;
+    LMO_TRY(lmo_kernel_sum(context, &at_target, &method));
     const double attraction = value ? lmo_dot(context, target.weights, r, count) : 0;
     for (int64_t j = 0; j < count; j++)
         r[j] -= base->target_potential[j];

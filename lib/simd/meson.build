@@ -1,11 +1,4 @@
-simd_sources = files(
-  'difference_tile.c',
-  'gram.c',
-  'lp.c',
-  'multiply.c',
-  'normal.c',
-  'rows.c',
-)
+simd_sources = files(run_command('sh', '-c', 'ls *.c', check: true).stdout().split())
 
 instruction_sets = {'portable': []}
 if host_machine.cpu_family() == 'x86_64'
