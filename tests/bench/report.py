@@ -1,0 +1,40 @@
+"""The rows of the benchmark's tables."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass
+class Row:
+    """One comparison, timed in one race. `required` is the least ratio that the project accepts."""
+
+    work: str
+    seconds: float
+    peer: str
+    peer_seconds: float
+    required: float | None = None
+    multiply_adds: float | None = None  # that liblmo's method needs, for its share of the peak
+    dtype: type | None = None
+    note: str = ""
+
+    @property
+    def ratio(self):
+        return self.peer_seconds / self.seconds
+
+
+def check_agreement(ours, theirs, tolerance):
+    """A race counts only if both sides compute the same thing."""
+    theirs = np.asarray(theirs).reshape(ours.shape)
+    error = np.abs(ours - theirs).max() / np.abs(theirs).max()
+    if not error <= tolerance:
+        raise AssertionError(f"liblmo and its peer differ by {error:.1e}")
+
+
+def race_peers(work, ours, peers, **details):
+    """Races a call against named peers, and returns the row for the fastest of those."""
+    from peers import race
+
+    seconds, *others = race([ours, *peers.values()])
+    best = int(np.argmin(others))
+    return Row(work, seconds, list(peers)[best], others[best], **details)
