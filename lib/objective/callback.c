@@ -1,0 +1,79 @@
+/* The objective that the user computes. */
+#include "objective/objective.h"
+
+#include <lmo/callback.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct callback {
+    lmo_objective objective;
+    lmo_gradient_fn gradient;
+    void *user;
+} callback;
+
+struct lmo_call {
+    int64_t step;
+    uint64_t seed;
+    int64_t first_row;
+};
+
+static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
+{
+    const callback *self = (const callback *)objective;
+    lmo_context *context = lmo_context_of(self);
+    const lmo_array positions = evaluation->measure.positions;
+    const lmo_array wide_weights = lmo_vector_f64(evaluation->measure.weights, positions.rows);
+    LMO_SCRATCH(scratch, context);
+    const lmo_array weights = positions.dtype == LMO_F64
+                                  ? wide_weights
+                                  : lmo_scratch_take_array(&scratch, positions.rows, 1, LMO_F32);
+    const lmo_array gradient = evaluation->gradient.data
+                                   ? evaluation->gradient
+                                   : lmo_scratch_take_like(&scratch, evaluation->at);
+    LMO_TRY(scratch.status);
+    lmo_array_copy(context, weights, wide_weights);
+    /* All ones is a NaN in both precisions, so an entry that the callback forgets is noticed. */
+    memset(gradient.data, 0xff, lmo_array_bytes(gradient));
+    if (evaluation->value)
+        *evaluation->value = NAN;
+
+    const lmo_call call = {.step = evaluation->step, .seed = evaluation->seed};
+    const int code =
+        self->gradient(self->user, &call, lmo_array_view(positions), lmo_array_view(weights),
+                       lmo_array_view(evaluation->at), lmo_array_span(gradient), evaluation->value);
+    if (code != 0)
+        return lmo_fail_callback(context, "gradient", code);
+    evaluation->value_is_unknown = evaluation->value && isnan(*evaluation->value);
+    return LMO_OK;
+}
+
+static const lmo_objective_class callback_class = {.evaluate = evaluate};
+
+lmo_status lmo_objective_create_callback(lmo_context *context, lmo_gradient_fn gradient, void *user,
+                                         lmo_objective **out)
+{
+    LMO_BEGIN_CONSTRUCTOR(context, out);
+    if (!gradient)
+        return LMO_REFUSE(context, "gradient is NULL");
+    callback *self = lmo_objective_allocate(context, &callback_class, sizeof *self, NULL);
+    if (!self)
+        return LMO_ERROR_MEMORY;
+    self->gradient = gradient;
+    self->user = user;
+    return lmo_end_constructor(LMO_OK, self, out);
+}
+
+int64_t lmo_call_step(const lmo_call *call)
+{
+    return call ? call->step : -1;
+}
+
+uint64_t lmo_call_seed(const lmo_call *call)
+{
+    return call ? call->seed : 0;
+}
+
+int64_t lmo_call_first_row(const lmo_call *call)
+{
+    return call ? call->first_row : -1;
+}
