@@ -5,6 +5,7 @@ project(
   meson_version: '>= 1.0',
   default_options: [
     'c_std=c11',
+    'cpp_std=c++17',
     'buildtype=release',
     'debug=true',
     'default_library=both',
@@ -32,9 +33,16 @@ install_subdir('include/lmo', install_dir: get_option('includedir'))
 m_dep = cc.find_library('m')
 
 subdir('lib')
+subdir('pkgconfig')
+
+# A parent project gets the library alone.
+if meson.is_subproject()
+  subdir_done()
+endif
+
 subdir('examples')
 
-check_dep = dependency('check', required: get_option('tests').disable_auto_if(meson.is_subproject()))
+check_dep = dependency('check', required: get_option('tests'))
 if check_dep.found()
   subdir('tests')
 endif

@@ -12,6 +12,8 @@ math_args = ['-fno-math-errno', '-fno-trapping-math']
 
 subdir('simd')
 
+version_script = meson.current_source_dir() / 'lmo.map'
+
 lmo = library(
   'lmo',
   sources,
@@ -20,6 +22,8 @@ lmo = library(
   gnu_symbol_visibility: 'hidden',
   include_directories: private_includes,
   install: true,
+  link_args: f'-Wl,--version-script=@version_script@',
+  link_depends: version_script,
   link_whole: simd_variants,
   version: meson.project_version(),
 )
