@@ -20,6 +20,18 @@ typedef enum lmo_method {
     LMO_METHOD_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
 } lmo_method;
 
+/** Estimates MMD with the energy kernel from `slices` random directions, at most 2²⁰, in time
+ * proportional to slices·(N + M) (Hertrich et al., 2024). The default, 0, is exact, and is all that
+ * other objectives accept.
+ *
+ * The gradient, the value and the witness are unbiased, and their errors fall as slices^(−1/2) or
+ * faster. The directions come in orthogonal frames, so a multiple of d is best. They are new for
+ * each seed and step, and momentum averages them over a run: a dozen are enough for d = 3. The
+ * value is never negative, and vanishes to rounding for equal clouds.
+ *
+ * For d = 1 sorting is exact, and the library uses it unasked where it is faster. */
+LMO_API lmo_status lmo_objective_set_slices(lmo_objective *objective, int64_t slices);
+
 /** The method of the objective's last gradient or value. */
 LMO_API lmo_method lmo_objective_method(const lmo_objective *objective);
 

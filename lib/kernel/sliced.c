@@ -1,10 +1,407 @@
-/* Not written yet: it declines every sum. */
+/* The energy kernel by slicing and sorting (Hertrich et al., 2024). ‖x‖ is a constant times the
+ * mean of |⟨ξ, x⟩| over unit vectors ξ, so the sum is a mean of sums on lines: see simd/line.h.
+ * A few slices make a round, which shares one pass over the points. */
 #include "kernel/sum.h"
 
-lmo_status lmo_try_sliced_sum(lmo_context *context, const lmo_sum *sum, lmo_method *method)
+#include "base/integer.h"
+#include "base/parallel.h"
+#include "kernel/directions.h"
+#include "linalg/arithmetic.h"
+#include "simd/line.h"
+#include "simd/projection.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    MAX_ROUND = 16,
+    BUCKET_SIZE = 4096,
+    CHUNK_SIZE = 16384
+};
+
+/* Rows of a source, or of `at`, which has no weights. */
+typedef struct chunk {
+    lmo_array points;
+    const double *weights;
+    double factor;
+} chunk;
+
+typedef struct sliced_sum {
+    lmo_context *context;
+    const lmo_sum *sum;
+    double *potential; /* of all the sources, with their factors; optional */
+    const lmo_line_loops *line_loops;
+    const lmo_projection_loops *projection_loops;
+    /* The sources, and then `at` unless it is one. */
+    lmo_source clouds[LMO_MAX_SOURCES + 1];
+    int cloud_count;
+    int64_t count, slices, round_size;
+    chunk *chunks;
+    lmo_line lines[MAX_ROUND];
+    lmo_array sample, origins; /* an origin for each chunk of the sources, and one for them all */
+    lmo_projection projection; /* of the round to be dealt */
+    lmo_array summed;          /* the directions of the round to be collected */
+    double slope_gain, potential_gain;
+    lmo_workspaces coordinates, workspaces;
+    int64_t capacity;   /* of a workspace, in keys */
+    char *overflow;     /* workspaces for the larger buckets of one line */
+    int64_t first_line; /* of the buckets being summed */
+} sliced_sum;
+
+/* Lists the clouds, and gives the sizes that all the lines share. */
+static lmo_line lay_out(sliced_sum *self)
 {
-    (void)context;
-    (void)sum;
-    *method = LMO_METHOD_NONE;
+    const lmo_sum *sum = self->sum;
+    int at = sum->source_count;
+    for (int s = sum->source_count - 1; s >= 0; s--) {
+        self->clouds[s] = sum->sources[s];
+        if (sum->sources[s].points.data == sum->at.data &&
+            sum->sources[s].points.rows == sum->at.rows)
+            at = s;
+    }
+    self->clouds[sum->source_count] = (lmo_source){.points = sum->at};
+    self->cloud_count = sum->source_count + (at == sum->source_count);
+    for (int c = 0; c < self->cloud_count; c++)
+        self->count += self->clouds[c].points.rows;
+
+    lmo_line line = {
+        .chunk_size =
+            lmo_round_up(lmo_min(lmo_divide_up(self->count, 8), CHUNK_SIZE), LMO_PROJECTION_ROWS),
+        .bucket_count = lmo_min(lmo_divide_up(self->count, BUCKET_SIZE), LMO_MAX_BUCKETS),
+        .integrates = self->potential || sum->energy,
+    };
+    for (int c = 0; c < self->cloud_count; c++) {
+        const int64_t first = line.chunk_count;
+        line.chunk_count += lmo_divide_up(self->clouds[c].points.rows, line.chunk_size);
+        if (c == at && (sum->gradient.data || self->potential)) {
+            line.first_wanted = first;
+            line.end_wanted = line.chunk_count;
+        }
+    }
+    return line;
+}
+
+static int64_t workspace_bytes(const sliced_sum *self, int64_t keys)
+{
+    return keys * self->line_loops->key_bytes + self->line_loops->fixed_bytes;
+}
+
+/* Where the workspace of a bucket over the capacity starts, given the number of keys before it. */
+static int64_t overflow_offset(const sliced_sum *self, int64_t keys)
+{
+    return lmo_round_up(keys * self->line_loops->key_bytes, LMO_ALIGNMENT) +
+           keys / self->capacity *
+               lmo_round_up(workspace_bytes(self, 0) + LMO_ALIGNMENT, LMO_ALIGNMENT);
+}
+
+static int64_t coordinate_cols(const lmo_line *line)
+{
+    return lmo_round_up(lmo_max(line->chunk_size, line->bucket_count * LMO_SAMPLES_PER_BUCKET),
+                        LMO_PROJECTION_ROWS);
+}
+
+static void take_line(lmo_scratch *scratch, const sliced_sum *self, lmo_line *line)
+{
+    const int64_t room = line->chunk_count * line->chunk_size;
+    const int64_t buckets = line->bucket_count;
+    line->bucket_of_cell =
+        lmo_scratch_take(scratch, buckets * LMO_CELLS_PER_BUCKET, sizeof(uint16_t));
+    line->buckets = lmo_scratch_take(scratch, buckets, sizeof(lmo_bucket));
+    line->starts = lmo_scratch_take(scratch, line->chunk_count * (buckets + 1), sizeof(int32_t));
+    line->records = lmo_scratch_take(scratch, 2 * room, lmo_dtype_size(self->sum->at.dtype));
+    line->places = lmo_scratch_take(scratch, room, sizeof(uint16_t));
+    if (self->potential)
+        line->potentials = lmo_scratch_take(scratch, room, sizeof(double));
+}
+
+static lmo_status take_memory(lmo_scratch *scratch, sliced_sum *self, lmo_line model)
+{
+    const lmo_array at = self->sum->at;
+    /* A round's records take about as much memory as the points, unless that is little. */
+    const int64_t affordable = lmo_max(at.cols, (1 << 16) / self->count);
+    self->round_size = lmo_min(self->slices, lmo_min(affordable, MAX_ROUND));
+    for (int64_t s = 0; s < self->round_size; s++) {
+        self->lines[s] = model;
+        take_line(scratch, self, &self->lines[s]);
+    }
+    self->chunks = lmo_scratch_take(scratch, model.chunk_count, sizeof(chunk));
+    self->sample = lmo_scratch_take_array(scratch, model.bucket_count * LMO_SAMPLES_PER_BUCKET,
+                                          at.cols, at.dtype);
+    self->origins = lmo_scratch_take_array(scratch, model.chunk_count + 1, at.cols, at.dtype);
+    self->projection.directions =
+        lmo_scratch_take_array(scratch, self->round_size, at.cols, at.dtype);
+    self->summed = lmo_scratch_take_like(scratch, self->projection.directions);
+    self->coordinates = lmo_scratch_take_workspaces(
+        scratch, (self->round_size + 1) * coordinate_cols(&model), lmo_dtype_size(at.dtype));
+    const int64_t usual = lmo_divide_up(self->count, model.bucket_count);
+    self->capacity = lmo_max(lmo_min(self->count, 8 * usual), coordinate_cols(&model));
+    self->workspaces =
+        lmo_scratch_take_workspaces(scratch, workspace_bytes(self, self->capacity), 1);
+    if (self->count > self->capacity)
+        self->overflow = lmo_scratch_take(scratch, overflow_offset(self, self->count), 1);
+    return scratch->status;
+}
+
+/* Cuts the clouds into chunks, and samples their rows evenly. */
+static void cut_clouds(sliced_sum *self)
+{
+    const int64_t size = self->lines[0].chunk_size;
+    chunk *next = self->chunks;
+    int64_t sampled = 0;
+    int64_t passed = 0;
+    for (const lmo_source *cloud = self->clouds; cloud < self->clouds + self->cloud_count;
+         cloud++) {
+        const lmo_array points = cloud->points;
+        for (int64_t first = 0; first < points.rows; first += size)
+            *next++ = (chunk){lmo_array_rows(points, first, lmo_min(first + size, points.rows)),
+                              cloud->weights ? cloud->weights + first : NULL, cloud->factor};
+        for (;; sampled++) {
+            const int64_t row = sampled * self->count / self->sample.rows - passed;
+            if (row >= points.rows)
+                break;
+            const lmo_array point = lmo_array_rows(points, row, row + 1);
+            memcpy(lmo_array_rows(self->sample, sampled, sampled + 1).data, point.data,
+                   lmo_array_bytes(point));
+        }
+        passed += points.rows;
+    }
+}
+
+static void find_origins(void *job, lmo_range range)
+{
+    const sliced_sum *self = job;
+    for (int64_t c = range.begin; c < range.end; c++)
+        self->projection_loops->find_origin(self->chunks[c].points,
+                                            lmo_array_rows(self->origins, c, c + 1).data);
+}
+
+static int64_t chunk_grain(const sliced_sum *self)
+{
+    return lmo_divide_up(lmo_row_grain(self->round_size * self->sum->at.cols),
+                         self->lines[0].chunk_size);
+}
+
+/* Scales the points so that keys have room above and below, and moves them near 0, where keys are
+ * finest. On a line they are their own keys, and a move could only round them. */
+static void choose_frame(sliced_sum *self)
+{
+    const lmo_array at = self->sum->at;
+    double magnitude = at.dtype == LMO_F32 ? 0x1p-90 : DBL_MIN;
+    for (int c = 0; c < self->cloud_count; c++)
+        magnitude = fmax(magnitude, lmo_largest(self->context, self->clouds[c].points));
+    self->projection.scale = lmo_inverse_power_of_two(magnitude * 0x1p-32);
+
+    int64_t chunks = self->lines[0].chunk_count;
+    while (!self->chunks[chunks - 1].weights)
+        chunks--;
+    const lmo_array origin = lmo_array_rows(self->origins, chunks, chunks + 1);
+    self->projection.origin = memset(origin.data, 0, lmo_array_bytes(origin));
+    if (at.cols > 1) {
+        lmo_parallel_for(self->context, chunks, chunk_grain(self), find_origins, self);
+        self->projection_loops->find_origin(lmo_array_rows(self->origins, 0, chunks), origin.data);
+    }
+    const double share = lmo_slicing_constant(at.cols) / (double)self->slices;
+    self->slope_gain = -share / self->sum->kernel.bandwidth;
+    self->potential_gain = -share / self->projection.scale / self->sum->kernel.bandwidth;
+}
+
+/* A row for each slice of the round, and one for the weights. */
+static lmo_array coordinates_of(const sliced_sum *self, int worker)
+{
+    return (lmo_array){lmo_workspace(self->coordinates, worker), self->round_size + 1,
+                       coordinate_cols(self->lines), self->sum->at.dtype};
+}
+
+static void *row_of(lmo_array array, int64_t row)
+{
+    return lmo_array_rows(array, row, row + 1).data;
+}
+
+static void divide_lines(sliced_sum *self)
+{
+    const lmo_array keys = coordinates_of(self, 0);
+    self->projection_loops->project(self->projection, self->sample, keys);
+    for (int64_t s = 0; s < self->projection.directions.rows; s++)
+        self->line_loops->divide(&self->lines[s], row_of(keys, s),
+                                 lmo_workspace(self->workspaces, 0));
+}
+
+static void deal_chunk(const sliced_sum *self, int64_t index, int worker)
+{
+    const chunk own = self->chunks[index];
+    const lmo_array keys = coordinates_of(self, worker);
+    void *weights = row_of(keys, self->round_size);
+    self->line_loops->weigh(weights, own.factor, own.weights, own.points.rows);
+    self->projection_loops->project(self->projection, own.points, keys);
+    for (int64_t s = 0; s < self->projection.directions.rows; s++)
+        self->line_loops->deal(&self->lines[s], index, row_of(keys, s), weights, own.points.rows,
+                               lmo_workspace(self->workspaces, worker));
+}
+
+static void collect_chunk(const sliced_sum *self, int64_t index, int worker)
+{
+    const int64_t first = (index - self->lines[0].first_wanted) * self->lines[0].chunk_size;
+    const int64_t count = self->chunks[index].points.rows;
+    const lmo_array gradient = lmo_array_rows(self->sum->gradient, first, first + count);
+    double *potential = self->potential ? self->potential + first : NULL;
+    if (self->summed.rows == 0 && gradient.data)
+        memset(gradient.data, 0, lmo_array_bytes(gradient));
+    if (self->summed.rows == 0 && potential)
+        memset(potential, 0, (size_t)count * sizeof *potential);
+
+    const lmo_array slopes = coordinates_of(self, worker);
+    for (int64_t s = 0; s < self->summed.rows; s++) {
+        if (potential)
+            self->line_loops->collect_potentials(&self->lines[s], index, self->potential_gain,
+                                                 potential);
+        if (gradient.data)
+            self->line_loops->collect_slopes(&self->lines[s], index, row_of(slopes, s),
+                                             lmo_workspace(self->workspaces, worker));
+    }
+    if (gradient.data && self->summed.rows > 0)
+        self->projection_loops->add_back(self->summed, self->slope_gain, slopes, gradient);
+}
+
+/* One round ends and the next begins in one visit, while the chunk's records are in the cache. */
+static void visit_chunks(void *job, lmo_range range)
+{
+    const sliced_sum *self = job;
+    for (int64_t index = range.begin; index < range.end; index++) {
+        if (index >= self->lines[0].first_wanted && index < self->lines[0].end_wanted)
+            collect_chunk(self, index, range.worker);
+        if (self->projection.directions.rows > 0)
+            deal_chunk(self, index, range.worker);
+    }
+}
+
+static void sum_buckets(void *job, lmo_range range)
+{
+    const sliced_sum *self = job;
+    for (int64_t serial = range.begin; serial < range.end; serial++) {
+        const lmo_line *line = &self->lines[self->first_line + serial / self->lines->bucket_count];
+        const int64_t index = serial % line->bucket_count;
+        int64_t begin = 0;
+        int64_t end = 0;
+        for (int64_t c = 0; c < line->chunk_count; c++) {
+            begin += lmo_line_starts(line, c)[index];
+            end += lmo_line_starts(line, c)[index + 1];
+        }
+        line->buckets[index] = (lmo_bucket){.count = end - begin};
+        void *workspace = lmo_workspace(self->workspaces, range.worker);
+        if (end - begin > self->capacity)
+            workspace = self->overflow + overflow_offset(self, begin);
+        if (end > begin)
+            self->line_loops->sum_bucket(line, index, workspace);
+    }
+}
+
+/* Tells each bucket of the others. Returns ∫B², with B(t) the weight up to t. */
+static double link_buckets(const lmo_line *line)
+{
+    lmo_bucket *end = line->buckets + line->bucket_count;
+    double weight = 0;
+    double potential = 0;
+    double square = 0;
+    double previous = 0;
+    for (lmo_bucket *bucket = line->buckets; bucket < end; bucket++) {
+        if (bucket->count == 0)
+            continue;
+        bucket->below = weight;
+        bucket->from_below = potential + weight * (bucket->low - previous);
+        const double area = weight * (bucket->high - previous);
+        potential += area + bucket->own_at_high;
+        square += weight * (area + 2 * bucket->own_at_high) + bucket->square;
+        weight += bucket->weight;
+        previous = bucket->high;
+    }
+    weight = potential = 0;
+    for (lmo_bucket *bucket = end; bucket-- > line->buckets;) {
+        if (bucket->count == 0)
+            continue;
+        bucket->above = weight;
+        bucket->from_above = potential + weight * (previous - bucket->high);
+        potential += weight * (previous - bucket->low) + bucket->own_at_low;
+        weight += bucket->weight;
+        previous = bucket->low;
+    }
+    return square;
+}
+
+/* Returns the round's total of ∫B². */
+static double sum_lines(sliced_sum *self)
+{
+    const int64_t lines = self->projection.directions.rows;
+    const int64_t buckets = self->lines[0].bucket_count;
+    const int64_t at_once = self->overflow ? 1 : lines;
+    const int64_t grain = lmo_divide_up(BUCKET_SIZE / 4 * buckets, self->count);
+    for (self->first_line = 0; self->first_line < lines; self->first_line += at_once)
+        lmo_parallel_for(self->context, at_once * buckets, grain, sum_buckets, self);
+    double square = 0;
+    for (int64_t s = 0; s < lines; s++)
+        square += link_buckets(&self->lines[s]);
+    return square;
+}
+
+static void run_rounds(sliced_sum *self, lmo_directions *directions)
+{
+    double square = 0;
+    self->summed.rows = 0;
+    do {
+        lmo_array next = self->projection.directions;
+        next.rows = lmo_min(self->round_size, self->slices - directions->drawn);
+        self->projection.directions = next;
+        lmo_directions_draw(directions, next);
+        divide_lines(self);
+        lmo_parallel_for(self->context, self->lines[0].chunk_count, chunk_grain(self), visit_chunks,
+                         self);
+        square += sum_lines(self);
+        self->projection.directions = self->summed;
+        self->summed = next;
+    } while (self->summed.rows > 0);
+    if (self->sum->energy)
+        *self->sum->energy = -self->potential_gain * fmax(square, 0);
+}
+
+/* It merges the sources, so it gives their joint potential and none of their own. */
+static lmo_status sum_merged(lmo_context *context, const lmo_sum *sum, double *potential)
+{
+    sliced_sum self = {
+        .context = context,
+        .sum = sum,
+        .potential = potential,
+        .line_loops = LMO_LOOPS(lmo_line_loops, context, sum->at.dtype),
+        .projection_loops = LMO_LOOPS(lmo_projection_loops, context, sum->at.dtype),
+        .slices = sum->at.cols == 1 ? 1 : sum->accuracy.slices,
+    };
+    const lmo_line model = lay_out(&self);
+    if (self.count > INT32_MAX)
+        return LMO_REFUSE(context, "there are %" PRId64 " points to sort, and the limit is %d",
+                          self.count, INT32_MAX);
+    LMO_SCRATCH(scratch, context);
+    const lmo_stream stream = {sum->accuracy.seed, LMO_PURPOSE_SLICES, sum->accuracy.step};
+    lmo_directions directions = lmo_directions_take(&scratch, stream, self.slices, sum->at.cols);
+    LMO_TRY(take_memory(&scratch, &self, model));
+    cut_clouds(&self);
+    choose_frame(&self);
+    run_rounds(&self, &directions);
     return LMO_OK;
+}
+
+lmo_status lmo_sliced_sum(lmo_context *context, const lmo_sum *sum)
+{
+    for (int s = 0; s < sum->source_count; s++) {
+        const lmo_source source = sum->sources[s];
+        const lmo_sum alone = {
+            .kernel = sum->kernel,
+            .accuracy = sum->accuracy,
+            .at = sum->at,
+            .sources = {{source.points, source.weights, 1, NULL}},
+            .source_count = 1,
+        };
+        if (source.potential)
+            LMO_TRY(sum_merged(context, &alone, source.potential));
+    }
+    return sum->gradient.data || sum->energy ? sum_merged(context, sum, NULL) : LMO_OK;
 }

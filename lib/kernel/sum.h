@@ -24,6 +24,7 @@ typedef struct lmo_accuracy {
     int64_t slices;
     uint64_t seed; /* with the step, picks the slices */
     int64_t step;
+    bool prefers_speed; /* passes over the slices where the exact sum is faster */
 } lmo_accuracy;
 
 /* All arrays are finite, and of one dimension and precision. A source whose points are `at` itself
@@ -35,13 +36,19 @@ typedef struct lmo_sum {
     lmo_source sources[LMO_MAX_SOURCES];
     int source_count;
     lmo_array gradient; /* receives Σ factor·∇φ over the sources; optional */
+    /* Receives ½ ΣΣ cᵢcⱼ k(yᵢ, yⱼ) over all sources, with c = factor·w, which must add up to 0. It
+     * is optional, and only for a sum that sorts. */
+    double *energy;
 } lmo_sum;
 
 lmo_status lmo_kernel_sum(lmo_context *context, const lmo_sum *sum, lmo_method *method);
 
+/* Whether its method is LMO_METHOD_SORTED or LMO_METHOD_SLICED, whatever results it asks for. */
+bool lmo_sum_sorts(const lmo_sum *sum);
+
 /* The methods that it chooses among. One that declines a sum gives LMO_METHOD_NONE. */
 lmo_status lmo_direct_sum(lmo_context *context, const lmo_sum *sum);
-lmo_status lmo_try_sliced_sum(lmo_context *context, const lmo_sum *sum, lmo_method *method);
+lmo_status lmo_sliced_sum(lmo_context *context, const lmo_sum *sum);
 lmo_status lmo_try_grid_sum(lmo_context *context, const lmo_sum *sum, lmo_method *method);
 
 #endif

@@ -1,10 +1,19 @@
 #include "objective/discrepancy.h"
 
+#include "base/integer.h"
 #include "kernel/sum.h"
 #include "particles/particles.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+
+enum {
+    MAX_SLICES = 1 << 20,
+    /* The stand-in takes a whole frame of directions, within these bounds. */
+    LEAST_STAND_IN_SLICES = 12,
+    MOST_STAND_IN_SLICES = 128
+};
 
 lmo_status lmo_discrepancy_know_target(lmo_discrepancy *self)
 {
@@ -15,7 +24,7 @@ lmo_status lmo_discrepancy_know_target(lmo_discrepancy *self)
     const lmo_measure target = self->target;
     const lmo_sum sum = {
         .kernel = self->kernel,
-        .accuracy = {.tolerance = tolerance},
+        .accuracy = {.tolerance = tolerance, .slices = self->slices},
         .at = target.positions,
         .sources = {{target.positions, target.weights, 1, self->target_potential}},
         .source_count = 1,
@@ -29,11 +38,44 @@ lmo_status lmo_discrepancy_know_target(lmo_discrepancy *self)
     return LMO_OK;
 }
 
+static lmo_sum field_sum(const lmo_discrepancy *self, const lmo_evaluation *evaluation,
+                         const double *target_weights, double factor)
+{
+    lmo_sum sum = {
+        .kernel = self->kernel,
+        .accuracy = {self->objective.tolerance, self->slices, evaluation->seed, evaluation->step,
+                     false},
+        .at = evaluation->at,
+        .sources = {{evaluation->measure.positions, evaluation->measure.weights, factor, NULL},
+                    {self->target.positions, target_weights, -factor, NULL}},
+        .source_count = 2,
+        .gradient = evaluation->gradient,
+    };
+    if (!evaluation->long_range)
+        return sum;
+    sum.kernel = (lmo_radial){LMO_KERNEL_ENERGY, 1};
+    /* Slices cannot keep a tolerance, but the stand-in has only to bring the particles near. */
+    if (self->objective.tolerance > 0) {
+        sum.accuracy.slices =
+            lmo_max(LEAST_STAND_IN_SLICES, lmo_min(sum.at.cols, MOST_STAND_IN_SLICES));
+        sum.accuracy.prefers_speed = true;
+    }
+    return sum;
+}
+
+bool lmo_discrepancy_sorts(const lmo_discrepancy *self, const lmo_evaluation *evaluation)
+{
+    const lmo_sum sum = field_sum(self, evaluation, self->target.weights, 1);
+    return lmo_sum_sorts(&sum);
+}
+
 /* Here `energies` requires that the evaluation is at the particles. */
 static lmo_status sum_field(lmo_discrepancy *self, const lmo_evaluation *evaluation,
                             const double *target_weights, double factor, lmo_energies *energies)
 {
-    if (!evaluation->gradient.data && !evaluation->variation && !energies)
+    lmo_sum sum = field_sum(self, evaluation, target_weights, factor);
+    sum.energy = lmo_sum_sorts(&sum) ? evaluation->value : NULL;
+    if (!sum.gradient.data && !sum.energy && !evaluation->variation && !energies)
         return LMO_OK;
     lmo_context *context = lmo_context_of(self);
     const lmo_measure measure = evaluation->measure;
@@ -43,16 +85,8 @@ static lmo_status sum_field(lmo_discrepancy *self, const lmo_evaluation *evaluat
     double *own = wants_potentials ? lmo_scratch_take(&scratch, count, sizeof *own) : NULL;
     double *target = wants_potentials ? lmo_scratch_take(&scratch, count, sizeof *target) : NULL;
     LMO_TRY(scratch.status);
-    const lmo_radial stand_in = {LMO_KERNEL_ENERGY, 1};
-    const lmo_sum sum = {
-        .kernel = evaluation->long_range ? stand_in : self->kernel,
-        .accuracy = {self->objective.tolerance, 0, evaluation->seed, evaluation->step},
-        .at = evaluation->at,
-        .sources = {{measure.positions, measure.weights, factor, own},
-                    {self->target.positions, target_weights, -factor, target}},
-        .source_count = 2,
-        .gradient = evaluation->gradient,
-    };
+    sum.sources[0].potential = own;
+    sum.sources[1].potential = target;
     LMO_TRY(lmo_kernel_sum(context, &sum, &self->method));
     for (int64_t i = 0; evaluation->variation && i < count; i++)
         evaluation->variation[i] = factor * (own[i] - target[i]);
@@ -180,6 +214,23 @@ lmo_status lmo_objective_witness(lmo_objective *objective, const lmo_particles *
     const lmo_query query = {
         .at = &at, .gradient = gradient, .variation = witness, .divisor = 1 + self->lambda};
     return lmo_objective_answer(objective, particles, query);
+}
+
+lmo_status lmo_objective_set_slices(lmo_objective *objective, int64_t slices)
+{
+    LMO_TRY(lmo_check_self(objective, "objective"));
+    lmo_context *context = lmo_context_of(objective);
+    LMO_TRY(lmo_check_range(context, slices, 0, MAX_SLICES, "slices"));
+    lmo_discrepancy *self = lmo_as_discrepancy(objective);
+    if (self && self->kernel.kind == LMO_KERNEL_ENERGY) {
+        self->slices = slices;
+        self->knows_target = false;
+    } else if (slices > 0) {
+        return LMO_FAIL(context, LMO_ERROR_UNSUPPORTED,
+                        "slices is %" PRId64 ", but only MMD with the energy kernel has slices",
+                        slices);
+    }
+    return LMO_OK;
 }
 
 lmo_method lmo_objective_method(const lmo_objective *objective)

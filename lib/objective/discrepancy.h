@@ -17,6 +17,7 @@ struct lmo_discrepancy {
     lmo_radial kernel;
     lmo_measure target;
     double lambda; /* 0 for MMD */
+    int64_t slices;
     lmo_method method;
     /* Found at first need, by lmo_discrepancy_know_target(). */
     bool knows_target;
@@ -42,8 +43,11 @@ lmo_discrepancy *lmo_as_discrepancy(lmo_objective *objective);
 
 lmo_status lmo_discrepancy_know_target(lmo_discrepancy *self);
 
+/* Whether the field is summed by sorting, which gives MMD's value along with it. */
+bool lmo_discrepancy_sorts(const lmo_discrepancy *self, const lmo_evaluation *evaluation);
+
 /* Fills the evaluation's variation and gradient with factor·(Σ aᵢk(·, xᵢ) - Σ cⱼk(·, yⱼ)), where c
- * is `target_weights`. `energies` is optional. */
+ * is `target_weights`. `energies` is optional. If it sorts, it fills the value too. */
 lmo_status lmo_discrepancy_field(lmo_discrepancy *self, const lmo_evaluation *evaluation,
                                  const double *target_weights, double factor,
                                  lmo_energies *energies);

@@ -3,7 +3,7 @@
 
 static lmo_status evaluate(lmo_discrepancy *self, lmo_evaluation *evaluation)
 {
-    if (!evaluation->value)
+    if (!evaluation->value || lmo_discrepancy_sorts(self, evaluation))
         return lmo_discrepancy_field(self, evaluation, self->target.weights, 1, NULL);
     lmo_energies energies;
     LMO_TRY(lmo_discrepancy_know_target(self));

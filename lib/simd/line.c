@@ -1,0 +1,263 @@
+#include "simd/line.h"
+
+#include "simd/radix.h"
+
+typedef struct record {
+    real key, value;
+} record;
+
+/* A workspace, cut up for `count` keys. */
+typedef struct bench {
+    int64_t count;
+    double *sums; /* count + 1 */
+    real *keys, *weights;
+    int32_t *order;
+    radix_sort sort;
+} bench;
+
+enum {
+    CURSOR_BYTES = 2 * sizeof(int32_t) << MAX_DIGIT_BITS,
+    RECORDS_PER_CACHE_LINE = LMO_ALIGNMENT / sizeof(record),
+    RUNS_AHEAD = 4 /* that are prefetched */
+};
+
+static bench set_bench(void *workspace, int64_t count)
+{
+    bench self = {.count = count, .sums = (double *)((char *)workspace + CURSOR_BYTES)};
+    self.keys = (real *)(self.sums + count + 1);
+    self.weights = self.keys + count;
+    self.order = (int32_t *)(self.weights + count);
+    self.sort = (radix_sort){self.keys, self.order + count, self.order + 2 * count, workspace};
+    return self;
+}
+
+static void weigh(void *weights, double factor, const double *from, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        ((real *)weights)[i] = from ? (real)(factor * from[i]) : 0;
+}
+
+static int32_t last_cell(const lmo_line *line)
+{
+    return (int32_t)(line->bucket_count * LMO_CELLS_PER_BUCKET - 1);
+}
+
+static void divide(lmo_line *line, const void *sample, void *workspace)
+{
+    const real *keys = sample;
+    bench self = set_bench(workspace, line->bucket_count * LMO_SAMPLES_PER_BUCKET);
+    self.sort.keys = keys;
+    sort_keys(self.sort, self.order, self.count);
+    /* The grid leaves out the tails, so that outliers do not stretch it. */
+    const int64_t tail = LMO_SAMPLES_PER_BUCKET / 2;
+    const real low = keys[self.order[tail - 1]];
+    const real width = keys[self.order[self.count - tail]] - low;
+    const real span = width > 0 ? width : 1;
+    line->low = (double)low;
+    line->span = (double)span;
+    int32_t cell = last_cell(line);
+    for (int64_t bucket = line->bucket_count - 1; bucket >= 0; bucket--) {
+        const real first_key = keys[self.order[bucket * LMO_SAMPLES_PER_BUCKET]];
+        for (; cell >= level_of(first_key, low, span, last_cell(line)); cell--)
+            line->bucket_of_cell[cell] = (uint16_t)bucket;
+    }
+}
+
+static void deal(const lmo_line *line, int64_t chunk, const void *keys, const void *weights,
+                 int64_t count, void *workspace)
+{
+    const real *key = keys;
+    const real low = (real)line->low;
+    const real span = (real)line->span;
+    const int32_t top = last_cell(line);
+    uint16_t *restrict places = line->places + chunk * line->chunk_size;
+    uint16_t *restrict homes = workspace;
+    INDEPENDENT
+    for (int64_t i = 0; i < count; i++)
+        homes[i] = (uint16_t)level_of(key[i], low, span, top);
+
+    /* Each cursor ends where the next bucket starts. */
+    int32_t *starts = lmo_line_starts(line, chunk);
+    int32_t *cursors = starts + 1;
+    memset(starts, 0, (size_t)(line->bucket_count + 1) * sizeof *starts);
+    const uint16_t *bucket_of_cell = line->bucket_of_cell;
+    for (int64_t i = 0; i < count; i++) {
+        homes[i] = bucket_of_cell[homes[i]];
+        cursors[homes[i]]++;
+    }
+    accumulate(cursors, line->bucket_count);
+    record *records = (record *)line->records + chunk * line->chunk_size;
+    for (int64_t i = 0; i < count; i++) {
+        const int32_t place = cursors[homes[i]]++;
+        records[place] = (record){key[i], ((const real *)weights)[i]};
+        places[i] = (uint16_t)place;
+    }
+}
+
+/* The records that a chunk has in a bucket. */
+typedef struct run {
+    int64_t first, count;
+} run;
+
+INLINE run run_of(const lmo_line *line, int64_t chunk, int64_t bucket)
+{
+    const int32_t *start = lmo_line_starts(line, chunk) + bucket;
+    return (run){chunk * line->chunk_size + start[0], start[1] - start[0]};
+}
+
+/* Returns the index of the first key that is wanted. */
+static int64_t gather(const lmo_line *line, int64_t bucket, bench self)
+{
+    const record *records = line->records;
+    int64_t done = 0;
+    int64_t first_wanted = 0;
+    for (int64_t chunk = 0; chunk < line->chunk_count; chunk++) {
+        if (chunk + RUNS_AHEAD < line->chunk_count) {
+            const run later = run_of(line, chunk + RUNS_AHEAD, bucket);
+            for (int64_t i = 0; i < later.count; i += RECORDS_PER_CACHE_LINE)
+                __builtin_prefetch(records + later.first + i);
+        }
+        if (chunk == line->first_wanted)
+            first_wanted = done;
+        const run own = run_of(line, chunk, bucket);
+        INDEPENDENT
+        for (int64_t i = 0; i < own.count; i++) {
+            self.keys[done + i] = records[own.first + i].key;
+            self.weights[done + i] = records[own.first + i].value;
+        }
+        done += own.count;
+    }
+    return first_wanted;
+}
+
+/* Leaves each key's potential in `sums`. The two sides are swept apart, so that nothing cancels. */
+static void integrate(bench self, lmo_bucket *bucket)
+{
+    double weight = 0;
+    double potential = 0;
+    double square = 0;
+    double previous = bucket->low;
+    for (int64_t k = 0; k < self.count; k++) {
+        const int32_t index = self.order[k];
+        const double area = weight * ((double)self.keys[index] - previous);
+        potential += area;
+        square += area * weight;
+        self.sums[index] = potential;
+        weight += (double)self.weights[index];
+        previous = (double)self.keys[index];
+    }
+    bucket->own_at_high = potential;
+    bucket->square = square;
+    weight = potential = 0;
+    for (int64_t k = self.count - 1; k >= 0; k--) {
+        const int32_t index = self.order[k];
+        potential += weight * (previous - (double)self.keys[index]);
+        self.sums[index] += potential;
+        weight += (double)self.weights[index];
+        previous = (double)self.keys[index];
+    }
+    bucket->own_at_low = potential;
+}
+
+/* Numbers the distinct keys in `ranks`, and leaves in sums[r] the weight before rank r. It has no
+ * branch, since ties may come and go at random. Returns the whole weight. */
+static double rank_keys(bench self, int32_t *ranks)
+{
+    double weight = 0;
+    int64_t rank = 0;
+    real previous = self.keys[self.order[0]];
+    self.sums[0] = 0;
+    for (int64_t k = 0; k < self.count; k++) {
+        const int32_t index = self.order[k];
+        rank += self.keys[index] > previous;
+        previous = self.keys[index];
+        weight += (double)self.weights[index];
+        self.sums[rank + 1] = weight;
+        ranks[index] = (int32_t)rank;
+    }
+    return weight;
+}
+
+static void return_potentials(const lmo_line *line, int64_t bucket, const double *potentials)
+{
+    for (int64_t chunk = line->first_wanted; chunk < line->end_wanted; chunk++) {
+        const run own = run_of(line, chunk, bucket);
+        memcpy(line->potentials + own.first, potentials, (size_t)own.count * sizeof(double));
+        potentials += own.count;
+    }
+}
+
+static void return_slopes(const lmo_line *line, int64_t bucket, const double *before,
+                          const int32_t *ranks)
+{
+    record *records = line->records;
+    const double weight = line->buckets[bucket].weight;
+    for (int64_t chunk = line->first_wanted; chunk < line->end_wanted; chunk++) {
+        const run own = run_of(line, chunk, bucket);
+        for (int64_t i = 0; i < own.count; i++)
+            records[own.first + i].value =
+                (real)(before[ranks[i]] - (weight - before[ranks[i] + 1]));
+        ranks += own.count;
+    }
+}
+
+static void sum_bucket(const lmo_line *line, int64_t index, void *workspace)
+{
+    lmo_bucket *bucket = &line->buckets[index];
+    const bench self = set_bench(workspace, bucket->count);
+    const int64_t first_wanted = gather(line, index, self);
+    sort_keys(self.sort, self.order, self.count);
+    bucket->low = (double)self.keys[self.order[0]];
+    bucket->high = (double)self.keys[self.order[self.count - 1]];
+    if (line->integrates)
+        integrate(self, bucket);
+    if (line->potentials)
+        return_potentials(line, index, self.sums + first_wanted);
+    int32_t *ranks = self.sort.levels;
+    bucket->weight = rank_keys(self, ranks);
+    return_slopes(line, index, self.sums, ranks + first_wanted);
+}
+
+static void collect_slopes(const lmo_line *line, int64_t chunk, void *slopes, void *workspace)
+{
+    const record *records = (const record *)line->records + chunk * line->chunk_size;
+    const int32_t *starts = lmo_line_starts(line, chunk);
+    real *whole = workspace;
+    for (int64_t b = 0; b < line->bucket_count; b++) {
+        const real others = (real)(line->buckets[b].below - line->buckets[b].above);
+        INDEPENDENT
+        for (int64_t i = starts[b]; i < starts[b + 1]; i++)
+            whole[i] = records[i].value + others;
+    }
+    const uint16_t *places = line->places + chunk * line->chunk_size;
+    const int64_t count = starts[line->bucket_count];
+    for (int64_t i = 0; i < count; i++)
+        ((real *)slopes)[i] = whole[places[i]];
+}
+
+static void collect_potentials(const lmo_line *line, int64_t chunk, double gain, double *potentials)
+{
+    const record *records = (const record *)line->records + chunk * line->chunk_size;
+    const int32_t *starts = lmo_line_starts(line, chunk);
+    double *whole = line->potentials + chunk * line->chunk_size;
+    for (int64_t b = 0; b < line->bucket_count; b++) {
+        const lmo_bucket bucket = line->buckets[b];
+        for (int64_t i = starts[b]; i < starts[b + 1]; i++)
+            whole[i] += bucket.from_below + bucket.below * ((double)records[i].key - bucket.low) +
+                        bucket.from_above + bucket.above * (bucket.high - (double)records[i].key);
+    }
+    const uint16_t *places = line->places + chunk * line->chunk_size;
+    for (int64_t i = 0; i < starts[line->bucket_count]; i++)
+        potentials[i] += gain * whole[places[i]];
+}
+
+const lmo_line_loops LMO_VARIANT(lmo_line_loops) = {
+    .key_bytes = sizeof(double) + 2 * sizeof(real) + 3 * sizeof(int32_t),
+    .fixed_bytes = CURSOR_BYTES + sizeof(double),
+    .weigh = weigh,
+    .divide = divide,
+    .deal = deal,
+    .sum_bucket = sum_bucket,
+    .collect_slopes = collect_slopes,
+    .collect_potentials = collect_potentials,
+};
