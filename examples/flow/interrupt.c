@@ -1,0 +1,55 @@
+#include "interrupt.h"
+
+#include "allocate.h"
+#include "output.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+
+/* Atomic, as a handler may run on any of the library's threads. */
+static atomic_bool is_deferred;
+static atomic_int recorded;
+
+static void end_by(int signal_number)
+{
+    discard_output();
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+static void on_signal(int signal_number)
+{
+    const bool is_repeat = atomic_exchange(&recorded, signal_number) != 0;
+    if (!is_deferred || (is_repeat && signal_number == SIGINT))
+        end_by(signal_number);
+}
+
+void catch_interrupts(void)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    for (int i = 0; i < COUNT_OF(signals); i++) {
+        struct sigaction inherited;
+        sigaction(signals[i], NULL, &inherited);
+        if (inherited.sa_handler != SIG_IGN) /* as under nohup */
+            sigaction(signals[i], &action, NULL);
+    }
+    signal(SIGXFSZ, SIG_IGN); /* so that the write fails, like one to a full disk */
+    atexit(discard_output);
+}
+
+void defer_interrupts(bool deferred)
+{
+    is_deferred = deferred;
+}
+
+bool is_interrupted(void)
+{
+    return recorded != 0;
+}
+
+void obey_interrupt(void)
+{
+    if (recorded != 0)
+        end_by(recorded);
+}

@@ -1,0 +1,49 @@
+/* What the command line asks for. */
+#ifndef FLOW_OPTIONS_H
+#define FLOW_OPTIONS_H
+
+#include <lmo/lmo.h>
+#include <stdbool.h>
+
+enum {
+    OBJECTIVE_MMD = 1,
+    OBJECTIVE_DRMMD
+};
+
+enum {
+    DECIMAL_POINT = 1,
+    DECIMAL_COMMA
+};
+
+/* A path that was not given is NULL, and a number that is left to the data is 0. */
+typedef struct options {
+    int wants_help, wants_version;
+
+    const char *source, *target, *source_weights, *target_weights;
+    int64_t count; /* of the points in a summary */
+    int standardise, header, no_header, decimal;
+
+    int objective;
+    int kernel; /* an lmo_kernel_kind */
+    double bandwidth, lambda;
+
+    bool automatic; /* no norm, τ or step size was given */
+    int64_t steps, tau, seed;
+    double norm, step_size, momentum;
+
+    int precision; /* an lmo_dtype */
+    int exact;
+    int64_t slices, threads;
+    double tolerance;
+
+    const char *output, *trace, *plot, *checkpoint, *resume;
+} options;
+
+/* Fills in the defaults, and refuses flags that contradict each other. */
+bool parse_options(int argc, char **argv, options *given);
+
+const char *kernel_name(lmo_kernel_kind kernel);
+
+extern const char help_text[];
+
+#endif

@@ -1,0 +1,53 @@
+#include "run.h"
+
+#include "allocate.h"
+#include "interrupt.h"
+#include "message.h"
+#include "progress.h"
+
+#include <inttypes.h>
+
+static int64_t steps_between_rows(const problem *task)
+{
+    const options *given = task->given;
+    if (!given->trace && !given->plot)
+        return INT64_MAX;
+    /* A sliced measurement may cost more than many steps. */
+    const int64_t most_rows = task->sums.gauge_slices > 0 ? 100 : 1000;
+    return 1 + (given->steps - 1) / most_rows;
+}
+
+static bool add_to_trace(const problem *task, int64_t step, table *trace)
+{
+    trace->values = grow(trace->values, trace->rows, TRACE_COLUMNS * sizeof(double));
+    double *row = table_at(trace, trace->rows++, 0);
+    row[TRACE_STEP] = (double)step;
+    return measure_distance(task, &row[TRACE_DISTANCE]);
+}
+
+static bool take_steps(const problem *task, const plan *legs, int64_t *step, table *trace)
+{
+    const int64_t steps = task->given->steps, every = steps_between_rows(task);
+    progress bar = progress_start(*step, steps);
+    bool ok = true;
+    while (ok && *step < steps && !is_interrupted()) {
+        const leg *now = leg_at(legs, *step);
+        ok = succeeded(task, lmo_stepper_run(now->stepper, now->objective, 1));
+        progress_show(&bar, ++*step);
+        if (ok && (*step % every == 0 || *step == steps))
+            ok = add_to_trace(task, *step, trace);
+    }
+    progress_erase(&bar);
+    return ok;
+}
+
+bool run_steps(const problem *task, const plan *legs, table *trace)
+{
+    const options *given = task->given;
+    char *names[] = {"step", given->objective == OBJECTIVE_DRMMD ? "drmmd" : "mmd_squared"};
+    *trace = table_create(0, TRACE_COLUMNS, names);
+    int64_t step = 0;
+    TRY(add_to_trace(task, step, trace));
+    TRY(take_steps(task, legs, &step, trace));
+    return true;
+}

@@ -1,0 +1,12 @@
+# These run the program as a user does, and need nothing beyond Python's standard library.
+python = find_program('python3')
+foreach name : ['command', 'flow', 'npy', 'output', 'table']
+  test(
+    'lmo-flow ' + name,
+    python,
+    args: ['-B', files(name + '_test.py')],
+    depends: lmo_flow,
+    env: {'LMO_FLOW': lmo_flow.full_path()},
+    timeout: 600,
+  )
+endforeach

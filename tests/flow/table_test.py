@@ -1,0 +1,148 @@
+"""Text tables as people save them, and as the program writes them."""
+
+import csv
+import io
+import random
+import struct
+import unittest
+
+from program import ProgramTest, from_csv
+
+NUMBERS = "1.5,-2,30\n1234.25,0.5,6\n"
+NAMED = "x,y,z\n" + NUMBERS
+
+SAME_AS_NUMBERS = {
+    "no last newline": NUMBERS.strip(),
+    "byte-order mark": "\ufeff" + NUMBERS,
+    "CRLF": NUMBERS.replace("\n", "\r\n"),
+    "CR": NUMBERS.replace("\n", "\r"),
+    "tabs": NUMBERS.replace(",", "\t"),
+    "bars": NUMBERS.replace(",", "|"),
+    "aligned": "    1.5  -2  30\n1234.25 0.5   6  \n",
+    "padded commas": "1.5, -2 ,\t30\n1234.25, 0.5 ,\t6\n",
+    "semicolons with points": NUMBERS.replace(",", ";"),
+    "semicolons with commas": "1,5;-2;30\n1234,25;0,5;6\n",
+    "tabs with commas": "1,5\t-2\t30\n1234,25\t0,5\t6\n",
+    "spaces with commas": "1,5 -2 30\n1234,25 0,5 6\n",
+    "quoted commas": '"1,5",-2,30\n"1234,25","0,5",6\n',
+    "English thousands": '1.5,-2,30\n"1,234.25",0.5,6\n',
+    "German thousands": "1,5;-2;30\n1.234,25;0,5;6\n",
+    "French thousands": "1,5;-2;30\n1\u202f234,25;0,5;6\n",
+    "signs and exponents": "+1.5,\u22122,3D1\n1.23425E+03,.5,6.\n",
+    "blank rows": "\n1.5,-2,30\n,,\n \n1234.25,0.5,6\n\n",
+    "margins": ",1.5,-2,30,\n,1234.25,0.5,6,\n",
+    "comments": "# x, 1\n1.5,-2,30\n#0,0,0\n1234.25,0.5,6\n",
+    "title": "Survey of 2024, north side\n" + NUMBERS,
+    "padded title": "Survey,,\n" + NUMBERS,
+    "title with quotes": '"Run 5" of the 3" pipe\n' + NUMBERS,
+    "title above spaces": "The 2024 survey results\n" + NUMBERS.replace(",", " "),
+}
+
+SAME_AS_NAMED = {
+    "quoted": '"x","y","z"\n"1.5","-2","30"\n"1234.25","0.5","6"\n',
+    "spaces": NAMED.replace(",", " "),
+    "titles": "Survey; all sites\nRows,2\n\n" + NAMED,
+    "Excel in Germany": "\ufeffsep=;\r\nx;y;z\r\n1,5;-2;30\r\n;;\r\n1234,25;0,5;6\r\n",
+}
+
+REFUSED = [
+    ("1,2\n3\n5,6\n", "line 2", "1 cell where others have 2"),
+    ("1\n3,4\n5,6\n", "line 1", "1 cell where others have 2"),
+    ("x,y\n1,2\n\n3,4,5\n6,7\n", "line 4", "3 cells where the header has 2"),
+    ("x,y\n1,5,2,5\n3,5,4,5\n", "line 2", "4 cells where the header has 2"),
+    ("x,y,z\n1,2\n3,4\n", "line 2", "2 cells where the header has 3"),
+    ("1,2,3\r\n4,,6\r\n", "line 2, column 2", "empty"),
+    ("1,2,3\n4,5,\n", "line 2, column 3", "empty"),
+    (",2\n3,4\n", "line 1, column 1", "empty"),
+    (",x,y\n0,1.5,2\n1,3,4\n", "line 1, column 1", "numbers the rows"),
+    ("x,kind\n1,rose\n2,iris\n", "line 2, column 2", '"rose" is text'),
+    ("a,1,2\nb,3,4\n", "line 1, column 1", '"a" is text'),
+    ("1,a\n2,\n3,\n", "line 1", "2 cells"),
+    ("1.2.3\n4\n5\n", "line 1, column 1", '"1.2.3" is text'),
+    ("mass\nabout 5\n4\n", "line 2, column 1", '"about 5" is text'),
+    ("x,y\n2024-01-02,1\n", "line 2, column 1", "is text"),
+    ('"a\nb",y\n1,2\n3,0x10\n', "line 4, column 2", "is text"),
+    ("NA,NA\n1,2\n", "line 1, column 1", "not a finite number"),
+    ("1,2\n#N/A,3\n", "line 2, column 1", "not a finite number"),
+    ("1,2\n3,-inf\n", "line 2, column 2", "not a finite number"),
+    ("1,2\n3,1e999\n", "line 2, column 2", "too large"),
+    ("1,5;2\n3;4.5\n", "line 2, column 2", "another decimal mark"),
+    ('1,2\n3,"4\n5,6\n', "line 2", "never closed"),
+    ('1,2\n3,4"\n', "line 2", "out of place"),
+    ("x,y\n", "in.dat", "no row of numbers"),
+    ("", "in.dat", "no row of numbers"),
+    (NAMED.encode("utf-16"), "in.dat", "UTF-8"),
+]
+
+AMBIGUOUS = [
+    ("1.234;5\n", {"--decimal point": "1.234,5\n", "--decimal comma": "1234,5\n"}),
+    ("1,234\t5\n", {"--decimal point": "1234,5\n", "--decimal comma": "1.234,5\n"}),
+    ("1,5;2.345\n", {"--decimal comma": "1.5,2345\n"}),
+    ("w\n1,5\n2,5\n", {"--decimal point": "1,5\n2,5\n", "--decimal comma": "w\n1.5\n2.5\n"}),
+    ("1,05\n2,5\n", {"--decimal point": "1,5\n2,5\n", "--decimal comma": "1.05\n2.5\n"}),
+    ("x,2020\n1,2\n", {"--header": "x,2020\n1,2\n"}),
+    ("0,1\n0.5,2.5\n", {"--header": "0,1\n0.5,2.5\n", "--no-header": "0,1\n0.5,2.5\n"}),
+]
+
+
+class TableTest(ProgramTest):
+    def test_every_form_gives_the_clean_result(self):
+        for clean, forms in [(NUMBERS, SAME_AS_NUMBERS), (NAMED, SAME_AS_NAMED)]:
+            for form, text in forms.items():
+                with self.subTest(form):
+                    self.assertEqual(self.copy(text), clean)
+                    self.assertEqual(
+                        "skipped the title" in self.said, "title" in form or "sep=" in text
+                    )
+
+    def test_a_fault_is_named_with_its_file_and_line(self):
+        for content, place, cause in REFUSED:
+            with self.subTest(content):
+                self.refuse(["in.dat: ", place, cause], "-n1", self.write("in.dat", content))
+
+    def test_an_ambiguous_file_asks_for_the_flag_that_settles_it(self):
+        for text, readings in AMBIGUOUS:
+            with self.subTest(text):
+                self.refuse(["in.dat: line ", *readings], "-n1", self.write("in.dat", text))
+                for flags, expected in readings.items():
+                    self.assertEqual(self.copy(text, *flags.split()), expected)
+
+    def test_the_header_flags_decide_whether_the_first_row_is_a_point(self):
+        for flag, rows in [("--header", 1), ("--no-header", 2)]:
+            self.copy("0,1\n0.5,2.5\n", flag)
+            self.assertIn(f"Moving {rows} x 2", self.said)
+
+    def test_numbers_come_back_exactly(self):
+        draws = random.Random(1)
+        rows = [[draws.uniform(-1, 1) * 10.0 ** draws.randint(-300, 100)] for _ in range(500)]
+        rows += [[5e-324], [0.1], [1 / 3], [2.0**53 + 2]]
+        self.assertEqual(from_csv(self.copy(rows)), rows)
+
+    def test_floats_come_back_exactly(self):
+        draws = random.Random(2)
+        values = [draws.uniform(-1, 1) * 10.0 ** draws.randint(-10, 10) for _ in range(500)]
+        written = from_csv(self.copy([[value] for value in values], "--precision=f32"))
+        floats = struct.Struct("500f")
+        self.assertEqual(floats.pack(*(row[0] for row in written)), floats.pack(*values))
+
+    def test_names_stay_text(self):
+        names = ["a,b", 'say "x"', "two\nlines", "größe; m", "=SUM(A:A)", "@x", "-y", "#"]
+        text = io.StringIO()
+        csv.writer(text).writerows([names, range(len(names))])
+        written = self.copy(text.getvalue())
+        expected = ["'" + name if name[0] in "=@-" else name for name in names]
+        self.assertEqual(next(csv.reader(io.StringIO(written))), expected)
+        self.assertEqual(self.copy(written), written)
+
+    def test_the_targets_header_serves_when_the_source_has_none(self):
+        files = self.write("source", NUMBERS), self.write("target", NAMED)
+        self.assertEqual(self.succeed(*files, "--steps=0"), NAMED)
+
+    def test_the_clouds_must_have_the_same_columns(self):
+        source = self.write("source", NAMED)
+        self.refuse(["source has 3 columns", "target has 2"], source, self.write("target", "1,2\n"))
+        self.refuse(['"x" is column 1', "column 2"], source, self.write("target", "Y,X,Z\n1,2,3\n"))
+
+
+if __name__ == "__main__":
+    unittest.main()
