@@ -1,10 +1,26 @@
+/* What all kinds of norm share. */
 #include "norm/norm.h"
 
-#include "base/context.h"
-#include "base/view.h"
+#include "base/checksum.h"
 #include "linalg/arithmetic.h"
 
 #include <inttypes.h>
+
+static void dispose(void *self)
+{
+    lmo_release(((lmo_norm *)self)->list);
+}
+
+lmo_status lmo_norm_create(lmo_context *context, const lmo_norm_class *class, lmo_norm **out)
+{
+    lmo_norm *norm = lmo_handle_create(context, sizeof *norm, dispose);
+    if (!norm)
+        return LMO_ERROR_MEMORY;
+    norm->class = class;
+    norm->radius = norm->scaling = 1;
+    *out = norm;
+    return LMO_OK;
+}
 
 void lmo_norm_destroy(lmo_norm *norm)
 {
@@ -13,13 +29,21 @@ void lmo_norm_destroy(lmo_norm *norm)
 
 lmo_status lmo_norm_clone(const lmo_norm *norm, lmo_norm **out)
 {
-    lmo_norm *copy = lmo_handle_create(lmo_context_of(norm), sizeof *copy, NULL);
-    if (!copy)
-        return LMO_ERROR_MEMORY;
+    lmo_norm *copy;
+    LMO_TRY(lmo_norm_create(lmo_context_of(norm), norm->class, &copy));
     const lmo_handle handle = copy->handle;
     *copy = *norm;
     copy->handle = handle;
+    lmo_retain(copy->list);
     *out = copy;
+    return LMO_OK;
+}
+
+lmo_status lmo_norm_set_radius(lmo_norm *norm, double radius)
+{
+    LMO_TRY(lmo_check_self(norm, "norm"));
+    LMO_TRY(lmo_check_positive(lmo_context_of(norm), radius, "radius"));
+    norm->radius = radius;
     return LMO_OK;
 }
 
@@ -32,46 +56,44 @@ lmo_status lmo_norm_check_dimension(const lmo_norm *norm, int64_t dimension)
                       dimension);
 }
 
+/* A setting that a later release adds must enter only when it is not at its default. */
+uint64_t lmo_norm_fingerprint(const lmo_norm *norm)
+{
+    const int64_t count = norm->list ? norm->list->count : 0;
+    const int64_t integers[] = {norm->class->tag, norm->dimension, norm->rows,
+                                norm->cols,       norm->method,    count};
+    const double reals[] = {norm->radius, norm->scaling, norm->p, norm->tolerance};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < sizeof integers / sizeof *integers; i++)
+        hash = lmo_checksum_integer(hash, integers[i]);
+    for (size_t i = 0; i < sizeof reals / sizeof *reals; i++)
+        hash = lmo_checksum_real(hash, reals[i]);
+    for (int64_t i = 0; i < count; i++) {
+        const lmo_norm_block block = norm->list->blocks[i];
+        hash = lmo_checksum_integer(hash, block.size);
+        hash = lmo_checksum_integer(hash, (int64_t)lmo_norm_fingerprint(block.norm));
+    }
+    return hash;
+}
+
 lmo_status lmo_norm_steepest(const lmo_norm *norm, lmo_array gradients, lmo_array units,
                              double *duals)
 {
-    return norm->class->steepest(norm, gradients, units, duals);
+    LMO_TRY(norm->class->steepest(norm, gradients, units, duals));
+    const double radius = norm->radius * norm->scaling;
+    if (radius != 1) {
+        lmo_blend(lmo_context_of(norm), units, radius, units, 0, units);
+        for (int64_t i = 0; i < gradients.rows; i++)
+            duals[i] *= radius;
+    }
+    return LMO_OK;
 }
 
-lmo_status lmo_norm_oracle(lmo_norm *norm, int32_t tau, lmo_view gradients, lmo_span directions,
-                           lmo_span dual_norms)
+lmo_status lmo_norm_measure(const lmo_norm *norm, lmo_side side, lmo_array points, double *lengths)
 {
-    LMO_TRY(lmo_check_self(norm, "norm"));
-    lmo_context *context = lmo_context_of(norm);
-    LMO_TRY(lmo_check_range(context, tau, 0, 1, "tau"));
-    LMO_TRY(lmo_check_view(context, gradients, "gradients"));
-    LMO_TRY(lmo_norm_check_dimension(norm, gradients.cols));
-    lmo_array input = lmo_view_as_array(gradients);
-    lmo_array lengths = {NULL, input.rows, 1, input.dtype};
-    LMO_TRY(lmo_check_span_like(context, directions, input, "directions"));
-    if (dual_norms.data)
-        LMO_TRY(lmo_check_span_like(context, dual_norms, lengths, "dual_norms"));
-    LMO_TRY(lmo_context_start(context));
-
-    LMO_HOLD(held, norm);
-    LMO_SCRATCH(scratch, context);
-    const lmo_array units = lmo_scratch_take_like(&scratch, input);
-    double *duals = lmo_scratch_take(&scratch, input.rows, sizeof *duals);
-    lengths = lmo_scratch_take_like(&scratch, lengths);
-    LMO_TRY(scratch.status);
-    LMO_TRY(lmo_view_borrow(&scratch, gradients, "gradients", &input));
-    LMO_TRY(lmo_norm_steepest(norm, input, units, duals));
-
-    if (dual_norms.data) {
-        lmo_array_copy(context, lengths, lmo_vector_f64(duals, input.rows));
-        LMO_TRY(lmo_check_finite(context, lengths, LMO_ERROR_NUMERICAL, "dual_norms"));
-    }
-    for (int64_t i = 0; i < input.rows; i++)
-        duals[i] = tau == 1 ? -duals[i] : -1;
-    lmo_scale_rows(context, units, duals, units);
-    LMO_TRY(lmo_check_finite(context, units, LMO_ERROR_NUMERICAL, "directions"));
-    lmo_scatter(context, directions, units);
-    if (dual_norms.data)
-        lmo_scatter(context, dual_norms, lengths);
+    LMO_TRY(norm->class->measure(norm, side, points, lengths));
+    const double radius = norm->radius * norm->scaling;
+    for (int64_t i = 0; i < points.rows; i++)
+        lengths[i] = side == LMO_DUAL ? lengths[i] * radius : lengths[i] / radius;
     return LMO_OK;
 }

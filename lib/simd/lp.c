@@ -22,11 +22,24 @@ typedef struct batch {
     real sums[BATCH_ROWS];
 } batch;
 
-/* x^exponent, for x = 0 or 2^-MANTISSA_BITS·REAL_MIN <= x < 2^64. */
-INLINE vec vec_power(vec x, real exponent)
+/* log2(x) for any positive x, subnormal ones too. */
+INLINE vec vec_log2_of_any(vec x)
 {
-    const vec logarithm = vec_log2(x * (1 / REAL_EPSILON)) - MANTISSA_BITS;
-    return vec_where(x > 0, vec_exp2(exponent * vec_select(x >= REAL_MIN, vec_log2(x), logarithm)));
+    const vec_mask is_small = x < 1;
+    return vec_log2(vec_select(is_small, x * (1 / REAL_EPSILON), x)) -
+           vec_where(is_small, vec_splat(MANTISSA_BITS));
+}
+
+/* log2(x/y) for 0 < x <= y, given their rounded ratio. The logarithm of that alone fails twice: p
+ * near 1 magnifies its rounding, and a large p gives weight to ratios that underflow. */
+INLINE vec vec_log2_of_ratio(vec x, vec y, vec ratio)
+{
+    const vec rounding = vec_where(ratio > (real)0.5, (x - y) / y - (ratio - 1));
+    const vec logarithm = vec_log2(ratio) + (real)LOG2_E * rounding;
+    const vec_mask underflows = (ratio < REAL_MIN) & (x > 0);
+    if (!vec_any(underflows))
+        return logarithm;
+    return vec_select(underflows, vec_log2_of_any(x) - vec_log2_of_any(y), logarithm);
 }
 
 INLINE vec vec_with_sign(vec magnitude, vec sign)
@@ -34,15 +47,25 @@ INLINE vec vec_with_sign(vec magnitude, vec sign)
     return vec_select(sign < 0, -magnitude, magnitude);
 }
 
+INLINE real one_if_zero(real x)
+{
+    return x + (real)(x == 0);
+}
+
+INLINE void find_largest(int64_t cols, batch *self)
+{
+    for (int64_t row = 0; row < self->rows; row++)
+        self->largest[row] = row_largest(self->gradients + row * cols, cols);
+}
+
 INLINE void divide_by_largest(int64_t cols, batch *self)
 {
     const real *gradients = self->gradients;
     real *units = self->units;
-    for (int64_t row = 0; row < self->rows; row++)
-        self->largest[row] = row_largest(gradients + row * cols, cols);
+    find_largest(cols, self);
     INDEPENDENT
     for (int64_t row = 0; row < self->rows; row++) {
-        const real divisor = self->largest[row] + (real)(self->largest[row] == 0);
+        const real divisor = one_if_zero(self->largest[row]);
         INDEPENDENT
         for (int64_t i = row * cols; i < (row + 1) * cols; i++)
             units[i] = gradients[i] / divisor;
@@ -76,22 +99,32 @@ INLINE void steepest_l2(int64_t cols, batch *self)
     finish_rows(cols, self);
 }
 
+/* Σ|xᵢ|. Long rows are added in pieces, so that f64 keeps its accuracy. */
+INLINE double row_l1_norm(const real *x, int64_t count)
+{
+    double total = 0;
+    if (count <= 4) {
+        for (int64_t i = 0; i < count; i++)
+            total += fabs((double)x[i]);
+        return total;
+    }
+    for (int64_t first = 0; first < count; first += BATCH_ENTRIES) {
+        const int64_t end = lmo_min(first + BATCH_ENTRIES, count);
+        double sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (int64_t i = first; i < end; i++)
+            sum += fabs((double)x[i]);
+        total += sum;
+    }
+    return total;
+}
+
 INLINE void steepest_linf(int64_t cols, batch *self)
 {
     const real *gradients = self->gradients;
     real *units = self->units;
-    for (int64_t row = 0; row < self->rows; row++) {
-        double sum = 0;
-        if (cols <= 4) {
-            for (int64_t i = row * cols; i < (row + 1) * cols; i++)
-                sum += fabs((double)gradients[i]);
-        } else {
-#pragma omp simd reduction(+ : sum)
-            for (int64_t i = row * cols; i < (row + 1) * cols; i++)
-                sum += fabs((double)gradients[i]);
-        }
-        self->duals[row] = sum;
-    }
+    for (int64_t row = 0; row < self->rows; row++)
+        self->duals[row] = row_l1_norm(gradients + row * cols, cols);
     INDEPENDENT
     for (int64_t i = 0; i < self->rows * cols; i++)
         units[i] = (gradients[i] > 0 ? (real)1 : 0) - (gradients[i] < 0 ? (real)1 : 0);
@@ -112,34 +145,42 @@ INLINE void steepest_l1(int64_t cols, batch *self)
     }
 }
 
-/* With u = g/max|g| and q the dual exponent, s is sign(u)|u|^(q-1) over (Σ|u|^q)^(1/p). */
+/* Writes sign(u)|u|^exponent for u = g/max|g|, and adds its products with u to `duals`. It takes
+ * whole rows, or `cols` entries of the only one from `first` on. */
+INLINE void raise_ratios(int64_t cols, batch *self, int64_t first, real exponent)
+{
+    real ratios[BATCH_ENTRIES];
+    real *units = self->units + first;
+    const int64_t count = self->rows * cols;
+    for (int64_t row = 0; row < self->rows; row++)
+        for (int64_t i = row * cols; i < (row + 1) * cols; i++)
+            ratios[i] = one_if_zero(self->largest[row]);
+    for (int64_t i = 0; i < count; i += LANES) {
+        const int64_t lanes = lmo_min(LANES, count - i);
+        const vec entry = vec_load_first(self->gradients + first + i, lanes);
+        const vec divisor = vec_load_first(ratios + i, lanes);
+        const vec ratio = entry / divisor;
+        const vec logarithm = vec_log2_of_ratio(vec_abs(entry), divisor, vec_abs(ratio));
+        const vec power = vec_where(entry != 0, vec_exp2(exponent * logarithm));
+        vec_store(ratios + i, ratio);
+        vec_store_first(units + i, lanes, vec_with_sign(power, entry));
+    }
+    for (int64_t row = 0; row < self->rows; row++)
+        self->duals[row] += row_dot(units + row * cols, ratios + row * cols, cols);
+}
+
+/* With q the dual exponent, s is sign(u)|u|^(q-1) over (Σ|u|^q)^(1/p). */
 INLINE void steepest_lp(int64_t cols, batch *self, double p)
 {
-    divide_by_largest(cols, self);
-    const real exponent = (real)(1 / (p - 1));
-    const int64_t count = self->rows * cols;
+    find_largest(cols, self);
     memset(self->duals, 0, (size_t)self->rows * sizeof *self->duals);
-    for (int64_t first = 0; first < count; first += BATCH_ENTRIES) {
-        const int64_t entries = lmo_min(BATCH_ENTRIES, count - first);
-        real *units = self->units + first;
-        real ratios[BATCH_ENTRIES];
-        for (int64_t i = 0; i < entries; i += LANES) {
-            const int64_t lanes = lmo_min(LANES, entries - i);
-            const vec ratio = vec_load_first(units + i, lanes);
-            vec_store(ratios + i, ratio);
-            vec_store_first(units + i, lanes,
-                            vec_with_sign(vec_power(vec_abs(ratio), exponent), ratio));
-        }
-        /* A batch of several rows has one turn of this loop. */
-        for (int64_t row = 0; row < self->rows; row++)
-            self->duals[row] +=
-                row_dot(units + row * cols, ratios + row * cols, lmo_min(cols, entries));
-    }
-    memset(self->sums, 0, sizeof self->sums);
-    for (int64_t row = 0; row < self->rows; row++)
-        self->sums[row] = (real)self->duals[row];
+    for (int64_t first = 0; first < cols; first += BATCH_ENTRIES)
+        raise_ratios(lmo_min(BATCH_ENTRIES, cols - first), self, first, (real)(1 / (p - 1)));
+    for (int64_t row = 0; row < lmo_round_up(self->rows, LANES); row++)
+        self->sums[row] = row < self->rows ? one_if_zero((real)self->duals[row]) : 1;
     for (int64_t row = 0; row < self->rows; row += LANES)
-        vec_store(self->sums + row, vec_power(vec_load(self->sums + row), (real)(-1 / p)));
+        vec_store(self->sums + row,
+                  vec_exp2((real)(-1 / p) * vec_log2(vec_load(self->sums + row))));
     for (int64_t row = 0; row < self->rows; row++)
         self->duals[row] *= (double)self->sums[row];
     finish_rows(cols, self);
@@ -162,8 +203,58 @@ static void steepest(double p, lmo_array gradients, lmo_array units, double *dua
         else if (isinf(p))
             WITH_ROW_LENGTH(steepest_linf, cols, &self);
         else
-            steepest_lp(cols, &self, p);
+            WITH_ROW_LENGTH(steepest_lp, cols, &self, p);
     }
 }
 
-const lmo_lp_loops LMO_VARIANT(lmo_lp_loops) = {.steepest = steepest};
+/* Up to BATCH_ROWS neighbouring columns of one matrix. */
+INLINE void normalize_strip(int64_t cols, int64_t rows, int64_t stride, const real *from, real *to,
+                            double *lengths)
+{
+    real largest[BATCH_ROWS];
+    real factors[BATCH_ROWS];
+    double squares[BATCH_ROWS];
+    for (int64_t col = 0; col < cols; col++) {
+        largest[col] = 0;
+        squares[col] = 0;
+    }
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t col = 0; col < cols; col++) {
+            const real size = real_abs(from[row * stride + col]);
+            largest[col] = size > largest[col] ? size : largest[col];
+        }
+    for (int64_t row = 0; row < rows; row++) {
+        INDEPENDENT
+        for (int64_t col = 0; col < cols; col++) {
+            const real ratio = from[row * stride + col] / one_if_zero(largest[col]);
+            to[row * stride + col] = ratio;
+            squares[col] += (double)(ratio * ratio);
+        }
+    }
+    for (int64_t col = 0; col < cols; col++) {
+        const double root = sqrt(squares[col]);
+        lengths[col] = root * (double)largest[col];
+        factors[col] = 1 / one_if_zero((real)root);
+    }
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t col = 0; col < cols; col++)
+            to[row * stride + col] *= factors[col];
+}
+
+static void normalize_columns(int64_t rows, lmo_array stack, lmo_array units, double *lengths,
+                              int64_t begin, int64_t end)
+{
+    while (begin < end) {
+        const int64_t col = begin % stack.cols;
+        const int64_t corner = (begin - col) * rows + col;
+        const int64_t cols = lmo_min(BATCH_ROWS, lmo_min(stack.cols - col, end - begin));
+        WITH_ROW_LENGTH(normalize_strip, cols, rows, stack.cols, (const real *)stack.data + corner,
+                        (real *)units.data + corner, lengths + begin);
+        begin += cols;
+    }
+}
+
+const lmo_lp_loops LMO_VARIANT(lmo_lp_loops) = {
+    .steepest = steepest,
+    .normalize_columns = normalize_columns,
+};
