@@ -1,0 +1,47 @@
+/* One pass of a Gaussian sum over a lattice, in f64: spread each source, convolve it one axis at a
+ * time, and interpolate. Each cloud has a patch of its own, so the space between costs nothing. */
+#ifndef LMO_KERNEL_LATTICE_H
+#define LMO_KERNEL_LATTICE_H
+
+#include "kernel/stencil.h"
+#include "kernel/sum.h"
+
+/* What a sum's points and weights come to, whatever the lattice. */
+typedef struct lmo_survey {
+    const lmo_sum *sum;
+    lmo_box at;
+    lmo_box sources[LMO_MAX_SOURCES]; /* as far as they are in reach of `at` */
+    lmo_box whole;
+    double strength;          /* Σ |factor·weight| over all sources */
+    const double *at_weights; /* those of the source that `at` is, or NULL for ones */
+    double at_mass;           /* Σ of their sizes */
+} lmo_survey;
+
+typedef struct lmo_lattice {
+    int order;
+    double spacing; /* in bandwidths */
+    lmo_patch at, sources[LMO_MAX_SOURCES];
+    /* A source is spread on this many copies of its patch, so that threads never share a node. */
+    int64_t copies[LMO_MAX_SOURCES];
+    double cost;     /* in cycles, roughly */
+    double rounding; /* what it adds to the stencil's error */
+} lmo_lattice;
+
+static inline bool lmo_is_at_source(const lmo_sum *sum, int source)
+{
+    const lmo_array points = sum->sources[source].points;
+    return points.data == sum->at.data && points.rows == sum->at.rows;
+}
+
+lmo_survey lmo_survey_sum(lmo_context *context, const lmo_sum *sum);
+
+/* False if the lattice needs more than `room` numbers. */
+bool lmo_lattice_plan(const lmo_context *context, const lmo_survey *survey, int order,
+                      double spacing, int64_t room, lmo_lattice *out);
+
+/* Writes the sum's results. Returns the norm of its repulsion plus that of its attraction, over
+ * the strength and in bandwidths: the unit of the stencil's error. */
+double lmo_lattice_sum(lmo_context *context, const lmo_survey *survey, const lmo_lattice *lattice,
+                       const lmo_stencil *stencil, double *room);
+
+#endif
