@@ -21,14 +21,28 @@ LMO_API lmo_status lmo_objective_create_mmd(lmo_context *context, const lmo_kern
  * Its witness is h = (Σ + λ)⁻¹ f, with Σ the target's covariance operator, and its gradient is
  * (1 + λ)∇h. It tends to MMD as λ grows, and to χ² as λ shrinks.
  *
- * The first evaluation factors the target, in O(M³) time and O(M²) memory. It is there that a
- * target too large gives #LMO_ERROR_MEMORY, and a λ lost in rounding #LMO_ERROR_NUMERICAL. */
+ * The first evaluation factors the target, in O(M³) time and O(M²) memory. With a tolerance, it
+ * factors only to the rank R that the tolerance and the least λ of a run need, in O(MR²) time and
+ * O(MR) memory. It is there that a target too large gives #LMO_ERROR_MEMORY, and a λ lost in
+ * rounding #LMO_ERROR_NUMERICAL. */
 LMO_API lmo_status lmo_objective_create_drmmd(lmo_context *context, const lmo_kernel *kernel,
                                               const lmo_particles *target, double lambda,
                                               lmo_objective **out);
 
-/** Changes DrMMD's λ, without factoring again. */
+/** Changes DrMMD's λ. An exact factorisation serves every λ; one to a tolerance is made again at
+ * the next evaluation. */
 LMO_API lmo_status lmo_objective_set_lambda(lmo_objective *objective, double lambda);
+
+/** Caps the rank to which DrMMD factors its target when it has a tolerance, and so its memory, at
+ * 8M bytes a unit. If that rank cannot meet the tolerance, evaluation is #LMO_ERROR_NUMERICAL.
+ *
+ * The default, 0, leaves it to the library, which goes up to the lesser of M/2 and 4,096, and past
+ * that factors exactly. */
+LMO_API lmo_status lmo_objective_set_max_rank(lmo_objective *objective, int64_t max_rank);
+
+/** The rank to which DrMMD has factored its target: M if exactly, and 0 before its first evaluation
+ * or for any other objective. */
+LMO_API int64_t lmo_objective_rank(const lmo_objective *objective);
 
 /** Lets DrMMD's λ fall as a run closes in: with D the DrMMD and λ₀ the objective's own λ,
  * λₖ₊₁ = λ₀ (Dₖ/D₀)^(1/(1 + regularity)), kept within [least_ratio·λ₀, λ₀]. Steps with τ = 1 shrink

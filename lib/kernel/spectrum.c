@@ -76,7 +76,7 @@ static lmo_status decompose(lmo_context *context, lmo_radial kernel, lmo_measure
 lmo_status lmo_spectrum_create(lmo_context *context, lmo_radial kernel, lmo_measure measure,
                                lmo_spectrum *out)
 {
-    lmo_spectrum spectrum = {0};
+    lmo_spectrum spectrum = {.rank = measure.positions.rows};
     const lmo_status status = decompose(context, kernel, measure, &spectrum);
     lmo_scratch_trim(context); /* nothing else needs M² numbers */
     if (status == LMO_OK) {
@@ -99,7 +99,8 @@ void lmo_spectrum_free(lmo_spectrum spectrum)
 
 double lmo_spectrum_least_lambda(lmo_spectrum spectrum)
 {
-    return (double)spectrum.vectors.cols * DBL_EPSILON * spectrum.values[spectrum.vectors.rows - 1];
+    const double largest = spectrum.values[spectrum.vectors.rows - 1];
+    return fmax((double)spectrum.vectors.cols * DBL_EPSILON * largest, 8 * spectrum.remainder);
 }
 
 static void project(void *job, lmo_range range)
@@ -124,12 +125,14 @@ lmo_status lmo_spectrum_solve(lmo_context *context, lmo_spectrum spectrum, doubl
     const lmo_array shares =
         lmo_scratch_take_array(&scratch, lmo_divide_up(rank, grain), order, LMO_F64);
     LMO_TRY(scratch.status);
+    const double numerator = spectrum.weights ? -1 / lambda : 1;
     for (int64_t k = 0; k < rank; k++)
-        gains[k] = 1 / (spectrum.values[k] + lambda);
+        gains[k] = numerator / (spectrum.values[k] + lambda);
     solve_job job = {LMO_LOOPS(lmo_rows_loops, context, LMO_F64), spectrum.vectors, gains, r,
                      shares};
     lmo_parallel_for(context, rank, grain, project, &job);
-    memset(alpha, 0, (size_t)order * sizeof *alpha);
+    for (int64_t j = 0; j < order; j++)
+        alpha[j] = spectrum.weights ? spectrum.weights[j] * r[j] / lambda : 0;
     for (int64_t piece = 0; piece < shares.rows; piece++)
         for (int64_t j = 0; j < order; j++)
             alpha[j] += ((const double *)shares.data)[piece * order + j];

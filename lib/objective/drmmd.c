@@ -2,10 +2,15 @@
  * the field is MMD's for the target weights b + α, and DrMMD = (1 + λ)/λ·(MMD² - rᵀα). */
 #include "objective/discrepancy.h"
 
-#include "kernel/spectrum.h"
+#include "kernel/grid.h"
 #include "kernel/sum.h"
+#include "linalg/arithmetic.h"
+#include "objective/drmmd_system.h"
 
 #include <math.h>
+
+/* For a sum that is wanted only for its norm. */
+#define ROUGH_TOLERANCE 0.1
 
 /* The state of adaptive λ. */
 enum {
@@ -17,61 +22,98 @@ enum {
 typedef struct drmmd {
     lmo_discrepancy discrepancy;
     double regularity, least_ratio;
-    lmo_spectrum spectrum; /* empty until the first evaluation */
+    int64_t max_rank;
+    lmo_drmmd_system system;
 } drmmd;
 
-static lmo_status prepare(drmmd *self, double lambda)
+/* The error that the solution may have, beside that of the field's own sum, given an estimate of
+ * the norms of the repulsion and the attraction. The divisor is for the errors in that estimate. */
+static double allowance(double tolerance, double norms)
 {
-    lmo_discrepancy *base = &self->discrepancy;
+    return (1 - LMO_GRID_SHARE) * tolerance * norms /
+           ((1 + ROUGH_TOLERANCE) * (1 + tolerance) * (1 + tolerance));
+}
+
+/* The allowance for a gradient that has been computed, or some lower bound that is over `enough`.
+ * The gradient's own norm is such a bound, and often spares a sum. */
+static lmo_status find_allowance(const drmmd *self, const lmo_evaluation *evaluation, double factor,
+                                 double enough, double *allowed)
+{
     lmo_context *context = lmo_context_of(self);
-    if (!self->spectrum.values)
-        LMO_TRY(lmo_spectrum_create(context, base->kernel, base->target, &self->spectrum));
-    const double least = lmo_spectrum_least_lambda(self->spectrum);
-    if (lambda < least)
-        return LMO_FAIL(
-            context, LMO_ERROR_NUMERICAL,
-            "lambda is %g, which is lost in rounding for this target; raise lambda above %.2g",
-            lambda, least);
-    return lmo_discrepancy_know_target(base);
+    const double tolerance = self->discrepancy.objective.tolerance;
+    const lmo_measure measure = evaluation->measure;
+    const lmo_array at = evaluation->at;
+    LMO_SCRATCH(scratch, context);
+    const double *zero = lmo_scratch_take_zeros(&scratch, at.cols, sizeof *zero);
+    lmo_measure field = {lmo_scratch_take_like(&scratch, at), measure.weights};
+    if (!lmo_is_at_particles(evaluation))
+        field.weights = lmo_scratch_take(&scratch, at.rows, sizeof *field.weights);
+    LMO_TRY(scratch.status);
+    for (int64_t i = 0; field.weights != measure.weights && i < at.rows; i++)
+        field.weights[i] = 1 / (double)at.rows;
+
+    const double norm =
+        lmo_measure_radius((lmo_measure){evaluation->gradient, field.weights}, zero);
+    *allowed = allowance(tolerance, norm / factor);
+    if (*allowed >= enough)
+        return LMO_OK;
+    const lmo_sum repulsion = {
+        .kernel = self->discrepancy.kernel,
+        .accuracy = {.tolerance = ROUGH_TOLERANCE},
+        .at = at,
+        .sources = {{measure.positions, measure.weights, 1, NULL}},
+        .source_count = 1,
+        .gradient = field.positions,
+    };
+    lmo_method method;
+    LMO_TRY(lmo_kernel_sum(context, &repulsion, &method));
+    const double of_repulsion = lmo_measure_radius(field, zero);
+    lmo_blend(context, field.positions, 1, field.positions, -1 / factor, evaluation->gradient);
+    *allowed = allowance(tolerance, of_repulsion + lmo_measure_radius(field, zero));
+    return LMO_OK;
+}
+
+/* The factorisation serves a whole run, while the tolerance is relative to norms that may become as
+ * small as they like. Where it falls short, refinement makes up the rest. */
+static lmo_status find_field(drmmd *self, const lmo_evaluation *evaluation,
+                             lmo_drmmd_solution *solution, lmo_energies *energies)
+{
+    const double factor = 1 + 1 / solution->lambda;
+    for (double last_error = INFINITY;;) {
+        LMO_TRY(lmo_discrepancy_field(&self->discrepancy, evaluation, solution->weights, factor,
+                                      energies));
+        const bool is_improving = solution->error > 0 && solution->error < last_error / 2;
+        if (!evaluation->gradient.data || !is_improving)
+            return LMO_OK;
+        double allowed;
+        LMO_TRY(find_allowance(self, evaluation, factor, solution->error, &allowed));
+        if (!(solution->error > allowed))
+            return LMO_OK;
+        last_error = solution->error;
+        LMO_TRY(lmo_drmmd_refine(&self->system, evaluation->measure, allowed, solution));
+    }
 }
 
 static lmo_status evaluate_with(drmmd *self, const lmo_evaluation *evaluation, double lambda,
                                 double *value)
 {
-    lmo_discrepancy *base = &self->discrepancy;
-    lmo_context *context = lmo_context_of(self);
-    const lmo_measure measure = evaluation->measure;
-    const lmo_measure target = base->target;
-    const int64_t count = target.positions.rows;
-    LMO_TRY(prepare(self, lambda));
-    LMO_SCRATCH(scratch, context);
-    double *r = lmo_scratch_take(&scratch, count, sizeof *r);
-    double *weights = lmo_scratch_take(&scratch, count, sizeof *weights);
-    LMO_TRY(scratch.status);
-
-    const lmo_sum at_target = {
-        .kernel = base->kernel,
-        .at = target.positions,
-        .sources = {{measure.positions, measure.weights, 1, r}},
-        .source_count = 1,
+    const lmo_discrepancy *base = &self->discrepancy;
+    const lmo_drmmd_terms terms = {base->objective.tolerance, base->lambda * self->least_ratio,
+                                   self->max_rank};
+    LMO_TRY(lmo_drmmd_prepare(&self->system, terms));
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    lmo_drmmd_solution solution = {
+        .lambda = lambda,
+        .weights = lmo_scratch_take(&scratch, base->target.positions.rows, sizeof(double)),
     };
-    lmo_method method;
-    LMO_TRY(lmo_kernel_sum(context, &at_target, &method));
-    const double attraction = value ? lmo_dot(context, target.weights, r, count) : 0;
-    for (int64_t j = 0; j < count; j++)
-        r[j] -= base->target_potential[j];
-    LMO_TRY(lmo_spectrum_solve(context, self->spectrum, lambda, r, weights));
-    const double explained = value ? lmo_dot(context, r, weights, count) : 0;
-    for (int64_t j = 0; j < count; j++)
-        weights[j] += target.weights[j];
-
-    const double factor = 1 + 1 / lambda;
+    LMO_TRY(scratch.status);
+    LMO_TRY(lmo_drmmd_solve(&self->system, evaluation->measure, value != NULL, &solution));
     lmo_energies energies;
-    LMO_TRY(lmo_discrepancy_field(base, evaluation, weights, factor, value ? &energies : NULL));
+    LMO_TRY(find_field(self, evaluation, &solution, value ? &energies : NULL));
     if (value) {
-        const double rest =
-            (energies.repulsion - attraction) + (base->target_energy - attraction) - explained;
-        *value = rest < 0 ? 0 : factor * rest / 2;
+        const double rest = (energies.repulsion - solution.attraction) +
+                            (self->system.energy - solution.attraction) - solution.explained;
+        *value = rest < 0 ? 0 : (1 + 1 / lambda) * rest / 2;
     }
     return LMO_OK;
 }
@@ -103,7 +145,7 @@ static lmo_status evaluate(lmo_discrepancy *base, lmo_evaluation *evaluation)
 
 static void dispose(void *self)
 {
-    lmo_spectrum_free(((drmmd *)self)->spectrum);
+    lmo_drmmd_free(&((drmmd *)self)->system);
     lmo_discrepancy_dispose(self);
 }
 
@@ -122,22 +164,29 @@ lmo_status lmo_objective_create_drmmd(lmo_context *context, const lmo_kernel *ke
     self->discrepancy.lambda = lambda;
     self->regularity = 1;
     self->least_ratio = 1;
+    self->system = (lmo_drmmd_system){context, self->discrepancy.kernel, self->discrepancy.target,
+                                      .is_ready = false};
     return LMO_OK;
 }
 
-static lmo_status check_drmmd(lmo_objective *objective)
+static bool is_drmmd(const lmo_objective *objective)
+{
+    const lmo_discrepancy *base = lmo_as_discrepancy((lmo_objective *)objective);
+    return base && base->evaluate == evaluate;
+}
+
+static lmo_status check_drmmd(lmo_objective *objective, const char *setting)
 {
     LMO_TRY(lmo_check_self(objective, "objective"));
-    const lmo_discrepancy *base = lmo_as_discrepancy(objective);
-    if (!base || base->evaluate != evaluate)
-        return LMO_FAIL(lmo_context_of(objective), LMO_ERROR_UNSUPPORTED,
-                        "only DrMMD has a lambda");
+    if (!is_drmmd(objective))
+        return LMO_FAIL(lmo_context_of(objective), LMO_ERROR_UNSUPPORTED, "only DrMMD has a %s",
+                        setting);
     return LMO_OK;
 }
 
 lmo_status lmo_objective_set_lambda(lmo_objective *objective, double lambda)
 {
-    LMO_TRY(check_drmmd(objective));
+    LMO_TRY(check_drmmd(objective, "lambda"));
     LMO_TRY(lmo_check_positive(lmo_context_of(objective), lambda, "lambda"));
     ((drmmd *)objective)->discrepancy.lambda = lambda;
     return LMO_OK;
@@ -146,7 +195,7 @@ lmo_status lmo_objective_set_lambda(lmo_objective *objective, double lambda)
 lmo_status lmo_objective_set_adaptive_lambda(lmo_objective *objective, double regularity,
                                              double least_ratio)
 {
-    LMO_TRY(check_drmmd(objective));
+    LMO_TRY(check_drmmd(objective, "lambda"));
     if (!(regularity > 0 && regularity <= 1 && least_ratio > 0 && least_ratio <= 1))
         return LMO_REFUSE(lmo_context_of(objective),
                           "regularity is %g and least_ratio %g; both must be above 0 and at most 1",
@@ -155,4 +204,17 @@ lmo_status lmo_objective_set_adaptive_lambda(lmo_objective *objective, double re
     self->regularity = regularity;
     self->least_ratio = least_ratio;
     return LMO_OK;
+}
+
+lmo_status lmo_objective_set_max_rank(lmo_objective *objective, int64_t max_rank)
+{
+    LMO_TRY(check_drmmd(objective, "rank"));
+    LMO_TRY(lmo_check_range(lmo_context_of(objective), max_rank, 0, INT64_MAX, "max_rank"));
+    ((drmmd *)objective)->max_rank = max_rank;
+    return LMO_OK;
+}
+
+int64_t lmo_objective_rank(const lmo_objective *objective)
+{
+    return objective && is_drmmd(objective) ? ((const drmmd *)objective)->system.spectrum.rank : 0;
 }

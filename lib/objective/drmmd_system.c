@@ -1,0 +1,194 @@
+#include "objective/drmmd_system.h"
+
+#include "base/context.h"
+#include "base/integer.h"
+#include "kernel/sum.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_AUTOMATIC_RANK = 4096
+};
+
+/* Under this, the remainder of a Cholesky factor is mostly its own rounding. */
+#define LEAST_REMAINDER 2e-14
+
+/* The most that a residual of the system, of norm 1 with the weights b, can change the gradient.
+ * The weights change by 1/λ times as much, but the function that they make by only √μ/(μ + λ) in
+ * the kernel's own norm. That norm bounds a slope, unless the kernel has a cusp. */
+static double amplification(lmo_radial kernel, double lambda)
+{
+    if (kernel.kind == LMO_KERNEL_LAPLACE)
+        return 1 / lambda / kernel.bandwidth;
+    const double curvature = lmo_kernel_slope_factor((lmo_radial){kernel.kind, 1}, 1);
+    return sqrt(curvature) / fmax(lambda, 2 * sqrt(lambda)) / kernel.bandwidth;
+}
+
+/* These two are set so that the first solution is good enough for ordinary clouds. */
+static double remainder_goal(lmo_drmmd_terms terms)
+{
+    return fmax(terms.tolerance * fmin(terms.least_lambda, 1) / 16, LEAST_REMAINDER);
+}
+
+static double potential_tolerance(lmo_drmmd_terms terms)
+{
+    return terms.tolerance * sqrt(fmin(terms.least_lambda, 1)) / 512;
+}
+
+/* Writes a cloud's potential at the target's points, and adds a bound on its error to *error. */
+static lmo_status find_potential(const lmo_drmmd_system *self, lmo_measure cloud, double mass,
+                                 double tolerance, double *potential, double *error)
+{
+    const lmo_sum sum = {
+        .kernel = self->kernel,
+        .accuracy = {.tolerance = tolerance / mass},
+        .at = self->target.positions,
+        .sources = {{cloud.positions, cloud.weights, 1, potential}},
+        .source_count = 1,
+    };
+    lmo_method method;
+    LMO_TRY(lmo_kernel_sum(self->context, &sum, &method));
+    *error += method == LMO_METHOD_GRID ? tolerance : 0;
+    return LMO_OK;
+}
+
+static lmo_status factor_exactly(lmo_drmmd_system *self, const char *advice)
+{
+    const lmo_status status =
+        lmo_spectrum_create(self->context, self->kernel, self->target, &self->spectrum);
+    if (status == LMO_ERROR_MEMORY)
+        lmo_set_message(self->context, "%s; %s", self->context->message, advice);
+    return status;
+}
+
+static lmo_status factor_to_tolerance(lmo_drmmd_system *self, lmo_drmmd_terms terms)
+{
+    const int64_t order = self->target.positions.rows;
+    const int64_t max_rank =
+        terms.max_rank > 0 ? terms.max_rank : lmo_min(order / 2, MOST_AUTOMATIC_RANK);
+    const double goal = remainder_goal(terms);
+    lmo_spectrum spectrum;
+    const lmo_status status = lmo_spectrum_create_low_rank(self->context, self->kernel,
+                                                           self->target, goal, max_rank, &spectrum);
+    if (status != LMO_OK)
+        return LMO_FAIL(self->context, status, "factoring DrMMD's target to a tolerance of %g: %s",
+                        terms.tolerance, self->context->message);
+    if (spectrum.values) {
+        self->spectrum = spectrum;
+        return LMO_OK;
+    }
+    if (terms.max_rank > 0)
+        return LMO_FAIL(self->context, LMO_ERROR_NUMERICAL,
+                        "max_rank is %" PRId64 ", which leaves %.2g of the target's kernel, where "
+                        "a tolerance of %g at lambda %g allows %.2g; raise one of the three",
+                        terms.max_rank, spectrum.remainder, terms.tolerance, terms.least_lambda,
+                        goal);
+    return factor_exactly(self, "no low rank meets the tolerance, so raise that, lambda, the "
+                                "bandwidth or max_rank");
+}
+
+static bool are_same(lmo_drmmd_terms a, lmo_drmmd_terms b)
+{
+    return a.tolerance == b.tolerance &&
+           (a.tolerance == 0 || (a.least_lambda == b.least_lambda && a.max_rank == b.max_rank));
+}
+
+lmo_status lmo_drmmd_prepare(lmo_drmmd_system *self, lmo_drmmd_terms terms)
+{
+    if (self->is_ready && are_same(self->terms, terms))
+        return LMO_OK;
+    /* A finer factor would serve too, but then results would depend on what was asked before. */
+    lmo_drmmd_free(self);
+    LMO_TRY(terms.tolerance > 0
+                ? factor_to_tolerance(self, terms)
+                : factor_exactly(self, "set a tolerance, and it is factored to a low rank"));
+    const lmo_measure target = self->target;
+    self->potential = lmo_allocate(self->context, target.positions.rows, sizeof *self->potential);
+    if (!self->potential)
+        return LMO_ERROR_MEMORY;
+    LMO_TRY(find_potential(self, target, 1, potential_tolerance(terms), self->potential,
+                           &self->potential_error));
+    self->energy = lmo_dot(self->context, target.weights, self->potential, target.positions.rows);
+    self->terms = terms;
+    self->is_ready = true;
+    return LMO_OK;
+}
+
+void lmo_drmmd_free(lmo_drmmd_system *self)
+{
+    lmo_spectrum_free(self->spectrum);
+    free(self->potential);
+    *self = (lmo_drmmd_system){self->context, self->kernel, self->target, .is_ready = false};
+}
+
+/* Adds the solution for a right-hand side that is within `error` of the true one. What the spectrum
+ * leaves out of the matrix, times that solution, is the rest of the residual. */
+static lmo_status add_solution(const lmo_drmmd_system *self, const double *r, double error,
+                               double *alpha, lmo_drmmd_solution *solution)
+{
+    const double *b = self->target.weights;
+    const int64_t count = self->target.positions.rows;
+    LMO_TRY(lmo_spectrum_solve(self->context, self->spectrum, solution->lambda, r, alpha));
+    for (int64_t j = 0; j < count; j++)
+        solution->weights[j] += alpha[j];
+    double square = 0;
+    for (int64_t j = 0; self->spectrum.remainder > 0 && j < count; j++)
+        square += b[j] > 0 ? alpha[j] / b[j] * alpha[j] : 0;
+    const double residual = error + self->spectrum.remainder * sqrt(square);
+    solution->error = residual > 0 ? residual * amplification(self->kernel, solution->lambda) : 0;
+    return LMO_OK;
+}
+
+lmo_status lmo_drmmd_solve(const lmo_drmmd_system *self, lmo_measure particles, bool with_energies,
+                           lmo_drmmd_solution *solution)
+{
+    lmo_context *context = self->context;
+    const double least = lmo_spectrum_least_lambda(self->spectrum);
+    if (solution->lambda < least)
+        return LMO_FAIL(
+            context, LMO_ERROR_NUMERICAL,
+            "lambda is %g, which is lost in rounding for this target; raise lambda above %.2g",
+            solution->lambda, least);
+    const int64_t count = self->target.positions.rows;
+    LMO_SCRATCH(scratch, context);
+    double *r = lmo_scratch_take(&scratch, count, sizeof *r);
+    double *alpha = lmo_scratch_take(&scratch, count, sizeof *alpha);
+    LMO_TRY(scratch.status);
+
+    double error = self->potential_error;
+    LMO_TRY(find_potential(self, particles, 1, potential_tolerance(self->terms), r, &error));
+    solution->attraction = with_energies ? lmo_dot(context, self->target.weights, r, count) : 0;
+    for (int64_t j = 0; j < count; j++)
+        r[j] -= self->potential[j];
+    memcpy(solution->weights, self->target.weights, (size_t)count * sizeof *solution->weights);
+    LMO_TRY(add_solution(self, r, error, alpha, solution));
+    solution->explained = with_energies ? lmo_dot(context, r, alpha, count) : 0;
+    return LMO_OK;
+}
+
+lmo_status lmo_drmmd_refine(const lmo_drmmd_system *self, lmo_measure particles, double wanted,
+                            lmo_drmmd_solution *solution)
+{
+    const double *b = self->target.weights;
+    const lmo_measure corrected = {self->target.positions, solution->weights};
+    const int64_t count = corrected.positions.rows;
+    LMO_SCRATCH(scratch, self->context);
+    double *residual = lmo_scratch_take(&scratch, count, sizeof *residual);
+    double *spare = lmo_scratch_take(&scratch, count, sizeof *spare);
+    LMO_TRY(scratch.status);
+
+    double mass = 0;
+    for (int64_t j = 0; j < count; j++)
+        mass += fabs(corrected.weights[j]);
+    const double tolerance = wanted / amplification(self->kernel, solution->lambda) / 4;
+    double error = 0;
+    LMO_TRY(find_potential(self, particles, 1, tolerance, residual, &error));
+    LMO_TRY(find_potential(self, corrected, fmax(mass, 1), tolerance, spare, &error));
+    for (int64_t j = 0; j < count; j++)
+        residual[j] -=
+            spare[j] + (b[j] > 0 ? solution->lambda * (corrected.weights[j] - b[j]) / b[j] : 0);
+    return add_solution(self, residual, error, spare, solution);
+}
