@@ -22,8 +22,8 @@ LMO_API lmo_status lmo_objective_create_gaussian_score(lmo_context *context, lmo
 
 /** The score ∇ρ/ρ of the density estimate ρ = Σ aⱼ exp(−‖· − xⱼ‖₂²/(2h²)). It takes O(N²d) time,
  * and stays right far from the cloud, where ρ itself underflows. It is the gradient of no function
- * of the particles, so the value is unknown: NaN. Smoothing biases it: a run settles at a variance
- * that is short by about h².
+ * of the particles, so the value is unknown: NaN. Smoothing biases it, most of all at a particle
+ * with no neighbour within a few h, whose score is near 0.
  *
  * h is `bandwidth`. For 0 it follows Silverman's rule, h = s·(4/((d + 2)n))^(1/(d + 4)), where s²
  * is the mean variance of the coordinates and n = 1/Σ aᵢ². Particles that are all at one point then
