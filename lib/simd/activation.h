@@ -46,9 +46,8 @@ INLINE vec_decay vec_decay_of(vec x, double rate)
     };
 }
 
-INLINE vec_response vec_tanh(vec x)
+INLINE vec_response vec_tanh(vec x, vec_decay e)
 {
-    const vec_decay e = vec_decay_of(x, 2);
     const vec above = e.power * (e.even + e.odd);
     const vec inverse = 1 / (above + (e.even - e.odd));
     /* Near 0 the power is 1, so that the even parts cancel exactly. */
@@ -57,9 +56,8 @@ INLINE vec_response vec_tanh(vec x)
     return (vec_response){(vec)((vec_bits)size | vec_sign_bits(x)), tail * (4 - 4 * tail)};
 }
 
-INLINE vec_response vec_sigmoid(vec x)
+INLINE vec_response vec_sigmoid(vec x, vec_decay e)
 {
-    const vec_decay e = vec_decay_of(x, 1);
     const vec above = e.power * (e.even + e.odd);
     const vec tail = above / (above + (e.even - e.odd));
     return (vec_response){vec_select(x < 0, tail, 1 - tail), tail - tail * tail};
@@ -71,11 +69,18 @@ INLINE vec_response vec_relu(vec x)
     return (vec_response){value, vec_select(x > 0, vec_splat(1), value)};
 }
 
-INLINE vec_response vec_activate(lmo_activation activation, vec x)
+/* An activation comes in two halves. As one chain it is too long for a processor to overlap with
+ * the next vector's, so a loop over the first halves and one over the second is faster. */
+INLINE vec_decay vec_begin_activation(lmo_activation activation, vec x)
+{
+    return vec_decay_of(x, activation == LMO_ACTIVATION_TANH ? 2 : 1);
+}
+
+INLINE vec_response vec_end_activation(lmo_activation activation, vec x, vec_decay e)
 {
     if (activation == LMO_ACTIVATION_TANH)
-        return vec_tanh(x);
-    return activation == LMO_ACTIVATION_SIGMOID ? vec_sigmoid(x) : vec_relu(x);
+        return vec_tanh(x, e);
+    return activation == LMO_ACTIVATION_SIGMOID ? vec_sigmoid(x, e) : vec_relu(x);
 }
 
 #endif

@@ -3,13 +3,14 @@
 #include "base/integer.h"
 #include "simd/activation.h"
 
-/* A register tile is ROWS lines. The backward pass keeps CHUNK of them in L1. */
 enum {
     VECTORS = 2,
     WIDTH = VECTORS * LANES,
-    ROWS = VEC_REGISTERS == 32 ? 8 : 6,
-    CHUNK = VEC_REGISTERS == 32 ? 96 : 192,
     MAX_PANELS = LMO_BLOCK_NEURONS / WIDTH,
+    ROWS = VEC_REGISTERS == 32 ? 8 : 6,     /* of a register tile */
+    STRIP = LMO_ROW_MULTIPLE,               /* the rows that the forward pass keeps in L1 */
+    CHUNK = VEC_REGISTERS == 32 ? 96 : 192, /* those of the backward pass */
+    NARROW = 4,                             /* so many inputs are few */
 };
 
 /* One number for each neuron of a panel. */
@@ -17,57 +18,91 @@ typedef struct line {
     vec part[VECTORS];
 } line;
 
-/* Row r of the result is Σₖ left[r·row_stride + k·depth_stride]·right[k]. */
+/* Row r of the result is Σₖ left[r·row_stride + k·depth_stride]·right[k], times scales[r] if there
+ * are scales. */
 typedef struct product {
     const real *left;
     int64_t row_stride, depth_stride;
     const line *right;
     int64_t depth;
+    const line *scales;
 } product;
 
-INLINE void multiply_tile(product factors, int rows, line *result)
+INLINE void add_term(product factors, int64_t k, int rows, line *sums)
 {
-    vec sums[ROWS][VECTORS];
+    const real *column = factors.left + k * factors.depth_stride;
     UNROLL
     for (int r = 0; r < rows; r++) {
         UNROLL
         for (int v = 0; v < VECTORS; v++)
-            sums[r][v] = factors.left[r * factors.row_stride] * factors.right->part[v];
-    }
-    for (int64_t k = 1; k < factors.depth; k++) {
-        const real *column = factors.left + k * factors.depth_stride;
-        UNROLL
-        for (int r = 0; r < rows; r++) {
-            UNROLL
-            for (int v = 0; v < VECTORS; v++)
-                sums[r][v] += column[r * factors.row_stride] * factors.right[k].part[v];
-        }
-    }
-    UNROLL
-    for (int r = 0; r < rows; r++) {
-        UNROLL
-        for (int v = 0; v < VECTORS; v++)
-            result[r].part[v] = sums[r][v];
+            sums[r].part[v] += column[r * factors.row_stride] * factors.right[k].part[v];
     }
 }
 
-/* Up to ROWS rows of a product, from row `first`. */
+/* A tile of few rows fills the registers with several chains of sums, to hide their latency. */
+INLINE void multiply_tile(product factors, int rows, line *result)
+{
+    const int chains = ROWS / rows;
+    line sums[ROWS];
+    UNROLL
+    for (int r = 0; r < ROWS; r++) {
+        UNROLL
+        for (int v = 0; v < VECTORS; v++)
+            sums[r].part[v] = r < rows
+                                  ? factors.left[r * factors.row_stride] * factors.right->part[v]
+                                  : vec_splat(0);
+    }
+    int64_t k = 1;
+    for (; k + chains <= factors.depth; k += chains) {
+        UNROLL
+        for (int chain = 0; chain < chains; chain++)
+            add_term(factors, k + chain, rows, &sums[chain * rows]);
+    }
+    for (; chains > 1 && k < factors.depth; k++)
+        add_term(factors, k, rows, sums);
+    UNROLL
+    for (int r = 0; r < rows; r++) {
+        UNROLL
+        for (int v = 0; v < VECTORS; v++) {
+            vec sum = sums[r].part[v];
+            UNROLL
+            for (int chain = 1; chain < chains; chain++)
+                sum += sums[chain * rows + r].part[v];
+            result[r].part[v] = factors.scales ? sum * factors.scales[r].part[v] : sum;
+        }
+    }
+}
+
+/* Rows [first, first + count) of a product. */
 INLINE void multiply(product factors, int64_t first, int64_t count, line *result)
 {
     factors.left += first * factors.row_stride;
+    for (; count >= ROWS; count -= ROWS, result += ROWS) {
+        multiply_tile(factors, ROWS, result);
+        factors.left += ROWS * factors.row_stride;
+        if (factors.scales)
+            factors.scales += ROWS;
+    }
     UNROLL
-    for (int rows = ROWS; rows > 0; rows--)
+    for (int rows = 1; rows < ROWS; rows++)
         if (rows == count)
             multiply_tile(factors, rows, result);
 }
 
-/* Turns scores into activations in place. `slopes` may be NULL. */
+/* Turns a strip of scores into activations, in place. `slopes` may be NULL. */
 INLINE void activate_as(lmo_activation activation, line *scores, int64_t rows, line *slopes)
 {
+    vec_decay halves[STRIP][VECTORS];
+    for (int64_t r = 0; r < rows; r++) {
+        UNROLL
+        for (int v = 0; v < VECTORS; v++)
+            halves[r][v] = vec_begin_activation(activation, scores[r].part[v]);
+    }
     for (int64_t r = 0; r < rows; r++) {
         UNROLL
         for (int v = 0; v < VECTORS; v++) {
-            const vec_response response = vec_activate(activation, scores[r].part[v]);
+            const vec_response response =
+                vec_end_activation(activation, scores[r].part[v], halves[r][v]);
             scores[r].part[v] = response.value;
             if (slopes)
                 slopes[r].part[v] = response.slope;
@@ -85,7 +120,7 @@ static void activate(lmo_activation activation, line *scores, int64_t rows, line
         activate_as(LMO_ACTIVATION_RELU, scores, rows, slopes);
 }
 
-/* Adds up the neurons' outputs for a tile of rows, whose activations are ROWS lines a panel. */
+/* Adds up the neurons' outputs for a tile's first `rows` rows, from a strip for each panel. */
 static void predict(const lmo_neuron_block *block, const line *activations, int64_t rows,
                     real *predictions)
 {
@@ -98,7 +133,7 @@ static void predict(const lmo_neuron_block *block, const line *activations, int6
             for (int v = 0; v < VECTORS; v++) {
                 UNROLL
                 for (int r = 0; r < ROWS; r++)
-                    sums[r] += gains->part[v] * activations[p * ROWS + r].part[v];
+                    sums[r] += gains->part[v] * activations[p * STRIP + r].part[v];
             }
         }
         UNROLL
@@ -112,24 +147,24 @@ static void forward(const lmo_neuron_block *block, void *predictions)
 {
     const lmo_neuron neuron = block->neuron;
     const lmo_array inputs = block->inputs;
-    line tiles[MAX_PANELS * ROWS];
-    if (inputs.rows < ROWS) /* predict() reads whole tiles */
-        memset(tiles, 0, sizeof tiles);
-    for (int64_t row = 0; row < inputs.rows; row += ROWS) {
-        const int64_t rows = lmo_min(ROWS, inputs.rows - row);
+    line strips[MAX_PANELS * STRIP];
+    if (inputs.rows < STRIP) /* predict() reads whole tiles */
+        memset(strips, 0, (size_t)block->panel_count * STRIP * sizeof *strips);
+    for (int64_t row = 0; row < inputs.rows; row += STRIP) {
+        const int64_t rows = lmo_min(STRIP, inputs.rows - row);
         for (int64_t p = 0; p < block->panel_count; p++) {
             const line *weights = (const line *)block->panels + p * lmo_panel_lines(neuron);
             const int64_t kept = p * inputs.rows + row;
-            line *tile = tiles + p * ROWS;
-            multiply((product){inputs.data, inputs.cols, 1, weights, neuron.inputs}, row, rows,
-                     tile);
-            activate(neuron.activation, tile, rows,
+            line *strip = strips + p * STRIP;
+            multiply((product){inputs.data, inputs.cols, 1, weights, neuron.inputs, NULL}, row,
+                     rows, strip);
+            activate(neuron.activation, strip, rows,
                      block->slopes ? (line *)block->slopes + kept : NULL);
             for (int64_t r = 0; block->activations && r < rows; r++)
-                ((line *)block->activations)[kept + r] = tile[r];
+                ((line *)block->activations)[kept + r] = strip[r];
         }
-        if (predictions)
-            predict(block, tiles, rows, (real *)predictions + row * neuron.outputs);
+        for (int64_t r = 0; predictions && r < rows; r += ROWS)
+            predict(block, strips + r, rows - r, (real *)predictions + (row + r) * neuron.outputs);
     }
 }
 
@@ -146,17 +181,48 @@ static void sum_product(product factors, int64_t count, double *restrict sums, b
     }
 }
 
-/* The derivatives of the losses by the scores: the rows of a product, times the slopes. */
-static void find_errors(product pulls, const line *slopes, int64_t count, line *errors)
+/* Up to CHUNK rows of a block's slab. */
+typedef struct chunk {
+    int64_t first, rows;
+    const real *inputs, *residuals;
+    bool add;
+} chunk;
+
+static void backward_chunk(const lmo_neuron_block *block, chunk own, double *sums)
 {
-    for (int64_t row = 0; row < count; row += ROWS) {
-        const int64_t rows = lmo_min(ROWS, count - row);
-        multiply(pulls, row, rows, errors + row);
-        for (int64_t r = row; r < row + rows; r++) {
-            UNROLL
-            for (int v = 0; v < VECTORS; v++)
-                errors[r].part[v] *= slopes[r].part[v];
-        }
+    const lmo_neuron neuron = block->neuron;
+    line errors[CHUNK]; /* the derivatives of the losses by the scores */
+    for (int64_t p = 0; p < block->panel_count; p++) {
+        const line *output_weights =
+            (const line *)block->panels + p * lmo_panel_lines(neuron) + neuron.inputs;
+        const int64_t kept = p * block->inputs.rows + own.first;
+        double *own_sums = sums + p * lmo_neuron_dimension(neuron) * WIDTH;
+        multiply((product){own.residuals, neuron.outputs, 1, output_weights, neuron.outputs,
+                           (const line *)block->slopes + kept},
+                 0, own.rows, errors);
+        sum_product((product){own.inputs, 1, block->inputs.cols, errors, own.rows, NULL},
+                    neuron.inputs, own_sums, own.add);
+        if (neuron.is_plain)
+            continue;
+        const line *activations = (const line *)block->activations + kept;
+        sum_product((product){own.residuals, 1, neuron.outputs, activations, own.rows, NULL},
+                    neuron.outputs, own_sums + neuron.inputs * WIDTH, own.add);
+    }
+}
+
+/* Plain neurons share their residuals, so with few inputs it is cheaper to scale those by them than
+ * each panel's slopes. */
+static void backward_narrow_chunk(const lmo_neuron_block *block, chunk own, double *sums)
+{
+    const int64_t inputs = block->neuron.inputs;
+    real pulls[NARROW * CHUNK];
+    for (int64_t k = 0; k < inputs; k++)
+        for (int64_t r = 0; r < own.rows; r++)
+            pulls[k * own.rows + r] = own.residuals[r] * own.inputs[r * block->inputs.cols + k];
+    for (int64_t p = 0; p < block->panel_count; p++) {
+        const line *slopes = (const line *)block->slopes + p * block->inputs.rows + own.first;
+        sum_product((product){pulls, own.rows, 1, slopes, own.rows, NULL}, inputs,
+                    sums + p * inputs * WIDTH, own.add);
     }
 }
 
@@ -164,27 +230,15 @@ static void backward(const lmo_neuron_block *block, const void *residuals, doubl
 {
     const lmo_neuron neuron = block->neuron;
     const lmo_array inputs = block->inputs;
-    const int64_t chunk = lmo_divide_up(inputs.rows, lmo_divide_up(inputs.rows, CHUNK));
-    line errors[CHUNK];
-    for (int64_t row = 0; row < inputs.rows; row += chunk, add = true) {
-        const int64_t rows = lmo_min(chunk, inputs.rows - row);
-        const real *own_inputs = (const real *)inputs.data + row * inputs.cols;
-        const real *own_residuals = (const real *)residuals + row * neuron.outputs;
-        for (int64_t p = 0; p < block->panel_count; p++) {
-            const line *output_weights =
-                (const line *)block->panels + p * lmo_panel_lines(neuron) + neuron.inputs;
-            const int64_t kept = p * inputs.rows + row;
-            double *own_sums = sums + p * lmo_neuron_dimension(neuron) * WIDTH;
-            find_errors((product){own_residuals, neuron.outputs, 1, output_weights, neuron.outputs},
-                        (const line *)block->slopes + kept, rows, errors);
-            sum_product((product){own_inputs, 1, inputs.cols, errors, rows}, neuron.inputs,
-                        own_sums, add);
-            if (neuron.is_plain)
-                continue;
-            const line *activations = (const line *)block->activations + kept;
-            sum_product((product){own_residuals, 1, neuron.outputs, activations, rows},
-                        neuron.outputs, own_sums + neuron.inputs * WIDTH, add);
-        }
+    const int64_t length = lmo_divide_up(inputs.rows, lmo_divide_up(inputs.rows, CHUNK));
+    for (int64_t row = 0; row < inputs.rows; row += length) {
+        const chunk own = {row, lmo_min(length, inputs.rows - row),
+                           (const real *)inputs.data + row * inputs.cols,
+                           (const real *)residuals + row * neuron.outputs, add || row > 0};
+        if (neuron.is_plain && neuron.inputs <= NARROW)
+            backward_narrow_chunk(block, own, sums);
+        else
+            backward_chunk(block, own, sums);
     }
 }
 
