@@ -15,15 +15,20 @@
 
 #include <lmo/approximation.h>
 #include <lmo/array.h>
+#include <lmo/callback.h>
+#include <lmo/checkpoint.h>
 #include <lmo/context.h>
 #include <lmo/discrepancy.h>
+#include <lmo/entropy.h>
 #include <lmo/kernel.h>
 #include <lmo/monitor.h>
+#include <lmo/network.h>
 #include <lmo/norm.h>
 #include <lmo/objective.h>
 #include <lmo/particles.h>
 #include <lmo/status.h>
 #include <lmo/stepper.h>
+#include <lmo/sum.h>
 #include <lmo/version.h>
 
 #endif
