@@ -142,8 +142,8 @@ typedef enum lmo_schedule {
     LMO_SCHEDULE_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
 } lmo_schedule;
 
-/** Takes a setting from its own value at step 0 to `last` ≥ 0 at step `steps` − 1, where it stays.
- * For any other course, set the value between runs or from the monitor. */
+/** Takes a setting from its own value at step 0 to `last` ≥ 0 at step `steps` − 1 ≥ 1, where it
+ * stays. For any other course, set the value between runs or from the monitor. */
 LMO_API lmo_status lmo_stepper_set_schedule(lmo_stepper *stepper, lmo_setting setting,
                                             lmo_schedule schedule, double last, int64_t steps);
 

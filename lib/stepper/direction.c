@@ -90,7 +90,8 @@ static void diagnose(lmo_step *step)
     for (int64_t i = 0; i < count; i++)
         relative_square += weights[i] * (step->duals[i] / mean) * (step->duals[i] / mean);
     step->report.stationarity = mean;
-    step->report.kappa = 1 / sqrt(relative_square);
+    /* Only rounding takes the mean square under 1. */
+    step->report.kappa = relative_square < 1 ? 1 : 1 / sqrt(relative_square);
 }
 
 lmo_status lmo_step_find_direction(lmo_step *step)

@@ -85,14 +85,17 @@ static void move_batch(const lmo_step *step, int64_t first, int64_t count, const
     const double temperature = step->report.temperature;
     double factors[BATCH_ROWS];
 
-    for (int64_t i = 0; i < count; i++)
-        factors[i] = settings->tau == 1 ? -sizes[i] * duals[i] : -sizes[i];
-    loops->add_scaled(after, before, factors, units);
-    if (settings->weight_decay > 0) {
+    /* The decay comes first, or a far particle would round its direction away. */
+    const bool decays = settings->weight_decay > 0;
+    if (decays) {
         for (int64_t i = 0; i < count; i++)
             factors[i] = -sizes[i] * settings->weight_decay;
-        loops->add_scaled(after, after, factors, before);
+        loops->add_scaled(after, before, factors, before);
     }
+    /* A particle with no direction may have a step size past the range of f32. */
+    for (int64_t i = 0; i < count; i++)
+        factors[i] = -sizes[i] * (settings->tau == 1 ? duals[i] : duals[i] > 0);
+    loops->add_scaled(after, decays ? after : before, factors, units);
     if (settings->drift == LMO_DRIFT_SCORE_CORRECTED) {
         for (int64_t i = 0; i < count; i++)
             factors[i] = sizes[i] * temperature;

@@ -205,7 +205,7 @@ lmo_status lmo_stepper_set_schedule(lmo_stepper *stepper, lmo_setting setting,
         LMO_TRY(check_manual(stepper));
     lmo_course course = {schedule, stepper->settings.courses[setting].first, 0, 0};
     if (schedule != LMO_SCHEDULE_CONSTANT) {
-        LMO_TRY(lmo_check_range(context, steps, 1, INT64_MAX, "steps"));
+        LMO_TRY(lmo_check_range(context, steps, 2, INT64_MAX, "steps"));
         LMO_TRY(schedule == LMO_SCHEDULE_GEOMETRIC ? lmo_check_positive(context, last, "last")
                                                    : lmo_check_not_negative(context, last, "last"));
         course.last = last;
