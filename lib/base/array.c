@@ -58,8 +58,8 @@ static void copy_rows(void *job, lmo_range range)
 void lmo_array_copy(lmo_context *context, lmo_array to, lmo_array from)
 {
     if (to.data != from.data)
-        lmo_parallel_for(context, to.rows, lmo_row_grain(to.cols), copy_rows,
-                         &(array_pair){to, from});
+        lmo_parallel_for(context, lmo_array_count(to), lmo_row_grain(1), copy_rows,
+                         &(array_pair){lmo_array_flat(to), lmo_array_flat(from)});
 }
 
 lmo_status lmo_check_same_space(lmo_context *context, lmo_array a, const char *a_name, lmo_array b,
@@ -102,8 +102,8 @@ static double flag_non_finite(void *job, lmo_range range)
 lmo_status lmo_check_finite(lmo_context *context, lmo_array array, lmo_status status,
                             const char *name)
 {
-    if (lmo_parallel_sum(context, array.rows, lmo_row_grain(array.cols), flag_non_finite, &array) ==
-        0)
+    lmo_array entries = lmo_array_flat(array);
+    if (lmo_parallel_sum(context, entries.rows, lmo_row_grain(1), flag_non_finite, &entries) == 0)
         return LMO_OK;
     int64_t index = 0;
     while (isfinite(lmo_array_get(array, 0, index)))

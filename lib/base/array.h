@@ -47,6 +47,12 @@ static inline lmo_array lmo_array_rows(lmo_array array, int64_t begin, int64_t e
                        array.dtype};
 }
 
+/* As one column, so that a few long rows are shared among threads too. */
+static inline lmo_array lmo_array_flat(lmo_array array)
+{
+    return (lmo_array){array.data, lmo_array_count(array), 1, array.dtype};
+}
+
 /* Single elements, for code that is not hot. */
 static inline double lmo_array_get(lmo_array array, int64_t row, int64_t col)
 {

@@ -26,12 +26,6 @@ static lmo_array part(lmo_array array, lmo_range range)
     return lmo_array_rows(array, range.begin, range.end);
 }
 
-/* One column, so that a few long rows are shared among threads too. */
-static lmo_array flat(lmo_array array)
-{
-    return (lmo_array){array.data, lmo_array_count(array), 1, array.dtype};
-}
-
 static double largest_part(void *job, lmo_range range)
 {
     const operands *self = job;
@@ -40,7 +34,7 @@ static double largest_part(void *job, lmo_range range)
 
 double lmo_largest(lmo_context *context, lmo_array x)
 {
-    operands job = {.loops = LMO_LOOPS(lmo_rows_loops, context, x.dtype), .x = flat(x)};
+    operands job = {.loops = LMO_LOOPS(lmo_rows_loops, context, x.dtype), .x = lmo_array_flat(x)};
     return lmo_parallel_max(context, job.x.rows, lmo_row_grain(1), largest_part, &job);
 }
 
@@ -53,8 +47,13 @@ static void blend_part(void *job, lmo_range range)
 
 void lmo_blend(lmo_context *context, lmo_array out, double a, lmo_array x, double b, lmo_array y)
 {
-    operands job = {
-        LMO_LOOPS(lmo_rows_loops, context, x.dtype), flat(out), flat(x), flat(y), a, b, NULL};
+    operands job = {LMO_LOOPS(lmo_rows_loops, context, x.dtype),
+                    lmo_array_flat(out),
+                    lmo_array_flat(x),
+                    lmo_array_flat(y),
+                    a,
+                    b,
+                    NULL};
     lmo_parallel_for(context, job.x.rows, lmo_row_grain(1), blend_part, &job);
 }
 
