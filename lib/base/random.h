@@ -13,6 +13,7 @@ typedef enum lmo_purpose {
     LMO_PURPOSE_MEDIAN = 3,
     LMO_PURPOSE_MINIBATCH = 4,
     LMO_PURPOSE_SLICES = 5,
+    LMO_PURPOSE_FRAME = 6,
 } lmo_purpose;
 
 typedef struct lmo_stream {

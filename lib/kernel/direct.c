@@ -3,11 +3,9 @@
 
 #include "base/integer.h"
 #include "base/parallel.h"
+#include "kernel/frame.h"
 #include "linalg/arithmetic.h"
-#include "simd/tile.h"
 
-#include <float.h>
-#include <math.h>
 #include <string.h>
 
 /* A cloud cut into blocks. */
@@ -32,26 +30,6 @@ typedef struct direct_sum {
     lmo_workspaces workspaces;
     int64_t round;
 } direct_sum;
-
-/* Scales the points so that the distances that matter are near 1, and their squares in range. */
-static lmo_status choose_frame(lmo_context *context, direct_sum *self)
-{
-    const lmo_radial kernel = self->sum->kernel;
-    const lmo_dtype dtype = self->sum->at.dtype;
-    double magnitude = DBL_MIN;
-    for (int c = 0; c < self->cloud_count; c++)
-        magnitude = fmax(magnitude, lmo_largest(context, self->clouds[c].points));
-    /* The energy kernel has no length of its own, so it leaves room both above and below. */
-    const double unit =
-        kernel.kind == LMO_KERNEL_ENERGY ? magnitude * 0x1p-32 : fmin(magnitude, kernel.bandwidth);
-    const double scale = lmo_inverse_power_of_two(unit);
-    if (magnitude * scale > (dtype == LMO_F32 ? (double)FLT_MAX : DBL_MAX) / 4)
-        return LMO_FAIL(context, LMO_ERROR_NUMERICAL,
-                        "a coordinate of %g over the bandwidth %g overflows %s", magnitude,
-                        kernel.bandwidth, lmo_dtype_name(dtype));
-    self->frame = (lmo_frame){kernel.kind, self->sum->at.cols, scale, 1 / scale / kernel.bandwidth};
-    return LMO_OK;
-}
 
 static void list_clouds(direct_sum *self)
 {
@@ -112,6 +90,7 @@ static lmo_block block_of(const blocked_cloud *cloud, int64_t index)
     return (lmo_block){
         .count = lmo_min(cloud->width, cloud->points.rows - index * cloud->width),
         .width = cloud->width,
+        .points = lmo_array_rows(cloud->points, index * cloud->width, cloud->points.rows).data,
         .packed = lmo_array_rows(cloud->packed, index, index + 1).data,
     };
 }
@@ -138,7 +117,6 @@ static void pack_blocks(void *job, lmo_range range)
             index -= cloud->packed.rows;
         const int64_t first = index * cloud->width;
         self->loops->pack(&self->frame, block_of(cloud, index),
-                          lmo_array_rows(cloud->points, first, first + 1).data,
                           cloud->weights ? cloud->weights + first : NULL, cloud->weight_scale);
     }
 }
@@ -212,12 +190,11 @@ static void unpack_blocks(void *job, lmo_range range)
 
 lmo_status lmo_direct_sum(lmo_context *context, const lmo_sum *sum)
 {
-    direct_sum self = {.sum = sum,
-                       .loops = LMO_LOOPS(lmo_difference_loops, context, sum->at.dtype)};
-    list_clouds(&self);
-    LMO_TRY(choose_frame(context, &self));
-    weigh_sources(context, &self);
+    direct_sum self = {.sum = sum};
     LMO_SCRATCH(scratch, context);
+    LMO_TRY(lmo_choose_frame(&scratch, sum, &self.frame, &self.loops));
+    list_clouds(&self);
+    weigh_sources(context, &self);
     LMO_TRY(take_memory(&scratch, &self));
 
     int64_t all_blocks = 0;

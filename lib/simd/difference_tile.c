@@ -1,14 +1,15 @@
-/* A block holds one array for each axis and one of weights, so a vector's lanes are points. Sources
- * pass by a few at a time. Each such strip first fills a buffer with slopes, and then adds slope
- * times difference, an axis at a time; no loop depends on both the kernel and the dimension. */
+/* The tile by differences. A block holds one array for each axis and one of weights, so a vector's
+ * lanes are points. Sources pass by a few at a time. Each such strip first fills a buffer with
+ * slopes, and then adds slope times difference, an axis at a time; no loop depends on both the
+ * kernel and the dimension. */
 #include "simd/tile.h"
 
 #include "base/integer.h"
 #include "simd/profile.h"
 
 enum {
-    SOURCES = 4, /* in a strip */
-    GROUP = 2,   /* vectors whose distances are found together */
+    SOURCES = BATCH, /* in a strip */
+    GROUP = 2,       /* vectors whose distances are found together */
     GROUP_POINTS = GROUP * LANES,
     MAX_WIDTH = 2048 / sizeof(real),
     MAX_VECTORS = MAX_WIDTH / LANES,
@@ -23,17 +24,18 @@ typedef struct strip {
     vec *potential; /* vectors, or NULL */
     vec *gradient;  /* dimension x vectors, or NULL */
     vec mirror_potential[SOURCES];
-    vec slopes[MAX_VECTORS][SOURCES];        /* times the source's weight */
-    vec mirror_slopes[MAX_VECTORS][SOURCES]; /* times the receiver's */
+    struct {
+        vec direct[SOURCES]; /* times the source's weight */
+        vec mirror[SOURCES]; /* times the receiver's */
+    } slopes[MAX_VECTORS];
 } strip;
 
 static int64_t width(int64_t count, int64_t dimension)
 {
-    /* A block and its sums stay in cache, and a small cloud still has blocks for a few threads. */
+    /* A block and its sums stay in cache. */
     const int64_t most =
         lmo_min(MAX_WIDTH, lmo_max(MAX_WIDTH / 4, (int64_t)4 * MAX_WIDTH / dimension));
-    const int64_t blocks = lmo_max(lmo_divide_up(count, most), lmo_min(count / 32, 4));
-    return lmo_round_up(lmo_divide_up(count, blocks + blocks % 2 * (blocks > 1)), GROUP_POINTS);
+    return lmo_even_width(count, most, GROUP_POINTS);
 }
 
 static int64_t packed_size(int64_t width, int64_t dimension)
@@ -46,11 +48,11 @@ static int64_t workspace_size(int64_t width, int64_t dimension)
     return (int64_t)(sizeof(strip) / sizeof(real)) + (dimension + 1) * width;
 }
 
-static void pack(const lmo_frame *frame, lmo_block block, const void *points, const double *weights,
+static void pack(const lmo_frame *frame, lmo_block block, const double *weights,
                  double weight_scale)
 {
     const int64_t dimension = frame->dimension;
-    const real *rows = points;
+    const real *rows = block.points;
     real *packed = block.packed;
     /* The padding repeats the last point, with no weight. */
     for (int64_t axis = 0; axis < dimension; axis++)
@@ -69,16 +71,15 @@ static void unpack_gradient(lmo_block block, lmo_array rows)
                 (real)block.gradient[axis * block.width + i];
 }
 
-INLINE void add_squares(const strip *self, int64_t first, int64_t axis, vec squares[GROUP][SOURCES])
+INLINE void add_squares(const strip *self, int64_t first, int64_t axis, bool is_first,
+                        vec squares[GROUP][SOURCES])
 {
-    UNROLL
-    for (int j = 0; j < SOURCES; j++) {
-        UNROLL
-        for (int g = 0; g < GROUP; g++) {
+    EACH (g, GROUP) {
+        EACH (j, SOURCES) {
             const vec difference = self->at[axis * self->vectors + first + g] -
                                    self->source[axis * self->source_stride + j];
             squares[g][j] =
-                axis == 0 ? difference * difference : squares[g][j] + difference * difference;
+                is_first ? difference * difference : squares[g][j] + difference * difference;
         }
     }
 }
@@ -87,37 +88,38 @@ static void find_squares(strip *restrict self)
 {
     for (int64_t first = 0; first < self->vectors; first += GROUP) {
         vec squares[GROUP][SOURCES];
-        add_squares(self, first, 0, squares);
+        add_squares(self, first, 0, true, squares);
         for (int64_t axis = 1; axis < self->dimension; axis++)
-            add_squares(self, first, axis, squares);
-        UNROLL
-        for (int k = 0; k < GROUP * SOURCES; k++)
-            self->slopes[first + k / SOURCES][k % SOURCES] = squares[k / SOURCES][k % SOURCES];
+            add_squares(self, first, axis, false, squares);
+        EACH (g, GROUP)
+            EACH (j, SOURCES)
+                self->slopes[first + g].direct[j] = squares[g][j];
     }
 }
 
-/* Turns squares into weighted slopes, and adds up the potentials. */
+/* Turns the squares into weighted slopes, and adds up the potentials. */
 INLINE void apply_kernel(strip *restrict self, int kind, bool mirrored)
 {
-    const real *source_weights = self->source + self->dimension * self->source_stride;
     const vec *weights = self->at + self->dimension * self->vectors;
+    const real rate = self->rate;
+    vec *restrict potential = self->potential;
+    vec source_weights[SOURCES];
+    EACH (j, SOURCES)
+        source_weights[j] = vec_splat(self->source[self->dimension * self->source_stride + j]);
     for (int64_t v = 0; v < self->vectors; v++) {
-        vec values[SOURCES];
-        UNROLL
-        for (int j = 0; j < SOURCES; j++) {
-            const vec_profile kernel = vec_kernel(kind, self->rate, self->slopes[v][j]);
-            values[j] = kernel.value;
-            self->slopes[v][j] = kernel.slope * source_weights[j];
+        profile kernel;
+        find_profile(&kernel, kind, rate, self->slopes[v].direct, SOURCES);
+        EACH (j, SOURCES) {
+            self->slopes[v].direct[j] = kernel.slopes[j] * source_weights[j];
             if (mirrored)
-                self->mirror_slopes[v][j] = kernel.slope * weights[v];
+                self->slopes[v].mirror[j] = kernel.slopes[j] * weights[v];
         }
-        if (!self->potential)
+        if (!potential)
             continue;
-        UNROLL
-        for (int j = 0; j < SOURCES; j++) {
-            self->potential[v] += values[j] * source_weights[j];
+        EACH (j, SOURCES) {
+            potential[v] += kernel.values[j] * source_weights[j];
             if (mirrored)
-                self->mirror_potential[j] += values[j] * weights[v];
+                self->mirror_potential[j] += kernel.values[j] * weights[v];
         }
     }
 }
@@ -128,17 +130,15 @@ INLINE void add_axis(const strip *restrict self, int64_t axis, bool mirrored,
     const vec *at = self->at + axis * self->vectors;
     vec *restrict gradient = self->gradient + axis * self->vectors;
     vec source[SOURCES];
-    UNROLL
-    for (int j = 0; j < SOURCES; j++)
+    EACH (j, SOURCES)
         source[j] = vec_splat(self->source[axis * self->source_stride + j]);
     for (int64_t v = 0; v < self->vectors; v++) {
         vec sum = gradient[v];
-        UNROLL
-        for (int j = 0; j < SOURCES; j++) {
+        EACH (j, SOURCES) {
             const vec difference = source[j] - at[v];
-            sum += self->slopes[v][j] * difference;
+            sum += self->slopes[v].direct[j] * difference;
             if (mirrored)
-                mirror_sums[j] -= self->mirror_slopes[v][j] * difference;
+                mirror_sums[j] -= self->slopes[v].mirror[j] * difference;
         }
         gradient[v] = sum;
     }
@@ -146,15 +146,15 @@ INLINE void add_axis(const strip *restrict self, int64_t axis, bool mirrored,
 
 INLINE void add_lane_sums(double *totals, double factor, const vec sums[SOURCES])
 {
-    UNROLL
-    for (int j = 0; j < SOURCES; j++)
+    EACH (j, SOURCES)
         totals[j] += factor * (double)vec_sum(sums[j]);
 }
 
 INLINE void add_strip(strip *self, const lmo_tile *tile, int64_t first, bool mirrored)
 {
     self->source = (const real *)tile->source.packed + first;
-    memset(self->mirror_potential, 0, sizeof self->mirror_potential);
+    EACH (j, SOURCES)
+        self->mirror_potential[j] = vec_splat(0);
     find_squares(self);
     FOR_EACH_KERNEL (kind)
         if (kind == (int)tile->frame->kind)

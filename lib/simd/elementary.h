@@ -7,6 +7,16 @@
 
 #define LOG2_E 1.4426950408889634
 
+/* These functions are long chains of dependent operations, and a processor looks ahead over only
+ * two or three. A loop that is mostly such a function runs faster through its `_each` form, which
+ * takes up to BATCH vectors through each operation in turn. `count` is a constant. */
+enum {
+    BATCH = 4
+};
+#define EACH(k, count) \
+    UNROLL             \
+    for (int k = 0; k < (count); k++)
+
 /* Σ terms[i] xⁱ */
 #define VEC_POLYNOMIAL(x, terms) vec_horner(x, terms, sizeof(terms) / sizeof *(terms))
 
@@ -33,7 +43,7 @@ INLINE vec vec_times_power(vec x, vec power, vec shifted)
 
 /* 2^x, for x from -infinity up to where the result is finite. Negligible results are 0, because
  * their products would be subnormal, and those are many times slower. */
-INLINE vec vec_exp2(vec x)
+INLINE void vec_exp2_each(vec *x, int count)
 {
     /* 1 + r·P(r), with P the Chebyshev interpolant of (2^r - 1)/r on the range of the rest. */
     static const double terms[] = {
@@ -67,9 +77,26 @@ INLINE vec vec_exp2(vec x)
 #endif
     };
     const real rounder = (real)((real_int)3 << (MANTISSA_BITS - 1 - EXP2_TABLE_BITS));
-    const vec shifted = x + rounder;
-    const vec power = shifted - rounder;
-    return vec_times_power(VEC_POLYNOMIAL(x - power, terms), power, shifted);
+    const int degree = sizeof terms / sizeof *terms - 1;
+    vec shifted[BATCH];
+    vec sums[BATCH];
+    EACH (k, count) {
+        shifted[k] = x[k] + rounder;
+        x[k] -= shifted[k] - rounder;
+        sums[k] = vec_splat((real)terms[degree]);
+    }
+    UNROLL
+    for (int i = degree - 1; i >= 0; i--)
+        EACH (k, count)
+            sums[k] = sums[k] * x[k] + (real)terms[i];
+    EACH (k, count)
+        x[k] = vec_times_power(sums[k], shifted[k] - rounder, shifted[k]);
+}
+
+INLINE vec vec_exp2(vec x)
+{
+    vec_exp2_each(&x, 1);
+    return x;
 }
 
 /* log2(x), for finite x from REAL_MIN. */
@@ -90,23 +117,38 @@ INLINE vec vec_log2(vec x)
 }
 
 /* Improves y ≈ 1/√x by `order` terms of the series of 1/√(1 - e), where e = 1 - xy². */
-INLINE vec vec_refine_rsqrt(vec x, vec y, int order)
+INLINE void vec_refine_rsqrt(const vec *x, vec *y, int count, int order)
 {
     static const double terms[] = {1.0 / 2, 3.0 / 8, 5.0 / 16};
-    const vec error = 1 - x * y * y;
-    return y + y * error * vec_horner(error, terms, order);
+    vec errors[BATCH];
+    EACH (k, count)
+        errors[k] = 1 - x[k] * y[k] * y[k];
+    EACH (k, count)
+        y[k] += y[k] * errors[k] * vec_horner(errors[k], terms, order);
 }
 
-#ifndef VEC_RSQRT_ESTIMATE
-/* 1/√x to 11 bits in f32 and 14 in f64. Halving and negating the bits gives the first four. */
-#define VEC_RSQRT_ESTIMATE(x) vec_refine_rsqrt(x, (vec)(RSQRT_BIAS - ((vec_bits)(x) >> 1)), 3)
-#define RSQRT_BIAS ((real_bits)(LMO_BITS == 32 ? 0x5f375a86 : 0x5fe6eb50c7b537a9))
+/* y = 1/√x, for finite x from REAL_MIN. It takes half the time of a root and a division. An
+ * instruction set may define VEC_RSQRT_ESTIMATE, good to 11 bits in f32 and 14 in f64. */
+INLINE void vec_rsqrt_each(const vec *x, vec *y, int count)
+{
+#ifdef VEC_RSQRT_ESTIMATE
+    EACH (k, count)
+        y[k] = VEC_RSQRT_ESTIMATE(x[k]);
+#else
+    /* Halving and negating the bits gives the first four. */
+    const real_bits bias = (real_bits)(LMO_BITS == 32 ? 0x5f375a86 : 0x5fe6eb50c7b537a9);
+    EACH (k, count)
+        y[k] = (vec)(bias - ((vec_bits)x[k] >> 1));
+    vec_refine_rsqrt(x, y, count, 3);
 #endif
+    vec_refine_rsqrt(x, y, count, LMO_BITS == 32 ? 1 : 3);
+}
 
-/* 1/√x, for finite x from REAL_MIN. It takes half the time of a root and a division. */
 INLINE vec vec_rsqrt(vec x)
 {
-    return vec_refine_rsqrt(x, VEC_RSQRT_ESTIMATE(x), LMO_BITS == 32 ? 1 : 3);
+    vec y;
+    vec_rsqrt_each(&x, &y, 1);
+    return y;
 }
 
 #endif

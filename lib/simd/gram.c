@@ -28,8 +28,10 @@ static void apply_kernel(lmo_kernel_kind kind, void *squares, int64_t count)
     for (int64_t i = 0; i < count; i += LANES) {
         real *entries = (real *)squares + i;
         const int64_t lanes = lmo_min(LANES, count - i);
-        vec_store_first(entries, lanes,
-                        vec_kernel((int)kind, 1, vec_load_first(entries, lanes)).value);
+        const vec square = vec_load_first(entries, lanes);
+        profile kernel;
+        find_profile(&kernel, (int)kind, 1, &square, 1);
+        vec_store_first(entries, lanes, kernel.values[0]);
     }
 }
 

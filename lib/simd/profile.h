@@ -6,44 +6,85 @@
 
 #include <lmo/kernel.h>
 
-/* k(x, y) is a constant times `value`, and its gradient in x another times slope·(y - x). The
- * constants are left to the end of a sum: kernel/kernel.c has them. */
-typedef struct vec_profile {
-    vec value, slope;
-} vec_profile;
-
 #define FOR_EACH_KERNEL(kind) \
     UNROLL                    \
     for (int kind = LMO_KERNEL_ENERGY; kind <= LMO_KERNEL_MATERN52; kind++)
 
-/* The kernel's argument is t = rate·√square. `kind` is a constant where this is inlined. */
-INLINE vec_profile vec_kernel(int kind, real rate, vec square)
-{
-    if (kind == LMO_KERNEL_GAUSSIAN) {
-        const vec value = vec_exp2(square * (rate * rate * (real)(-LOG2_E / 2)));
-        return (vec_profile){value, value};
-    }
-    if (kind != LMO_KERNEL_ENERGY) /* whose points are scaled so that no square overflows */
-        square = vec_min(square, vec_splat(REAL_MAX / 64));
-    if (kind == LMO_KERNEL_IMQ) {
-        const vec value = vec_rsqrt(1 + square * (rate * rate));
-        return (vec_profile){value, value * value * value};
-    }
-    const vec inverse = vec_where(square >= REAL_MIN, vec_rsqrt(square));
-    const vec distance = square * inverse;
-    if (kind == LMO_KERNEL_ENERGY)
-        return (vec_profile){distance, inverse};
+/* k(x, y) is a constant times the value, and its gradient in x another times slope·(y - x). The
+ * constants are left to the end of a sum: kernel/kernel.c has them. */
+typedef struct profile {
+    vec values[BATCH], slopes[BATCH];
+} profile;
 
+INLINE void gaussian_profile(profile *out, real rate, const vec *squares, int count)
+{
+    EACH (k, count)
+        out->values[k] = squares[k] * (rate * rate * (real)(-LOG2_E / 2));
+    vec_exp2_each(out->values, count);
+    EACH (k, count)
+        out->slopes[k] = out->values[k];
+}
+
+INLINE void imq_profile(profile *out, real rate, const vec *squares, int count)
+{
+    EACH (k, count)
+        out->slopes[k] = 1 + squares[k] * (rate * rate);
+    vec_rsqrt_each(out->slopes, out->values, count);
+    EACH (k, count)
+        out->slopes[k] = out->values[k] * out->values[k] * out->values[k];
+}
+
+/* The distance and its inverse, which is 0 at the cusp. */
+INLINE void energy_profile(profile *out, const vec *squares, int count)
+{
+    vec_rsqrt_each(squares, out->slopes, count);
+    EACH (k, count) {
+        out->slopes[k] = vec_where(squares[k] >= REAL_MIN, out->slopes[k]);
+        out->values[k] = squares[k] * out->slopes[k];
+    }
+}
+
+/* Laplace's kernel is the Matérn kernel of order 1/2. */
+INLINE void matern_profile(profile *out, int kind, real rate, const vec *squares, int count)
+{
     if (kind != LMO_KERNEL_LAPLACE)
         rate *= (real)(kind == LMO_KERNEL_MATERN32 ? 1.7320508075688772 : 2.2360679774997897);
-    const vec decay = vec_exp2(distance * (rate * (real)-LOG2_E));
-    if (kind == LMO_KERNEL_LAPLACE)
-        return (vec_profile){decay, decay * inverse};
-    const vec u = distance * rate;
-    const vec linear = decay + decay * u;
-    if (kind == LMO_KERNEL_MATERN32)
-        return (vec_profile){linear, decay};
-    return (vec_profile){linear + decay * u * (u * (real)(1.0 / 3)), linear};
+    energy_profile(out, squares, count);
+    vec decays[BATCH];
+    EACH (k, count)
+        decays[k] = out->values[k] * (rate * (real)-LOG2_E);
+    vec_exp2_each(decays, count);
+    EACH (k, count) {
+        const vec u = out->values[k] * rate;
+        const vec linear = decays[k] + decays[k] * u;
+        if (kind == LMO_KERNEL_LAPLACE) {
+            out->values[k] = decays[k];
+            out->slopes[k] *= decays[k];
+        } else if (kind == LMO_KERNEL_MATERN32) {
+            out->values[k] = linear;
+            out->slopes[k] = decays[k];
+        } else {
+            out->values[k] = linear + decays[k] * u * (u * (real)(1.0 / 3));
+            out->slopes[k] = linear;
+        }
+    }
+}
+
+/* The kernel's argument is t = rate·√square. `kind` and `count` are constants where this is
+ * inlined. */
+INLINE void find_profile(profile *out, int kind, real rate, const vec *squares, int count)
+{
+    vec finite[BATCH];
+    EACH (k, count)
+        finite[k] = vec_min(squares[k], vec_splat(REAL_MAX / 64));
+    if (kind == LMO_KERNEL_GAUSSIAN)
+        gaussian_profile(out, rate, squares, count);
+    else if (kind == LMO_KERNEL_ENERGY) /* whose points are so scaled that no square overflows */
+        energy_profile(out, squares, count);
+    else if (kind == LMO_KERNEL_IMQ)
+        imq_profile(out, rate, finite, count);
+    else
+        matern_profile(out, kind, rate, finite, count);
 }
 
 #endif
