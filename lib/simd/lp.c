@@ -99,24 +99,28 @@ INLINE void steepest_l2(int64_t cols, batch *self)
     finish_rows(cols, self);
 }
 
-/* Σ|xᵢ|. Long rows are added in pieces, so that f64 keeps its accuracy. */
+/* Σ|xᵢ|. Long rows are added in pieces, to keep their accuracy. */
 INLINE double row_l1_norm(const real *x, int64_t count)
 {
-    double total = 0;
+    enum {
+        PIECE = 32 * LANES
+    };
     if (count <= 4) {
+        double sum = 0;
         for (int64_t i = 0; i < count; i++)
-            total += fabs((double)x[i]);
-        return total;
+            sum += fabs((double)x[i]);
+        return sum;
     }
-    for (int64_t first = 0; first < count; first += BATCH_ENTRIES) {
-        const int64_t end = lmo_min(first + BATCH_ENTRIES, count);
+    running_sum whole = {0};
+    for (int64_t first = 0; first < count; first += PIECE) {
+        const int64_t end = lmo_min(first + PIECE, count);
         double sum = 0;
 #pragma omp simd reduction(+ : sum)
         for (int64_t i = first; i < end; i++)
             sum += fabs((double)x[i]);
-        total += sum;
+        add_term(&whole, sum);
     }
-    return total;
+    return whole.total;
 }
 
 INLINE void steepest_linf(int64_t cols, batch *self)
@@ -145,8 +149,8 @@ INLINE void steepest_l1(int64_t cols, batch *self)
     }
 }
 
-/* Writes sign(u)|u|^exponent for u = g/max|g|, and adds its products with u to `duals`. It takes
- * whole rows, or `cols` entries of the only one from `first` on. */
+/* Writes sign(u)|u|^exponent for u = g/max|g|, and its product with u to `duals`. It takes whole
+ * rows, or `cols` entries of the only one from `first` on. */
 INLINE void raise_ratios(int64_t cols, batch *self, int64_t first, real exponent)
 {
     real ratios[BATCH_ENTRIES];
@@ -166,16 +170,19 @@ INLINE void raise_ratios(int64_t cols, batch *self, int64_t first, real exponent
         vec_store_first(units + i, lanes, vec_with_sign(power, entry));
     }
     for (int64_t row = 0; row < self->rows; row++)
-        self->duals[row] += row_dot(units + row * cols, ratios + row * cols, cols);
+        self->duals[row] = row_dot(units + row * cols, ratios + row * cols, cols);
 }
 
 /* With q the dual exponent, s is sign(u)|u|^(q-1) over (Σ|u|^q)^(1/p). */
 INLINE void steepest_lp(int64_t cols, batch *self, double p)
 {
     find_largest(cols, self);
-    memset(self->duals, 0, (size_t)self->rows * sizeof *self->duals);
-    for (int64_t first = 0; first < cols; first += BATCH_ENTRIES)
+    running_sum first_row = {0};
+    for (int64_t first = 0; first < cols; first += BATCH_ENTRIES) {
         raise_ratios(lmo_min(BATCH_ENTRIES, cols - first), self, first, (real)(1 / (p - 1)));
+        add_term(&first_row, self->duals[0]);
+    }
+    self->duals[0] = first_row.total;
     for (int64_t row = 0; row < lmo_round_up(self->rows, LANES); row++)
         self->sums[row] = row < self->rows ? one_if_zero((real)self->duals[row]) : 1;
     for (int64_t row = 0; row < self->rows; row += LANES)

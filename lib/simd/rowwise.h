@@ -35,7 +35,19 @@ INLINE real row_largest(const real *x, int64_t count)
     return vec_largest(lanes);
 }
 
-/* Σ xᵢyᵢ. Long rows are added in pieces, so that f32 keeps its accuracy. */
+/* Kahan's compensated sum, whose error does not grow with the number of terms. */
+typedef struct running_sum {
+    double total, lost;
+} running_sum;
+
+INLINE void add_term(running_sum *self, double term)
+{
+    const double before = self->total;
+    self->total += term + self->lost;
+    self->lost = __builtin_isinf(self->total) ? 0 : term + self->lost - (self->total - before);
+}
+
+/* Σ xᵢyᵢ. Long rows are added in pieces, to keep their accuracy. */
 INLINE double row_dot(const real *x, const real *y, int64_t count)
 {
     enum {
@@ -49,7 +61,7 @@ INLINE double row_dot(const real *x, const real *y, int64_t count)
             sum += x[i] * y[i];
         return (double)sum;
     }
-    double total = 0;
+    running_sum whole = {0};
     for (int64_t i = 0; i < count;) {
         const int64_t end = lmo_min(i + PIECE, count);
         vec sums[CHAINS] = {0};
@@ -62,9 +74,9 @@ INLINE double row_dot(const real *x, const real *y, int64_t count)
             const int64_t lanes = lmo_min(LANES, end - i);
             sums[0] += vec_load_first(x + i, lanes) * vec_load_first(y + i, lanes);
         }
-        total += (double)vec_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
+        add_term(&whole, (double)vec_sum((sums[0] + sums[1]) + (sums[2] + sums[3])));
     }
-    return total;
+    return whole.total;
 }
 
 #endif
