@@ -18,9 +18,12 @@ void assert_status(lmo_status actual, lmo_status expected, const char *words, co
                    const char *file, int line)
 {
     const char *message = lmo_context_message(context);
-    ck_assert_msg(actual == expected, "%s:%d: %s gave \"%s\" (%s), not \"%s\"", file, line, call,
-                  lmo_status_name(actual), message, lmo_status_name(expected));
-    ck_assert_msg(strstr(message, words), "%s:%d: \"%s\" lacks \"%s\"", file, line, message, words);
+    /* Check's own assertions write to a file even when they pass, which is slow in a loop. */
+    if (actual != expected)
+        ck_abort_msg("%s:%d: %s gave \"%s\" (%s), not \"%s\"", file, line, call,
+                     lmo_status_name(actual), message, lmo_status_name(expected));
+    if (!strstr(message, words))
+        ck_abort_msg("%s:%d: \"%s\" lacks \"%s\"", file, line, message, words);
 }
 
 static void *keep(void *object, void (*destroy)(void *))
