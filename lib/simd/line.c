@@ -86,12 +86,16 @@ static void deal(const lmo_line *line, int64_t chunk, const void *keys, const vo
         cursors[homes[i]]++;
     }
     accumulate(cursors, line->bucket_count);
-    record *records = (record *)line->records + chunk * line->chunk_size;
+    /* Scattered stores wait for the cache one by one, so only the small indices are scattered. */
+    uint16_t *restrict order = homes + count;
     for (int64_t i = 0; i < count; i++) {
         const int32_t place = cursors[homes[i]]++;
-        records[place] = (record){key[i], ((const real *)weights)[i]};
+        order[place] = (uint16_t)i;
         places[i] = (uint16_t)place;
     }
+    record *records = (record *)line->records + chunk * line->chunk_size;
+    for (int64_t place = 0; place < count; place++)
+        records[place] = (record){key[order[place]], ((const real *)weights)[order[place]]};
 }
 
 /* The records that a chunk has in a bucket. */
