@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #ifdef __SANITIZE_ADDRESS__
@@ -31,13 +32,24 @@ static int64_t padded_bytes(int64_t count, size_t size)
     return lmo_round_up(lmo_max(bytes, 1), LMO_ALIGNMENT);
 }
 
+/* Large arrays are walked in strides that overrun the TLB. The kernel is free to decline. */
+static void ask_for_huge_pages(char *memory, int64_t bytes)
+{
+    const int64_t page = 2 << 20;
+    const int64_t skipped = -(intptr_t)memory & (page - 1);
+    if (bytes >= 2 * page)
+        madvise(memory + skipped, (size_t)((bytes - skipped) / page * page), MADV_HUGEPAGE);
+}
+
 void *lmo_allocate(lmo_context *context, int64_t count, size_t size)
 {
     const int64_t bytes = padded_bytes(count, size);
     if (lmo_check_memory(context, (double)bytes) != LMO_OK)
         return NULL;
     void *memory = aligned_alloc(LMO_ALIGNMENT, (size_t)bytes);
-    if (!memory)
+    if (memory)
+        ask_for_huge_pages(memory, bytes);
+    else
         lmo_set_message(context, "could not allocate %.3g MB", (double)bytes / 1e6);
     return memory;
 }

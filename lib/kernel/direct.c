@@ -65,7 +65,7 @@ static lmo_status take_memory(lmo_scratch *scratch, direct_sum *self)
         if (sum->sources[s].potential)
             self->clouds[s].potential = lmo_scratch_take(scratch, room, sizeof(double));
     if (sum->gradient.data)
-        self->gradient = lmo_scratch_take(scratch, room * dimension, sizeof(double));
+        self->gradient = lmo_scratch_take(scratch, room * (dimension + 1), sizeof(double));
     self->workspaces = lmo_scratch_take_workspaces(
         scratch, self->loops->workspace_size(widest, dimension), lmo_dtype_size(sum->at.dtype));
     return scratch->status;
@@ -100,7 +100,7 @@ static lmo_block receiver(const direct_sum *self, const blocked_cloud *source, i
 {
     lmo_block block = block_of(self->at, index);
     if (self->gradient)
-        block.gradient = self->gradient + index * block.width * self->frame.dimension;
+        block.gradient = self->gradient + index * block.width * (self->frame.dimension + 1);
     if (source->potential)
         block.potential = source->potential + index * block.width;
     return block;
@@ -147,7 +147,8 @@ static void add_own_tiles(void *job, lmo_range range)
         const blocked_cloud *source = &self->clouds[s];
         const lmo_block at = receiver(self, source, index);
         if (at.gradient && s == 0)
-            memset(at.gradient, 0, (size_t)(at.width * self->frame.dimension) * sizeof(double));
+            memset(at.gradient, 0,
+                   (size_t)(at.width * (self->frame.dimension + 1)) * sizeof(double));
         if (at.potential)
             memset(at.potential, 0, (size_t)at.width * sizeof(double));
         if (source == self->at)
@@ -179,7 +180,7 @@ static void unpack_blocks(void *job, lmo_range range)
         const lmo_block block = receiver(self, self->at, index);
         const int64_t first = index * block.width;
         if (block.gradient)
-            self->loops->unpack_gradient(block,
+            self->loops->unpack_gradient(&self->frame, block,
                                          lmo_array_rows(sum->gradient, first, first + block.count));
         for (int s = 0; s < sum->source_count; s++)
             if (sum->sources[s].potential)

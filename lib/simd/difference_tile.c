@@ -63,8 +63,9 @@ static void pack(const lmo_frame *frame, lmo_block block, const double *weights,
         packed[i] = weights && i < block.count ? (real)(weight_scale * weights[i]) : 0;
 }
 
-static void unpack_gradient(lmo_block block, lmo_array rows)
+static void unpack_gradient(const lmo_frame *frame, lmo_block block, lmo_array rows)
 {
+    (void)frame;
     for (int64_t axis = 0; axis < rows.cols; axis++)
         for (int64_t i = 0; i < rows.rows; i++)
             ((real *)rows.data)[i * rows.cols + axis] =

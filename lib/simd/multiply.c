@@ -1,7 +1,7 @@
 #include "simd/multiply.h"
 
 #include "base/integer.h"
-#include "simd/vector.h"
+#include "simd/elementary.h"
 
 /* A register tile of ROWS x VECTORS sums walks down a panel: DEPTH rows of `right`, packed in L1.
  */
@@ -35,6 +35,30 @@ static void pack_panel(panel *self, lmo_factor right)
             packed[k * PANEL_COLS + col] = corner[k * right.row_stride + col * right.col_stride];
 }
 
+static void weigh_panel(panel *self, const real *weights)
+{
+    for (int64_t k = 0; k < self->depth; k++)
+        for (int64_t v = 0; v < VECTORS; v++)
+            self->rows[k][v] *= weights[self->first_depth + k];
+}
+
+static void add_in_f64(const lmo_product *product, double *result, int64_t rows, int64_t cols,
+                       vec sums[ROWS][VECTORS])
+{
+    const double scale = product->scale;
+    for (int64_t r = 0; r < rows; r++, result += product->result_stride) {
+        const real *row = (const real *)sums[r];
+        if (cols == PANEL_COLS) {
+            INDEPENDENT
+            for (int64_t col = 0; col < PANEL_COLS; col++)
+                result[col] += scale * (double)row[col];
+        } else {
+            for (int64_t col = 0; col < cols; col++)
+                result[col] += scale * (double)row[col];
+        }
+    }
+}
+
 INLINE void store_sum(real *to, int64_t count, vec sum, bool accumulate)
 {
     if (count >= LANES)
@@ -43,45 +67,57 @@ INLINE void store_sum(real *to, int64_t count, vec sum, bool accumulate)
         vec_store_first(to, count, accumulate ? sum + vec_load_first(to, count) : sum);
 }
 
+/* Past the last row of `left` that row repeats. */
+INLINE void sum_tile(const lmo_product *product, const panel *right, int64_t first_row, int vectors,
+                     vec sums[ROWS][VECTORS])
+{
+    const lmo_factor left = product->left;
+    const real *left_rows[ROWS];
+    EACH (r, ROWS) {
+        left_rows[r] = (const real *)left.data +
+                       lmo_min(first_row + r, product->rows - 1) * left.row_stride +
+                       right->first_depth * left.col_stride;
+        EACH (v, VECTORS)
+            sums[r][v] = vec_splat(0);
+    }
+#pragma GCC unroll 2
+    for (int64_t k = 0, offset = 0; k < right->depth; k++, offset += left.col_stride)
+        EACH (r, ROWS)
+            EACH (v, vectors)
+                sums[r][v] += left_rows[r][offset] * right->rows[k][v];
+}
+
 INLINE void multiply_tile(const lmo_product *product, const panel *right, int64_t first_row,
                           int vectors)
 {
-    const lmo_factor left = product->left;
     const int64_t rows = lmo_min(ROWS, product->rows - first_row);
-    real *result = (real *)product->result + first_row * product->result_stride + right->first_col;
-    const real *left_rows[ROWS];
+    const int64_t cols = right->cols;
+    const int64_t stride = product->result_stride;
+    const int64_t size = product->to_f64 ? sizeof(double) : sizeof(real);
+    char *result = (char *)product->result + (first_row * stride + right->first_col) * size;
+    for (int64_t r = 0; r < rows; r++)
+        for (int64_t byte = 0; byte < cols * size; byte += 64)
+            __builtin_prefetch(result + r * stride * size + byte, 1);
+
     vec sums[ROWS][VECTORS];
-    UNROLL
-    for (int r = 0; r < ROWS; r++) {
-        /* Past the edge the last row repeats, and is not stored. */
-        const int64_t row = lmo_min(r, rows - 1);
-        left_rows[r] = (const real *)left.data + (first_row + row) * left.row_stride +
-                       right->first_depth * left.col_stride;
-        __builtin_prefetch(result + row * product->result_stride, 1);
-        UNROLL
-        for (int v = 0; v < vectors; v++)
-            sums[r][v] = vec_splat(0);
-    }
-    for (int64_t k = 0, offset = 0; k < right->depth; k++, offset += left.col_stride) {
-        UNROLL
-        for (int r = 0; r < ROWS; r++) {
-            UNROLL
-            for (int v = 0; v < vectors; v++)
-                sums[r][v] += left_rows[r][offset] * right->rows[k][v];
-        }
+    sum_tile(product, right, first_row, vectors, sums);
+    if (product->to_f64) {
+        /* Through a copy, or the sums would live in memory above as well. */
+        vec spilled[ROWS][VECTORS];
+        EACH (r, ROWS)
+            EACH (v, VECTORS)
+                spilled[r][v] = sums[r][v];
+        add_in_f64(product, (double *)result, rows, cols, spilled);
+        return;
     }
     const real scale = (real)product->scale;
     const bool accumulate = product->accumulate || right->first_depth > 0;
-    const int64_t stride = product->result_stride;
-    const int64_t cols = right->cols;
-    UNROLL
-    for (int64_t r = 0; r < ROWS; r++) {
-        UNROLL
-        for (int64_t v = 0; v < vectors; v++)
+    EACH (r, ROWS)
+        EACH (v, vectors)
             if (r < rows)
-                store_sum(result + r * stride + v * LANES, cols - v * LANES, scale * sums[r][v],
+                store_sum((real *)result + r * stride + (int64_t)v * LANES,
+                          v + 1 < vectors ? LANES : cols - (int64_t)v * LANES, scale * sums[r][v],
                           accumulate);
-    }
 }
 
 static void multiply_panel(const lmo_product *product, const panel *right)
@@ -104,6 +140,8 @@ static void multiply(const lmo_product *product)
         for (right.first_col = 0; right.first_col < product->cols; right.first_col += PANEL_COLS) {
             right.cols = lmo_min(PANEL_COLS, product->cols - right.first_col);
             pack_panel(&right, product->right);
+            if (product->weights)
+                weigh_panel(&right, product->weights);
             multiply_panel(product, &right);
         }
     }

@@ -25,6 +25,8 @@ typedef struct lmo_product {
     int64_t result_stride;
     double scale;
     bool accumulate;
+    const void *weights; /* a factor for each row of `right`, or NULL */
+    bool to_f64;         /* the result is f64 in either variant, and is always added to */
 } lmo_product;
 
 typedef struct lmo_multiply_loops {

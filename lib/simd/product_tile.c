@@ -1,5 +1,7 @@
 /* The tile by products: one matrix product gives the squared distances, the kernel turns them into
- * slopes, and another gives Σⱼ slope·wⱼyⱼ, from which the gradient lacks only (Σⱼ slope·wⱼ)·x. */
+ * slopes, and another gives Σⱼ slope·wⱼyⱼ, from which the gradient lacks only (Σⱼ slope·wⱼ)·x.
+ * A block's running gradient is a row of the former for each point, and then a row of the latter
+ * sums. */
 #include "simd/tile.h"
 
 #include "simd/multiply.h"
@@ -7,26 +9,23 @@
 #include "simd/rowwise.h"
 
 enum {
-    MAX_WIDTH = 256,
+    MAX_WIDTH = 192,
     BATCH_POINTS = BATCH * LANES,
     LINE = LMO_ALIGNMENT / sizeof(real),
-    CHUNK = 1024 / sizeof(real), /* axes of the gradient that are summed at a time */
 };
 
 /* The parts of a packed block. Its points are centred and scaled, and its padding is zero. */
 typedef struct layout {
     real *norms; /* squared */
     real *weights;
-    real *axes;     /* dimension x width, axis_stride apart */
-    real *weighted; /* width x dimension, point_stride apart: weight times point */
+    real *axes;   /* dimension x width, axis_stride apart */
+    real *points; /* width x dimension, point_stride apart */
     int64_t axis_stride, point_stride;
 } layout;
 
 typedef struct workspace {
     real mirror_potential[MAX_WIDTH];
-    real slope_sums[MAX_WIDTH];
     real mirror_slope_sums[MAX_WIDTH];
-    real moments[MAX_WIDTH * CHUNK];
     real slopes[]; /* at x source */
 } workspace;
 
@@ -62,19 +61,12 @@ static layout layout_of(lmo_block block, int64_t dimension)
         stride, stride_for(dimension)};
 }
 
-/* The scale may be past the range of f32, and the difference too until it is scaled. */
-INLINE real scaled_difference(double scale, real a, real b)
+static void pack_point(const lmo_frame *frame, const real *point, real *restrict out)
 {
-    return (real)(scale * (double)a - scale * (double)b);
-}
-
-static void centre_point(const lmo_frame *frame, lmo_block block, int64_t i, int64_t first,
-                         int64_t count, real *restrict out)
-{
-    const real *point = (const real *)block.points + i * frame->dimension + first;
-    for (int64_t axis = 0; axis < count; axis++)
-        out[axis] = scaled_difference(frame->scale, point[axis],
-                                      ((const real *)frame->centre)[first + axis]);
+    /* The scale may be past the range of f32, and the difference too until it is scaled. */
+    for (int64_t axis = 0; axis < frame->dimension; axis++)
+        out[axis] = (real)(frame->scale * (double)point[axis] -
+                           frame->scale * (double)((const real *)frame->centre)[axis]);
 }
 
 static void pack(const lmo_frame *frame, lmo_block block, const double *weights,
@@ -82,32 +74,37 @@ static void pack(const lmo_frame *frame, lmo_block block, const double *weights,
 {
     const int64_t dimension = frame->dimension;
     const layout to = layout_of(block, dimension);
-    for (int64_t first = 0; first < block.width; first += LINE) {
-        const int64_t end = lmo_min(first + LINE, block.width);
-        for (int64_t i = first; i < end; i++) {
-            real *point = to.weighted + i * to.point_stride;
-            if (i < block.count)
-                centre_point(frame, block, i, 0, dimension, point);
-            else
-                memset(point, 0, (size_t)dimension * sizeof *point);
-            to.norms[i] = (real)row_dot(point, point, dimension);
-            to.weights[i] = weights && i < block.count ? (real)(weight_scale * weights[i]) : 0;
-        }
-        for (int64_t axis = 0; axis < dimension; axis++)
-            for (int64_t i = first; i < end; i++)
-                to.axes[axis * to.axis_stride + i] = to.weighted[i * to.point_stride + axis];
-        for (int64_t i = first; i < end; i++) {
-            const real weight = to.weights[i];
-            for (int64_t axis = 0; axis < dimension; axis++)
-                to.weighted[i * to.point_stride + axis] *= weight;
-        }
+    for (int64_t i = 0; i < block.width; i++) {
+        real *point = to.points + i * to.point_stride;
+        if (i < block.count)
+            pack_point(frame, (const real *)block.points + i * dimension, point);
+        else
+            memset(point, 0, (size_t)dimension * sizeof *point);
+        to.norms[i] = (real)row_dot(point, point, dimension);
+        to.weights[i] = weights && i < block.count ? (real)(weight_scale * weights[i]) : 0;
     }
+    for (int64_t first = 0; first < block.width; first += BATCH_POINTS)
+        for (int64_t axis = 0; axis < dimension; axis++)
+            for (int64_t i = first; i < first + BATCH_POINTS; i++)
+                to.axes[axis * to.axis_stride + i] = to.points[i * to.point_stride + axis];
 }
 
-static void unpack_gradient(lmo_block block, lmo_array rows)
+static double *slope_totals(lmo_block block, int64_t dimension)
 {
-    for (int64_t i = 0; i < rows.rows * rows.cols; i++)
-        ((real *)rows.data)[i] = (real)block.gradient[i];
+    return block.gradient + block.width * dimension;
+}
+
+static void unpack_gradient(const lmo_frame *frame, lmo_block block, lmo_array rows)
+{
+    const int64_t dimension = frame->dimension;
+    const layout from = layout_of(block, dimension);
+    for (int64_t i = 0; i < rows.rows; i++) {
+        const double total = slope_totals(block, dimension)[i];
+        for (int64_t axis = 0; axis < dimension; axis++)
+            ((real *)rows.data)[i * dimension + axis] =
+                (real)(block.gradient[i * dimension + axis] -
+                       total * (double)from.points[i * from.point_stride + axis]);
+    }
 }
 
 /* One point of evaluation against a block of sources. */
@@ -209,43 +206,43 @@ static void sum_slopes(const row *self)
 {
     const int64_t count = self->tile->source.width;
     const real weight = self->at.weights[self->index];
-    self->work->slope_sums[self->index] = (real)row_dot(self->entries, self->source.weights, count);
+    slope_totals(self->tile->at, self->tile->frame->dimension)[self->index] +=
+        self->tile->slope_factor * row_dot(self->entries, self->source.weights, count);
     for (int64_t v = 0; self->tile->mirrored && v < count / LANES; v++)
         ((vec *)self->work->mirror_slope_sums)[v] += weight * ((const vec *)self->entries)[v];
 }
 
-/* Adds to the gradient of `block` the pull of `source`, given their slopes and the rows' sums. */
-static void add_gradient(const lmo_tile *tile, lmo_block block, lmo_block source, lmo_factor slopes,
-                         const real *slope_sums)
+/* Adds Σⱼ slope·wⱼyⱼ over `source` to each point of `block`. */
+static void add_moments(const lmo_tile *tile, lmo_block block, lmo_block source, lmo_factor slopes)
 {
-    const lmo_frame *frame = tile->frame;
-    const layout from = layout_of(source, frame->dimension);
-    real *moments = ((workspace *)tile->workspace)->moments;
-    for (int64_t first = 0; first < frame->dimension; first += CHUNK) {
-        const int64_t axes = lmo_min(CHUNK, frame->dimension - first);
-        const int64_t stride = lmo_min(CHUNK, stride_for(axes));
-        LMO_VARIANT(lmo_multiply_loops)
-            .multiply(&(lmo_product){
-                .rows = block.count,
-                .cols = axes,
-                .depth = source.count,
-                .left = slopes,
-                .right = {from.weighted + first, from.point_stride, 1},
-                .result = moments,
-                .result_stride = stride,
-                .scale = 1,
-            });
-        for (int64_t i = 0; i < block.count; i++) {
-            real point[CHUNK];
-            centre_point(frame, block, i, first, axes, point);
-            double *gradient = block.gradient + i * frame->dimension + first;
-            const real slope_sum = slope_sums[i];
-            const double factor = tile->slope_factor;
-            for (int64_t axis = 0; axis < axes; axis++)
-                gradient[axis] +=
-                    factor * (double)(moments[i * stride + axis] - slope_sum * point[axis]);
-        }
-    }
+    const int64_t dimension = tile->frame->dimension;
+    const layout from = layout_of(source, dimension);
+    const lmo_product product = {
+        .rows = block.count,
+        .cols = dimension,
+        .depth = source.count,
+        .left = slopes,
+        .right = {from.points, from.point_stride, 1},
+        .weights = from.weights,
+        .result = block.gradient,
+        .result_stride = dimension,
+        .scale = tile->slope_factor,
+        .to_f64 = true,
+    };
+    LMO_VARIANT(lmo_multiply_loops).multiply(&product);
+}
+
+static void add_mirror(const lmo_tile *tile, const workspace *work)
+{
+    const lmo_block source = tile->source;
+    for (int64_t j = 0; source.potential && j < source.count; j++)
+        source.potential[j] += tile->value_factor * (double)work->mirror_potential[j];
+    if (!source.gradient)
+        return;
+    for (int64_t j = 0; j < source.count; j++)
+        slope_totals(source, tile->frame->dimension)[j] +=
+            tile->slope_factor * (double)work->mirror_slope_sums[j];
+    add_moments(tile, source, tile->at, (lmo_factor){work->slopes, 1, stride_for(source.width)});
 }
 
 static void add(const lmo_tile *tile)
@@ -257,17 +254,17 @@ static void add(const lmo_tile *tile)
                 .work = work,
                 .at = layout_of(tile->at, dimension),
                 .source = layout_of(tile->source, dimension)};
-    LMO_VARIANT(lmo_multiply_loops)
-        .multiply(&(lmo_product){
-            .rows = tile->at.count,
-            .cols = tile->source.width,
-            .depth = dimension,
-            .left = {self.at.axes, 1, self.at.axis_stride},
-            .right = {self.source.axes, self.source.axis_stride, 1},
-            .result = work->slopes,
-            .result_stride = stride,
-            .scale = -2,
-        });
+    const lmo_product inner = {
+        .rows = tile->at.count,
+        .cols = tile->source.width,
+        .depth = dimension,
+        .left = {self.at.points, self.at.point_stride, 1},
+        .right = {self.source.axes, self.source.axis_stride, 1},
+        .result = work->slopes,
+        .result_stride = stride,
+        .scale = -2,
+    };
+    LMO_VARIANT(lmo_multiply_loops).multiply(&inner);
     memset(work->mirror_potential, 0, sizeof work->mirror_potential);
     memset(work->mirror_slope_sums, 0, sizeof work->mirror_slope_sums);
     for (self.index = 0; self.index < tile->at.count; self.index++) {
@@ -283,13 +280,9 @@ static void add(const lmo_tile *tile)
         sum_slopes(&self);
     }
     if (tile->at.gradient)
-        add_gradient(tile, tile->at, tile->source, (lmo_factor){work->slopes, stride, 1},
-                     work->slope_sums);
-    if (tile->mirrored && tile->source.gradient)
-        add_gradient(tile, tile->source, tile->at, (lmo_factor){work->slopes, 1, stride},
-                     work->mirror_slope_sums);
-    for (int64_t j = 0; tile->mirrored && tile->source.potential && j < tile->source.count; j++)
-        tile->source.potential[j] += tile->value_factor * (double)work->mirror_potential[j];
+        add_moments(tile, tile->at, tile->source, (lmo_factor){work->slopes, stride, 1});
+    if (tile->mirrored)
+        add_mirror(tile, work);
 }
 
 const lmo_product_loops LMO_VARIANT(lmo_product_loops) = {

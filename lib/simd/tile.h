@@ -23,7 +23,7 @@ typedef struct lmo_block {
     int64_t width;      /* the room for points */
     const void *points; /* as the user gave them */
     void *packed;       /* packed_size(width) numbers */
-    double *gradient;   /* dimension x width, or NULL if not wanted */
+    double *gradient;   /* (dimension + 1) x width, or NULL if not wanted */
     double *potential;  /* width, or NULL if not wanted */
 } lmo_block;
 
@@ -45,7 +45,7 @@ typedef struct lmo_tile_loops {
     void (*pack)(const lmo_frame *frame, lmo_block block, const double *weights,
                  double weight_scale);
     void (*add)(const lmo_tile *tile);
-    void (*unpack_gradient)(lmo_block block, lmo_array rows);
+    void (*unpack_gradient)(const lmo_frame *frame, lmo_block block, lmo_array rows);
 } lmo_tile_loops;
 
 /* By differences of coordinates, which are accurate for any pair. */
