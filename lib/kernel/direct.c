@@ -37,7 +37,7 @@ static void list_clouds(direct_sum *self)
     for (int s = 0; s < sum->source_count; s++) {
         const lmo_source source = sum->sources[s];
         self->clouds[s] = (blocked_cloud){.points = source.points, .weights = source.weights};
-        if (!self->at && source.points.data == sum->at.data && source.points.rows == sum->at.rows)
+        if (!self->at && lmo_is_at_source(sum, s))
             self->at = &self->clouds[s];
     }
     self->cloud_count = sum->source_count;
@@ -187,6 +187,15 @@ static void unpack_blocks(void *job, lmo_range range)
                 memcpy(sum->sources[s].potential + first, self->clouds[s].potential + first,
                        (size_t)block.count * sizeof(double));
     }
+}
+
+lmo_status lmo_reserve_direct_sum(lmo_context *context, const lmo_sum *sum)
+{
+    direct_sum self = {.sum = sum,
+                       .loops = LMO_LOOPS(lmo_difference_loops, context, sum->at.dtype)};
+    list_clouds(&self);
+    LMO_SCRATCH(scratch, context);
+    return take_memory(&scratch, &self);
 }
 
 lmo_status lmo_direct_sum(lmo_context *context, const lmo_sum *sum)

@@ -27,12 +27,6 @@ typedef struct lmo_lattice {
     double rounding; /* what it adds to the stencil's error */
 } lmo_lattice;
 
-static inline bool lmo_is_at_source(const lmo_sum *sum, int source)
-{
-    const lmo_array points = sum->sources[source].points;
-    return points.data == sum->at.data && points.rows == sum->at.rows;
-}
-
 lmo_survey lmo_survey_sum(lmo_context *context, const lmo_sum *sum);
 
 /* False if the lattice needs more than `room` numbers. */

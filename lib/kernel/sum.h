@@ -41,6 +41,12 @@ typedef struct lmo_sum {
     double *energy;
 } lmo_sum;
 
+static inline bool lmo_is_at_source(const lmo_sum *sum, int source)
+{
+    const lmo_array points = sum->sources[source].points;
+    return points.data == sum->at.data && points.rows == sum->at.rows;
+}
+
 lmo_status lmo_kernel_sum(lmo_context *context, const lmo_sum *sum, lmo_method *method);
 
 /* Whether its method is LMO_METHOD_SORTED or LMO_METHOD_SLICED, whatever results it asks for. */
@@ -50,5 +56,8 @@ bool lmo_sum_sorts(const lmo_sum *sum);
 lmo_status lmo_direct_sum(lmo_context *context, const lmo_sum *sum);
 lmo_status lmo_sliced_sum(lmo_context *context, const lmo_sum *sum);
 lmo_status lmo_try_grid_sum(lmo_context *context, const lmo_sum *sum, lmo_method *method);
+
+/* Leaves the direct sum's working memory with the context, untouched, for a later step. */
+lmo_status lmo_reserve_direct_sum(lmo_context *context, const lmo_sum *sum);
 
 #endif
