@@ -4,6 +4,7 @@
 #include "support/network_reference.h"
 
 #include <float.h>
+#include <malloc.h>
 #include <math.h>
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
@@ -150,15 +151,17 @@ END_TEST
 /* N, M and d that give several blocks, slabs, chunks and batches, and padded rows. */
 static const int64_t shapes[][3] = {
     {1, 1, 1},     {300, 70, 2},  {20, 1700, 1}, {3, 4500, 3},
-    {9000, 75, 1}, {37, 20, 256}, {2, 600, 130},
+    {9000, 60, 1}, {37, 20, 256}, {2, 600, 130},
 };
 
 START_TEST(every_shape_matches_the_reference)
 {
     const lmo_dtype dtype = use_variant(_i);
     for (int k = 0; k < COUNT(shapes); k++) {
-        const network_problem problem = option((int)random_below(OPTIONS));
-        assert_all_results(with_data(problem, dtype, shapes[k][0], shapes[k][1], shapes[k][2]));
+        for (int own = 0; own <= 5; own += 5) { /* plain neurons, and two classes */
+            const network_problem problem = option(12 * own + (int)random_below(12));
+            assert_all_results(with_data(problem, dtype, shapes[k][0], shapes[k][1], shapes[k][2]));
+        }
     }
 }
 END_TEST
@@ -319,6 +322,32 @@ START_TEST(long_sums_keep_their_precision)
 }
 END_TEST
 
+static double allocated_bytes(void)
+{
+    const struct mallinfo2 heap = mallinfo2();
+    return (double)(heap.uordblks + heap.hblkhd);
+}
+
+/* The context keeps its working memory, so that can be read after the call. */
+START_TEST(memory_does_not_grow_as_the_pairs)
+{
+    const network_problem problem = with_data(option(2), LMO_F32, 4000, 4000, 1);
+    ASSERT_OK(lmo_context_set_threads(context, 2));
+    const double before = allocated_bytes();
+    gradient_of(problem, NULL);
+    ck_assert_double_lt(allocated_bytes() - before, 4e6); /* a float a pair would be 64e6 */
+}
+END_TEST
+
+START_TEST(particles_of_no_weight_still_have_a_gradient)
+{
+    const network_problem problem = with_data(option(OPTIONS - 3), use_variant(_i), 9, 20, 3);
+    for (int64_t i = 0; i < 9; i += 2)
+        set(problem.weights, i, 0, 0);
+    assert_all_results(problem);
+}
+END_TEST
+
 START_TEST(threads_do_not_change_the_bits)
 {
     const network_problem problem = with_data(option(OPTIONS - 3), use_variant(_i), 150, 1500, 5);
@@ -433,6 +462,27 @@ START_TEST(calls_outside_a_run_use_all_rows)
 }
 END_TEST
 
+/* With equal rows every minibatch is the whole data, so the runs differ only if the perturbed
+ * particles miss the batch. */
+START_TEST(noise_injection_works_on_minibatches)
+{
+    network_problem problem = with_data(option(OPTIONS - 3), LMO_F64, 6, 1, 2);
+    problem.inputs.rows = problem.labels.rows = 10;
+    problem.inputs.row_stride = problem.labels.row_stride = 0;
+    lmo_span ends[2];
+    for (int k = 0; k < 2; k++) {
+        ends[k] = copy_as(LMO_F64, problem.positions);
+        lmo_objective *network = make_network(problem);
+        lmo_stepper *stepper = make_stepper(wrap_particles(ends[k]), make_lp_norm(2), 1, 0.5);
+        ASSERT_OK(lmo_objective_set_minibatch(network, k == 0 ? 0 : 3));
+        ASSERT_OK(lmo_stepper_set_injection(stepper, 1));
+        ASSERT_OK(lmo_stepper_run(stepper, network, 3));
+    }
+    ck_assert_double_gt(relative_error(ends[0], problem.positions), 0.01);
+    ck_assert_double_le(relative_error(ends[1], ends[0]), 1e-14);
+}
+END_TEST
+
 static void assert_refused(network_problem problem, const char *words)
 {
     lmo_objective *network;
@@ -533,11 +583,14 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, confident_predictions_keep_their_losses, 0, variants);
     tcase_add_loop_test(tests, overflow_is_an_error, 0, variants);
     tcase_add_test(tests, long_sums_keep_their_precision);
+    tcase_add_test(tests, memory_does_not_grow_as_the_pairs);
+    tcase_add_loop_test(tests, particles_of_no_weight_still_have_a_gradient, 0, variants);
     tcase_add_loop_test(tests, threads_do_not_change_the_bits, 0, variants);
     tcase_add_test(tests, minibatches_are_uniform_subsets);
     tcase_add_test(tests, minibatches_follow_the_seed_and_the_step);
     tcase_add_test(tests, long_minibatches_keep_rows_with_their_labels);
     tcase_add_test(tests, calls_outside_a_run_use_all_rows);
+    tcase_add_test(tests, noise_injection_works_on_minibatches);
     tcase_add_test(tests, bad_labels_are_refused_with_their_row);
     tcase_add_test(tests, bad_designs_are_refused);
     tcase_add_test(tests, bad_calls_are_refused);

@@ -45,13 +45,22 @@ lmo_status lmo_loss_check_labels(lmo_context *context, lmo_loss loss, int64_t ou
     return LMO_OK;
 }
 
-static double squared(double *f, lmo_array labels, int64_t row)
+static double label_of(const losses *self, int64_t j, int64_t col)
 {
+    return lmo_array_get(self->labels, self->picks ? self->picks[j] : j, col);
+}
+
+static double take_squares(void *job, lmo_range range)
+{
+    const losses self = *(const losses *)job;
+    double *f = self.predictions.data;
     double sum = 0;
-    for (int64_t k = 0; k < labels.cols; k++) {
-        const double error = f[k] - lmo_array_get(labels, row, k);
-        sum += error * error;
-        f[k] = 2 * error;
+    for (int64_t k = 0; k < self.labels.cols; k++) {
+        for (int64_t j = range.begin; j < range.end; j++) {
+            const double error = f[j * self.labels.cols + k] - label_of(&self, j, k);
+            sum += self.weight * error * error;
+            f[j * self.labels.cols + k] = 2 * error;
+        }
     }
     return sum;
 }
@@ -85,20 +94,17 @@ static double softmax(double *f, int64_t classes, int64_t label)
     return log1p(others) + deficit;
 }
 
-static double differentiate_rows(void *job, lmo_range range)
+static double take_cross_entropies(void *job, lmo_range range)
 {
-    const losses self = *(const losses *)job;
-    const int64_t outputs = self.predictions.cols;
+    const losses *self = job;
+    const int64_t outputs = self->predictions.cols;
     double sum = 0;
     for (int64_t j = range.begin; j < range.end; j++) {
-        double *f = (double *)self.predictions.data + j * outputs;
-        const int64_t row = self.picks ? self.picks[j] : j;
-        if (self.loss == LMO_LOSS_SQUARED)
-            sum += self.weight * squared(f, self.labels, row);
-        else if (self.loss == LMO_LOSS_LOGISTIC)
-            sum += self.weight * logistic(f, lmo_array_get(self.labels, row, 0));
-        else
-            sum += self.weight * softmax(f, outputs, (int64_t)lmo_array_get(self.labels, row, 0));
+        double *f = (double *)self->predictions.data + j * outputs;
+        const double label = label_of(self, j, 0);
+        sum +=
+            self->weight * (self->loss == LMO_LOSS_LOGISTIC ? logistic(f, label)
+                                                            : softmax(f, outputs, (int64_t)label));
     }
     return sum;
 }
@@ -106,8 +112,9 @@ static double differentiate_rows(void *job, lmo_range range)
 double lmo_loss_differentiate(lmo_context *context, lmo_loss loss, lmo_array predictions,
                               lmo_array labels, const int64_t *picks, double weight)
 {
-    const int64_t cost = loss == LMO_LOSS_SQUARED ? 4 : 32; /* of an output, in light operations */
+    const bool is_squared = loss == LMO_LOSS_SQUARED;
+    const int64_t cost = is_squared ? 4 : 32; /* of an output, in light operations */
     return lmo_parallel_sum(context, predictions.rows, lmo_row_grain(cost * predictions.cols),
-                            differentiate_rows,
+                            is_squared ? take_squares : take_cross_entropies,
                             &(losses){loss, predictions, labels, picks, weight});
 }

@@ -33,14 +33,15 @@ INLINE vec_decay vec_decay_of(vec x, double rate)
     static const double even[] = {1, 0.053382222004024789, 0.00022893359916127378};
     static const double odd[] = {0.34657359027997265, 0.004624841170852369, 5.2870839874335382e-6};
 #endif
-    const vec exponent =
-        vec_max(vec_splat(NEGLIGIBLE_EXPONENT), vec_abs(x) * (real)(-rate * LOG2_E));
+    const real scale = (real)(-rate * LOG2_E);
+    const real limit = NEGLIGIBLE_EXPONENT / scale;
+    const vec size = vec_min(vec_splat(limit), vec_abs(x));
     /* The sum's low bits are the biased exponent of the power. */
     const real rounder = (real)((real_int)3 << (MANTISSA_BITS - 1)) + (LMO_BITS == 32 ? 127 : 1023);
-    const vec shifted = exponent + rounder;
-    const vec rest = exponent - (shifted - rounder);
+    const vec shifted = size * scale + rounder;
+    const vec rest = size * scale + (rounder - shifted);
     return (vec_decay){
-        vec_where(exponent > NEGLIGIBLE_EXPONENT, (vec)((vec_bits)shifted << MANTISSA_BITS)),
+        vec_where(size < limit, (vec)((vec_bits)shifted << MANTISSA_BITS)),
         VEC_POLYNOMIAL(rest * rest, even),
         rest * VEC_POLYNOMIAL(rest * rest, odd),
     };

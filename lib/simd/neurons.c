@@ -28,6 +28,12 @@ typedef struct product {
     const line *scales;
 } product;
 
+/* A subnormal factor would slow every product that it enters. */
+INLINE vec flush(vec x)
+{
+    return vec_where(~(vec_abs(x) < REAL_MIN), x);
+}
+
 INLINE void add_term(product factors, int64_t k, int rows, line *sums)
 {
     const real *column = factors.left + k * factors.depth_stride;
@@ -68,7 +74,7 @@ INLINE void multiply_tile(product factors, int rows, line *result)
             UNROLL
             for (int chain = 1; chain < chains; chain++)
                 sum += sums[chain * rows + r].part[v];
-            result[r].part[v] = factors.scales ? sum * factors.scales[r].part[v] : sum;
+            result[r].part[v] = factors.scales ? flush(sum * factors.scales[r].part[v]) : sum;
         }
     }
 }
@@ -267,19 +273,40 @@ static void pack(lmo_neuron neuron, lmo_array points, const double *weights, voi
                    (real *)panels + first * lmo_panel_lines(neuron));
 }
 
+/* factor·(the total of `count` lines of sums, which lie `stride` apart) */
+INLINE void total_line(real *result, double factor, const double *sums, int64_t count,
+                       int64_t stride)
+{
+    double totals[WIDTH];
+    INDEPENDENT
+    for (int i = 0; i < WIDTH; i++)
+        totals[i] = factor * sums[i];
+    for (int64_t term = 1; term < count; term++) {
+        INDEPENDENT
+        for (int i = 0; i < WIDTH; i++)
+            totals[i] += factor * sums[term * stride + i];
+    }
+    INDEPENDENT
+    for (int i = 0; i < WIDTH; i++)
+        result[i] = (real)totals[i];
+}
+
 static void unpack(lmo_array gradient, double factor, const double *sums, int64_t count,
                    int64_t stride)
 {
     for (int64_t first = 0; first < gradient.rows; first += WIDTH) {
         const int64_t rows = lmo_min(WIDTH, gradient.rows - first);
-        real *to = (real *)gradient.data + first * gradient.cols;
-        for (int64_t k = 0; k < gradient.cols; k++, sums += WIDTH) {
-            double totals[WIDTH] = {0};
-            for (int64_t term = 0; term < count; term++)
-                for (int i = 0; i < WIDTH; i++)
-                    totals[i] += sums[term * stride + i];
-            for (int64_t i = 0; i < rows; i++)
-                to[i * gradient.cols + k] = (real)(factor * totals[i]);
+        for (int64_t col = 0; col < gradient.cols; col += CHUNK) {
+            const int64_t cols = lmo_min(CHUNK, gradient.cols - col);
+            real *to = (real *)gradient.data + first * gradient.cols + col;
+            real lines[CHUNK][WIDTH];
+            for (int64_t k = 0; k < cols; k++, sums += WIDTH)
+                total_line(lines[k], factor, sums, count, stride);
+            for (int64_t i = 0; i < rows; i++) {
+                UNROLL
+                for (int64_t k = 0; k < cols; k++)
+                    to[i * gradient.cols + k] = lines[k][i];
+            }
         }
     }
 }
