@@ -12,7 +12,7 @@ static void write_name(FILE *file, const char *name)
     const bool is_formula = strspn(name, "=+-@\t\r\n") > 0;
     char *text = allocate((int64_t)strlen(name) + 2, 1);
     stpcpy(stpcpy(text, is_formula ? "'" : ""), name);
-    if (strpbrk(text, "\",;#\t\r\n"))
+    if (strpbrk(text, "\",;|# \t\r\n") || strstr(text, "\ufeff"))
         csv_fwrite(file, text, strlen(text));
     else
         fputs(text, file);
