@@ -47,6 +47,8 @@ static bool do_job(const options *given, job *work)
     TRY(problem_create(given, &work->clouds, &work->task));
     TRY(plan_create(&work->task, &work->legs));
     report_start(&work->task);
+    TRY(rehearse_step(&work->task));
+    report_method(&work->task);
     TRY(run_steps(&work->task, &work->legs, &work->trace));
 
     TRY(read_result(&work->task, &work->result));

@@ -13,7 +13,4 @@ typedef struct method {
 
 method choose_method(const options *given, const inputs *clouds);
 
-/* Says how `objective` did its last sum. */
-void note_method(method sums, const lmo_objective *objective);
-
 #endif

@@ -67,9 +67,8 @@ static bool create_objective(const problem *task, lmo_kernel_kind kind, double l
 
 bool create_energy_mmd(const problem *task, int64_t slices, lmo_objective **out)
 {
-    TRY(create_objective(task, LMO_KERNEL_ENERGY, 0, out));
-    (void)slices; // SLICES
-    return true;
+    return create_objective(task, LMO_KERNEL_ENERGY, 0, out) &&
+           succeeded(task, lmo_objective_set_slices(*out, slices));
 }
 
 static bool create_objectives(problem *task)
@@ -118,6 +117,18 @@ bool scatter_particles(const problem *task, double reach)
         set_element(array, i, element(array, i) + reach * (2 * uniform(&draws) - 1));
     const lmo_status status = lmo_particles_write(task->particles, lmo_view_of(array));
     free(array.data);
+    return succeeded(task, status);
+}
+
+bool rehearse_step(const problem *task)
+{
+    const table *source = &task->clouds->source.points;
+    const lmo_span gradient = allocate_array(task, source->rows, source->cols);
+    const lmo_status status =
+        lmo_objective_evaluate(task->objective, task->particles, NULL, gradient);
+    free(gradient.data);
+    if (status == LMO_ERROR_MEMORY && task->given->objective == OBJECTIVE_DRMMD)
+        return FAIL("%s; --objective mmd needs little memory", lmo_context_message(task->context));
     return succeeded(task, status);
 }
 

@@ -29,6 +29,9 @@ bool create_energy_mmd(const problem *task, int64_t slices, lmo_objective **out)
 /* Moves each coordinate of each particle at random, by up to `reach`. */
 bool scatter_particles(const problem *task, double reach);
 
+/* Takes one gradient, after which the objective can tell its method and its rank. */
+bool rehearse_step(const problem *task);
+
 /* MMD² or DrMMD where the particles are now. */
 bool measure_distance(const problem *task, double *distance);
 const char *distance_name(const options *given);

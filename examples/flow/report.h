@@ -5,6 +5,8 @@
 #include "problem.h"
 
 void report_start(const problem *task);
+/* After rehearse_step(). */
+void report_method(const problem *task);
 void report_end(const problem *task, const table *trace);
 
 #endif

@@ -12,8 +12,8 @@ static int64_t steps_between_rows(const problem *task)
     const options *given = task->given;
     if (!given->trace && !given->plot)
         return INT64_MAX;
-    /* A sliced measurement may cost more than many steps. */
-    const int64_t most_rows = task->sums.gauge_slices > 0 ? 100 : 1000;
+    /* On a large input, a measurement costs as much as several steps. */
+    const int64_t most_rows = task->sums.gauge_slices > 0 || task->sums.tolerance > 0 ? 100 : 1000;
     return 1 + (given->steps - 1) / most_rows;
 }
 

@@ -134,6 +134,11 @@ class TableTest(ProgramTest):
         self.assertEqual(next(csv.reader(io.StringIO(written))), expected)
         self.assertEqual(self.copy(written), written)
 
+    def test_a_lone_name_reads_back_whatever_it_holds(self):
+        for name in ["|5", "5 6", "5;6", "\ufeff"]:
+            written = self.copy(f'"{name}"\n7.5\n', "--header")
+            self.assertEqual(written, f'"{name}"\n7.5\n')
+
     def test_the_targets_header_serves_when_the_source_has_none(self):
         files = self.write("source", NUMBERS), self.write("target", NAMED)
         self.assertEqual(self.succeed(*files, "--steps=0"), NAMED)
