@@ -25,7 +25,7 @@ bool read_file(const char *path, char **bytes, size_t *size)
 {
     *bytes = NULL;
     *size = 0;
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
+    FILE *file = is_standard_stream(path) ? stdin : fopen(path, "rb");
     const bool ok =
         (file && read_all(file, bytes, size)) || FAIL("%s: cannot read: %s", path, strerror(errno));
     if (file && file != stdin)

@@ -17,17 +17,21 @@ static void end_by(int signal_number)
     raise(signal_number);
 }
 
-static void on_signal(int signal_number)
+static void on_signal(int signal_number, siginfo_t *origin, void *context)
 {
+    (void)context;
+    /* Only a key pressed twice is impatience: timeout(1) and other wrappers send a signal twice. */
+    const bool is_key = signal_number == SIGINT && origin->si_code != SI_USER;
     const bool is_repeat = atomic_exchange(&recorded, signal_number) != 0;
-    if (!is_deferred || (is_repeat && signal_number == SIGINT))
+    if (!is_deferred || (is_key && is_repeat))
         end_by(signal_number);
 }
 
 void catch_interrupts(void)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    const struct sigaction action = {.sa_sigaction = on_signal,
+                                     .sa_flags = SA_SIGINFO | SA_RESTART};
     for (int i = 0; i < COUNT_OF(signals); i++) {
         struct sigaction inherited;
         sigaction(signals[i], NULL, &inherited);

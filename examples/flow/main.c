@@ -1,5 +1,6 @@
 /* lmo-flow: moves a point cloud onto another, or summarises one by fewer points. */
 #include "allocate.h"
+#include "checkpoint.h"
 #include "file.h"
 #include "gnuplot.h"
 #include "interrupt.h"
@@ -19,23 +20,31 @@ typedef struct job {
     table trace, result;
 } job;
 
+static bool is_among(const char *path, const char *const *others, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (others[i] && is_same_file(path, others[i]))
+            return true;
+    return false;
+}
+
 /* Before the run, so that none is lost to a mistyped name. */
 static bool check_outputs(const options *given)
 {
-    enum {
-        OUTPUTS = 4
-    };
-    const char *paths[] = {given->output,         given->trace,         given->plot,
-                           given->checkpoint,     given->source,        given->target,
-                           given->source_weights, given->target_weights};
-    for (int i = 0; i < OUTPUTS; i++) {
-        if (!paths[i])
+    const char *outputs[] = {given->output, given->trace, given->plot, given->checkpoint};
+    const char *sources[] = {given->source, given->target, given->source_weights,
+                             given->target_weights};
+    for (int i = 0; i < COUNT_OF(outputs); i++) {
+        const char *path = outputs[i];
+        if (!path)
             continue;
-        TRY(check_output(paths[i]));
-        for (int other = i + 1; other < COUNT_OF(paths); other++)
-            if (paths[other] && is_same_file(paths[i], paths[other]))
-                return FAIL("%s is also %s; give each output a file of its own", paths[i],
-                            other < OUTPUTS ? "another output" : "an input");
+        TRY(check_output(path));
+        if (is_among(path, outputs, i))
+            return FAIL("%s is also another output; give each a file of its own", path);
+        const bool is_input = is_among(path, sources, COUNT_OF(sources)) ||
+                              (path != given->checkpoint && is_among(path, &given->resume, 1));
+        if (is_input && !is_standard_stream(path))
+            return FAIL("%s is also an input; write to another file", path);
     }
     return !given->plot || check_gnuplot(given->plot);
 }
@@ -46,10 +55,13 @@ static bool do_job(const options *given, job *work)
     TRY(load_inputs(given, &work->clouds));
     TRY(problem_create(given, &work->clouds, &work->task));
     TRY(plan_create(&work->task, &work->legs));
+    int64_t first_step = 0;
+    if (given->resume)
+        TRY(load_checkpoint(given->resume, &work->task, &work->legs, &first_step));
     report_start(&work->task);
     TRY(rehearse_step(&work->task));
     report_method(&work->task);
-    TRY(run_steps(&work->task, &work->legs, &work->trace));
+    TRY(run_steps(&work->task, &work->legs, first_step, &work->trace));
 
     TRY(read_result(&work->task, &work->result));
     TRY(save_table(given->output, &work->result, given->precision == LMO_F32));

@@ -21,6 +21,7 @@ flow_readers = files(
 lmo_flow = executable(
   'lmo-flow',
   flow_readers,
+  'checkpoint.c',
   'cloud.c',
   'file.c',
   'flag.c',

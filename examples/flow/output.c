@@ -29,7 +29,7 @@ static bool cannot_write(const char *path)
 static bool is_stream(const char *path)
 {
     struct stat file;
-    return strcmp(path, "-") == 0 ||
+    return is_standard_stream(path) ||
            (stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode));
 }
 
@@ -74,7 +74,7 @@ static FILE *open_temporary(const char *resolved)
 bool check_output(const char *path)
 {
     if (is_stream(path))
-        return strcmp(path, "-") == 0 || access(path, W_OK) == 0 || cannot_write(path);
+        return is_standard_stream(path) || access(path, W_OK) == 0 || cannot_write(path);
     char resolved[PATH_MAX];
     FILE *file = resolve(path, resolved) ? open_temporary(resolved) : NULL;
     if (!file)
@@ -92,7 +92,7 @@ static bool fill(const char *path, FILE *file, writer write, const void *content
 
 static bool write_stream(const char *path, writer write, const void *content)
 {
-    if (strcmp(path, "-") == 0)
+    if (is_standard_stream(path))
         return fill("standard output", stdout, write, content);
     FILE *file = fopen(path, "wb");
     if (!file)
@@ -121,8 +121,15 @@ bool write_output(const char *path, writer write, const void *content)
 bool is_same_file(const char *path, const char *other)
 {
     char first[PATH_MAX], second[PATH_MAX];
+    if (is_standard_stream(path) || is_standard_stream(other))
+        return strcmp(path, other) == 0;
     return !is_stream(path) && resolve(path, first) && resolve(other, second) &&
            strcmp(first, second) == 0;
+}
+
+bool is_standard_stream(const char *path)
+{
+    return strcmp(path, "-") == 0;
 }
 
 bool has_extension(const char *path, const char *extension)

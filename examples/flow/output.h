@@ -14,8 +14,11 @@ bool write_output(const char *path, writer write, const void *content);
 /* Fails now if write_output() would for want of a folder or a permission. */
 bool check_output(const char *path);
 
-/* Whether the paths lead to one regular file, existing or not. */
+/* Whether the paths lead to one regular file, existing or not, or are both "-". */
 bool is_same_file(const char *path, const char *other);
+
+/* Whether `path` is "-". */
+bool is_standard_stream(const char *path);
 
 bool has_extension(const char *path, const char *extension);
 

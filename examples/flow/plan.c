@@ -31,7 +31,7 @@ static bool create_falling(const problem *task, double first, double last, int64
     }
     return succeeded(task,
                      lmo_stepper_set_schedule(*out, LMO_SETTING_STEP_SIZE, LMO_SCHEDULE_GEOMETRIC,
-                                              last / longest_unit, steps));
+                                              last / longest_unit, steps > 2 ? steps : 2));
 }
 
 /* The automatic stepper's recipe, for any norm and τ. */

@@ -1,11 +1,14 @@
 #include "run.h"
 
 #include "allocate.h"
+#include "checkpoint.h"
 #include "interrupt.h"
 #include "message.h"
 #include "progress.h"
 
 #include <inttypes.h>
+
+static const double seconds_between_saves = 60;
 
 static int64_t steps_between_rows(const problem *task)
 {
@@ -27,27 +30,39 @@ static bool add_to_trace(const problem *task, int64_t step, table *trace)
 
 static bool take_steps(const problem *task, const plan *legs, int64_t *step, table *trace)
 {
-    const int64_t steps = task->given->steps, every = steps_between_rows(task);
-    progress bar = progress_start(*step, steps);
+    const options *given = task->given;
+    const int64_t every = steps_between_rows(task);
+    progress bar = progress_start(*step, given->steps);
+    double saved_at = seconds_now();
     bool ok = true;
-    while (ok && *step < steps && !is_interrupted()) {
+    while (ok && *step < given->steps && !is_interrupted()) {
         const leg *now = leg_at(legs, *step);
         ok = succeeded(task, lmo_stepper_run(now->stepper, now->objective, 1));
         progress_show(&bar, ++*step);
-        if (ok && (*step % every == 0 || *step == steps))
+        if (ok && (*step % every == 0 || *step == given->steps))
             ok = add_to_trace(task, *step, trace);
+        if (ok && given->checkpoint && seconds_now() - saved_at >= seconds_between_saves) {
+            ok = save_checkpoint(given->checkpoint, task, legs, *step);
+            saved_at = seconds_now();
+        }
     }
     progress_erase(&bar);
     return ok;
 }
 
-bool run_steps(const problem *task, const plan *legs, table *trace)
+bool run_steps(const problem *task, const plan *legs, int64_t step, table *trace)
 {
     const options *given = task->given;
     char *names[] = {"step", given->objective == OBJECTIVE_DRMMD ? "drmmd" : "mmd_squared"};
     *trace = table_create(0, TRACE_COLUMNS, names);
-    int64_t step = 0;
     TRY(add_to_trace(task, step, trace));
-    TRY(take_steps(task, legs, &step, trace));
-    return true;
+
+    defer_interrupts(given->checkpoint != NULL);
+    const bool ok = take_steps(task, legs, &step, trace) &&
+                    (!given->checkpoint || save_checkpoint(given->checkpoint, task, legs, step));
+    defer_interrupts(false);
+    if (ok && given->checkpoint && is_interrupted())
+        return FAIL("interrupted and saved at step %" PRId64 "; to go on, add --resume %s", step,
+                    given->checkpoint);
+    return ok;
 }

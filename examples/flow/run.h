@@ -10,8 +10,8 @@ enum {
     TRACE_COLUMNS
 };
 
-/* `trace` gets the first and the last step of this run, and those between if the user asked for a
- * trace or a plot. It needs freeing after a failure too. An interrupt is a failure. */
-bool run_steps(const problem *task, const plan *legs, table *trace);
+/* Goes on from `step`. `trace` gets that step and the last, and those between if the user asked for
+ * a trace or a plot. It needs freeing after a failure too. An interrupt is a failure. */
+bool run_steps(const problem *task, const plan *legs, int64_t step, table *trace);
 
 #endif

@@ -1,8 +1,5 @@
 """The command line, and what the program says."""
 
-import contextlib
-import os
-import pty
 import re
 import unittest
 
@@ -58,13 +55,8 @@ class CommandTest(ProgramTest):
         self.succeed(*self.two_clouds())
         self.assertNotRegex(self.said, "[%\033]")
 
-        screen, terminal = pty.openpty()
-        process = self.start(*self.two_clouds(), "-o", "out.csv", stderr=terminal)
-        os.close(terminal)
-        shown = b""
-        with open(screen, "rb", buffering=0) as reader, contextlib.suppress(OSError):
-            while chunk := reader.read(4096):
-                shown += chunk
+        process, screen = self.start_on_terminal(*self.two_clouds())
+        shown = b"".join(screen)
         self.finish(process, 0)
         self.assertRegex(shown, rb"\r  0% \[ +\] step 1 of 1000")
         self.assertIn(b"\r\033[KMMD", shown)

@@ -40,6 +40,12 @@ class FlowTest(ProgramTest):
                 result = self.points(*files, *flags.split())
                 self.assertLess(energy_mmd(result, target), sample / 2)
 
+    def test_any_number_of_steps_will_do(self):
+        files = self.two_clouds(5)
+        for steps, flag in itertools.product(range(4), ["--seed=0", "--tau=1"]):
+            self.succeed(*files, "--kernel=imq", f"--steps={steps}", flag)
+            self.assertRegex(self.said, rf"at step 0, \S+ at step {steps}\b")
+
     def test_other_kernels_default_to_the_median_bandwidth_and_drmmd(self):
         source, target = self.write("source", "0\n9\n"), self.write("target", "0\n1\n3\n")
         chosen = self.succeed(source, target, "--kernel=imq", "--steps=20")

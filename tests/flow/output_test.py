@@ -22,6 +22,8 @@ class OutputTest(ProgramTest):
                 self.refuse([f"{path}: cannot write"], *files, ENDLESS, flag, path)
         self.refuse(["also an input"], *files, ENDLESS, "-o", "./target.csv")
         self.refuse(["also another output"], *files, ENDLESS, "-o", "out", "--trace", "./out")
+        self.refuse(["also another output"], *files, ENDLESS, "--trace=-")
+        self.refuse(["also an input"], *files, ENDLESS, "-o", "saved", "--resume=saved")
         self.refuse([".png, .svg or .pdf"], *files, ENDLESS, "--plot=plot.doc")
         without_gnuplot = {**os.environ, "PATH": str(self.folder)}
         self.refuse(["cannot run gnuplot"], *files, ENDLESS, "--plot=plot.png", env=without_gnuplot)

@@ -1,7 +1,9 @@
 """Running lmo-flow in a scratch folder, and references to judge its results by."""
 
+import contextlib
 import math
 import os
+import pty
 import random
 import signal
 import subprocess
@@ -70,6 +72,20 @@ class ProgramTest(unittest.TestCase):
         self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.kill)
         return process
+
+    def start_on_terminal(self, *arguments):
+        """The process, and an iterator over what it shows. The points go to out.csv."""
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        process = self.start(*arguments, "-o", "out.csv", stderr=terminal)
+        os.close(terminal)
+
+        def chunks():
+            with contextlib.suppress(OSError):  # how a terminal ends
+                while chunk := os.read(screen, 4096):
+                    yield chunk
+
+        return process, chunks()
 
     def finish(self, process, status):
         output, self.said = process.communicate()
