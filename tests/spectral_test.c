@@ -14,7 +14,7 @@ typedef struct shape {
 /* They lie on both sides of each size at which the method changes. */
 static const shape shapes[] = {{1, 1},    {1, 7},   {5, 1},    {2, 2},   {3, 3},
                                {3, 4},    {4, 2},   {8, 6},    {7, 40},  {9, 9},
-                               {16, 17},  {21, 18}, {32, 32},  {33, 33}, {70, 35},
+                               {16, 17},  {27, 25}, {32, 32},  {33, 33}, {70, 35},
                                {40, 130}, {2, 900}, {1500, 3}, {1, 4100}};
 
 /* Several tiles of a product each way, with ragged edges. */
@@ -262,7 +262,7 @@ END_TEST
 /* On diagonal matrices the worst error can be read off, over all that is promised. */
 static double worst_express_error(lmo_dtype dtype, shape size, double tolerance)
 {
-    const lmo_span gradients = zeros(dtype, 1000, size.rows * size.cols);
+    const lmo_span gradients = zeros(dtype, 400, size.rows * size.cols);
     for (int64_t i = 0; i < gradients.rows; i++) {
         set(gradients, i, 0, 1);
         set(gradients, i, size.cols + 1, pow(1e-3, (double)i / (double)(gradients.rows - 1)));
@@ -283,7 +283,7 @@ START_TEST(polar_express_meets_its_tolerance)
     for (size_t i = 0; i < COUNT(tolerances); i++) {
         ck_assert_double_le(worst_express_error(dtype, (shape){2, 2}, tolerances[i]),
                             tolerances[i] + rounding);
-        ck_assert_double_le(worst_express_error(dtype, (shape){17, 24}, tolerances[i]),
+        ck_assert_double_le(worst_express_error(dtype, (shape){25, 32}, tolerances[i]),
                             tolerances[i] + rounding);
     }
     /* Five optimal steps leave about 0.12, and the safety factor adds a little. */

@@ -28,12 +28,12 @@ typedef struct factor {
     int64_t row_stride, col_stride;
 } factor;
 
-static factor as_factor(const vec *entries, int64_t stride)
+INLINE factor as_factor(const vec *entries, int64_t stride)
 {
     return (factor){entries, stride, 1};
 }
 
-static factor transposed(const vec *entries, int64_t stride)
+INLINE factor transposed(const vec *entries, int64_t stride)
 {
     return (factor){entries, 1, stride};
 }
@@ -111,42 +111,29 @@ INLINE vec dot(const vec *x, const vec *y, int64_t count)
     return sum;
 }
 
-/* 1/√x, and 0 for 0. */
-INLINE vec inverse_root(vec x)
-{
-    return vec_where(x > 0, 1 / vec_sqrt(x));
-}
-
-INLINE void multiply_deep(int64_t depth, vec *result, int64_t rows, int64_t cols, factor left,
-                          factor right)
-{
-    enum {
-        WIDTH = 4
-    };
-    for (int64_t first = 0; first < cols; first += WIDTH) {
-        int64_t columns[WIDTH]; /* past the edge the last repeats */
-        UNROLL
-        for (int i = 0; i < WIDTH; i++)
-            columns[i] = lmo_min(first + i, cols - 1);
-        for (int64_t row = 0; row < rows; row++) {
-            vec sums[WIDTH] = {0};
-            for (int64_t k = 0; k < depth; k++) {
-                UNROLL
-                for (int i = 0; i < WIDTH; i++)
-                    sums[i] += left.entries[row * left.row_stride + k * left.col_stride] *
-                               right.entries[k * right.row_stride + columns[i] * right.col_stride];
-            }
-            UNROLL
-            for (int i = 0; i < WIDTH; i++)
-                result[row * cols + columns[i]] = sums[i];
-        }
-    }
-}
-
-static void multiply(vec *result, int64_t rows, int64_t cols, int64_t depth, factor left,
+/* `result` is dense. Its rows go a few at a time, as independent chains of additions. */
+INLINE void multiply(vec *restrict result, int64_t rows, int64_t cols, int64_t depth, factor left,
                      factor right)
 {
-    WITH_ROW_LENGTH(multiply_deep, depth, result, rows, cols, left, right);
+    enum {
+        HEIGHT = 4
+    };
+    for (int64_t first = 0; first < rows; first += HEIGHT)
+        for (int64_t col = 0; col < cols; col++) {
+            vec sums[HEIGHT] = {0};
+            for (int64_t k = 0; k < depth; k++) {
+                UNROLL
+                for (int i = 0; i < HEIGHT; i++) {
+                    const int64_t row = lmo_min(first + i, rows - 1);
+                    sums[i] += left.entries[row * left.row_stride + k * left.col_stride] *
+                               right.entries[k * right.row_stride + col * right.col_stride];
+                }
+            }
+            UNROLL
+            for (int i = 0; i < HEIGHT; i++)
+                if (first + i < rows)
+                    result[(first + i) * cols + col] = sums[i];
+        }
 }
 
 /* Two rows, and the rotation that makes them orthogonal. */
@@ -249,18 +236,24 @@ static vec weigh_rows(const stack *self, lmo_cut cut, vec *weights)
     return sum;
 }
 
+/* Jᵀ·diag(weights)·ΣVᵀ */
+INLINE void compose(int64_t rows, const stack *self, const vec *weights, vec *result)
+{
+    const int64_t stride = self->stride;
+    vec *rotations = self->entries + self->cols;
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t col = 0; col < rows; col++)
+            rotations[row * stride + col] *= weights[row];
+    multiply(result, rows, self->cols, rows, transposed(rotations, stride),
+             as_factor(self->entries, stride));
+}
+
 static void finish_decomposition(const stack *self, lmo_matrices matrices, lmo_cut cut, vec *result)
 {
     vec weights[MAX_SIDE];
     const vec sum = weigh_rows(self, cut, weights);
-    if (matrices.out.data) {
-        vec *rotations = self->entries + self->cols;
-        for (int64_t row = 0; row < self->rows; row++)
-            for (int64_t col = 0; col < self->rows; col++)
-                rotations[row * self->stride + col] *= weights[row];
-        multiply(result, self->rows, self->cols, self->rows, transposed(rotations, self->stride),
-                 as_factor(self->entries, self->stride));
-    }
+    if (matrices.out.data)
+        WITH_ROW_LENGTH(compose, self->rows, self, weights, result);
     store(*self, matrices, result, sum);
 }
 
@@ -297,39 +290,42 @@ static void decompose(lmo_matrices matrices, lmo_cut cut, void *workspace)
     }
 }
 
-/* X ← (aI + bR + cR²)X, given R = XXᵀ, and with X divided by √square first. */
-static void apply_quintic(const stack *shape, lmo_quintic p, vec square, const vec *x,
-                          const vec *gram, vec *polynomial, vec *next)
+/* X ← (aI + bR + cR²)X with R = XXᵀ. The first step also divides X by a bound on σ₁. */
+INLINE void take_step(int64_t rows, int64_t cols, const lmo_iteration *iteration, int step,
+                      const vec *x, vec *next, vec *gram)
 {
-    const int64_t rows = shape->rows;
-    const vec inverse = inverse_root(square);
+    const lmo_quintic p = iteration->quintics[step];
+    vec *polynomial = gram + rows * rows;
+    multiply(gram, rows, rows, cols, as_factor(x, cols), transposed(x, cols));
+    multiply(polynomial, rows, rows, rows, as_factor(gram, rows), as_factor(gram, rows));
+    vec inverse = vec_splat(1);
+    if (step == 0) {
+        vec square = vec_splat(0);
+        for (int64_t i = 0; i < rows; i++)
+            square += (iteration->starts_tight ? polynomial : gram)[i * rows + i];
+        square = iteration->starts_tight ? vec_sqrt(square) : square;
+        inverse = vec_where(square > 0, 1 / vec_sqrt(square));
+    }
     const vec b = (real)p.b * inverse * inverse * inverse;
     const vec c = (real)p.c * inverse * inverse * inverse * inverse * inverse;
-    multiply(polynomial, rows, rows, rows, as_factor(gram, rows), as_factor(gram, rows));
     for (int64_t i = 0; i < rows * rows; i++)
         polynomial[i] = b * gram[i] + c * polynomial[i];
     for (int64_t i = 0; i < rows; i++)
         polynomial[i * rows + i] += (real)p.a * inverse;
-    multiply(next, rows, shape->cols, rows, as_factor(polynomial, rows), as_factor(x, shape->cols));
+    multiply(next, rows, cols, rows, as_factor(polynomial, rows), as_factor(x, cols));
 }
 
 static void iterate(lmo_matrices matrices, const lmo_iteration *iteration, void *workspace)
 {
-    const int64_t rows = lmo_short_side(matrices);
-    const int64_t cols = lmo_long_side(matrices);
-    const int64_t size = rows * cols;
+    const int64_t size = matrices.in.cols;
     vec *start = workspace;
-    vec *gram = start + 3 * size;
     for (int64_t first = 0; first < matrices.in.rows; first += LANES) {
-        const stack self = load(matrices, first, start, cols);
+        const stack self = load(matrices, first, start, lmo_long_side(matrices));
         vec *x = start;
         for (int step = 0; step < iteration->steps; step++) {
             vec *next = start + (1 + step % 2) * size;
-            multiply(gram, rows, rows, cols, as_factor(x, cols), transposed(x, cols));
-            const vec square = step > 0                  ? vec_splat(1)
-                               : iteration->starts_tight ? vec_sqrt(dot(gram, gram, rows * rows))
-                                                         : dot(x, x, size);
-            apply_quintic(&self, iteration->quintics[step], square, x, gram, gram + size, next);
+            WITH_ROW_LENGTH(take_step, self.rows, self.cols, iteration, step, x, next,
+                            start + 3 * size);
             x = next;
         }
         store(self, matrices, x, dot(start, x, size));
