@@ -5,11 +5,12 @@
 #include "simd/multiply.h"
 #include "simd/strided.h"
 
+/* A task's tile of a product is tall, to repay the packing of the right factor, and narrow, so that
+ * there are many and little of a symmetric product is computed twice. */
 enum {
-    TILE = 192,      /* a task's square of a product: whole register tiles in every variant */
-    STAIR_COLS = 64, /* the width of the stairs that cover a symmetric product's diagonal */
-    COPY_ROWS =
-        64, /* a task's least share of a copy, so that a transposing one reads whole lines */
+    TILE_ROWS = 384,
+    TILE_COLS = 64,
+    COPY_ROWS = 64, /* a task's least share of a copy, so that a transposing one reads whole lines */
 };
 
 typedef struct pass_job {
@@ -105,37 +106,22 @@ static void compute_part(const product_job *self, int64_t row, int64_t col, int6
     });
 }
 
-static void mirror_part(const product_job *self, int64_t row, int64_t col, int64_t rows,
-                        int64_t cols)
-{
-    self->loops->copy(lmo_submatrix(self->result, col, row, cols, rows), 1,
-                      lmo_transposed(lmo_submatrix(self->result, row, col, rows, cols)));
-}
-
-static void compute_diagonal_tile(const product_job *self, int64_t corner, int64_t size)
-{
-    for (int64_t above = 0; above < size; above += STAIR_COLS) {
-        const int64_t cols = lmo_min(STAIR_COLS, size - above);
-        compute_part(self, corner, corner + above, above + cols, cols);
-        mirror_part(self, corner, corner + above, above, cols);
-    }
-}
-
+/* A symmetric product's tiles form stairs along the diagonal, and mirror what lies above those. */
 static void compute_tile(void *job, lmo_range range)
 {
     const product_job *self = job;
-    const int64_t across = lmo_divide_up(self->result.cols, TILE);
-    const int64_t row = range.begin / across * TILE;
-    const int64_t col = range.begin % across * TILE;
-    const int64_t rows = lmo_min(TILE, self->result.rows - row);
-    const int64_t cols = lmo_min(TILE, self->result.cols - col);
-    if (!self->product.is_symmetric) {
-        compute_part(self, row, col, rows, cols);
-    } else if (row == col) {
-        compute_diagonal_tile(self, row, rows);
-    } else if (row < col) {
-        compute_part(self, row, col, rows, cols);
-        mirror_part(self, row, col, rows, cols);
+    const lmo_span result = self->result;
+    const int64_t across = lmo_divide_up(result.cols, TILE_COLS);
+    const int64_t row = range.begin / across * TILE_ROWS;
+    const int64_t col = range.begin % across * TILE_COLS;
+    const int64_t cols = lmo_min(TILE_COLS, result.cols - col);
+    const int64_t end = self->product.is_symmetric ? col + cols : result.rows;
+    if (row < end)
+        compute_part(self, row, col, lmo_min(TILE_ROWS, end - row), cols);
+    if (self->product.is_symmetric && row < col) {
+        const int64_t rows = lmo_min(TILE_ROWS, col - row);
+        self->loops->copy(lmo_submatrix(result, col, row, cols, rows), 1,
+                          lmo_transposed(lmo_submatrix(result, row, col, rows, cols)));
     }
 }
 
@@ -143,6 +129,6 @@ void lmo_strided_multiply(lmo_context *context, lmo_span result, lmo_strided_pro
 {
     product_job job = {LMO_LOOPS(lmo_multiply_loops, context, result.dtype),
                        LMO_LOOPS(lmo_strided_loops, context, result.dtype), result, product};
-    lmo_parallel_for(context, lmo_divide_up(result.rows, TILE) * lmo_divide_up(result.cols, TILE),
+    lmo_parallel_for(context, lmo_divide_up(result.rows, TILE_ROWS) * lmo_divide_up(result.cols, TILE_COLS),
                      1, compute_tile, &job);
 }
