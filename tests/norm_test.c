@@ -181,6 +181,32 @@ START_TEST(a_stepper_follows_its_own_copy_of_the_norm)
 }
 END_TEST
 
+static void check_subnormal(lmo_norm *norm, lmo_dtype dtype, int64_t size)
+{
+    const lmo_span whole = zeros(dtype, 1, size);
+    const lmo_span subnormal = zeros(dtype, 1, size);
+    for (int64_t i = 0; i < size; i++) {
+        set(whole, 0, i, (double)(1 + random_below(3)) * (random_below(2) ? 1 : -1));
+        set(subnormal, 0, i, ldexp(get(whole, 0, i), least_exponent(dtype)));
+    }
+    ck_assert_double_le(
+        relative_error(directions_of(norm, 0, subnormal), directions_of(norm, 0, whole)),
+        64 * precision_epsilon(dtype));
+}
+
+START_TEST(the_least_numbers_have_the_direction_of_their_multiples)
+{
+    const lmo_dtype dtype = use_variant(_i);
+    for (int kind = 0; kind < KINDS; kind++)
+        check_subnormal(make_kind(kind), dtype, SIZE);
+    for (lmo_polar_method method = LMO_POLAR_EXACT; method <= LMO_POLAR_MUON; method++) {
+        lmo_norm *large = make_matrix_norm(LMO_NORM_SPECTRAL, 50, 34);
+        ASSERT_OK(lmo_norm_set_polar_method(large, method, method == LMO_POLAR_EXPRESS ? 0.01 : 0));
+        check_subnormal(large, dtype, 1700);
+    }
+}
+END_TEST
+
 /* Every other entry of a new array, by columns, and upside down. */
 static lmo_span scattered_copy(lmo_span matrix)
 {
@@ -430,6 +456,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_zero_block_stays_while_the_others_move, 0, variants);
     tcase_add_loop_test(tests, a_zero_gradient_moves_nothing, 0, variants);
     tcase_add_loop_test(tests, a_stepper_follows_its_own_copy_of_the_norm, 0, variants);
+    tcase_add_loop_test(tests, the_least_numbers_have_the_direction_of_their_multiples, 0,
+                        variants);
     tcase_add_loop_test(tests, strides_and_aliasing_change_nothing, 0, variants);
     tcase_add_loop_test(tests, threads_do_not_change_the_bits, 0, variants);
     tcase_add_test(tests, one_call_on_the_calling_thread_covers_all_rows);

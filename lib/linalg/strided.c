@@ -10,7 +10,8 @@
 enum {
     TILE_ROWS = 384,
     TILE_COLS = 64,
-    COPY_ROWS = 64, /* a task's least share of a copy, so that a transposing one reads whole lines */
+    COPY_ROWS =
+        64, /* a task's least share of a copy, so that a transposing one reads whole lines */
 };
 
 typedef struct pass_job {
@@ -129,6 +130,7 @@ void lmo_strided_multiply(lmo_context *context, lmo_span result, lmo_strided_pro
 {
     product_job job = {LMO_LOOPS(lmo_multiply_loops, context, result.dtype),
                        LMO_LOOPS(lmo_strided_loops, context, result.dtype), result, product};
-    lmo_parallel_for(context, lmo_divide_up(result.rows, TILE_ROWS) * lmo_divide_up(result.cols, TILE_COLS),
+    lmo_parallel_for(context,
+                     lmo_divide_up(result.rows, TILE_ROWS) * lmo_divide_up(result.cols, TILE_COLS),
                      1, compute_tile, &job);
 }

@@ -10,7 +10,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 typedef struct decomposition {
     lmo_context *context;
@@ -49,7 +48,8 @@ static lmo_status find_polar_by_svd(decomposition *self)
 }
 
 /* XXᵀ = UΣ²Uᵀ gives the polar factor as UΣ⁻¹UᵀX, several times faster. Squaring loses the singular
- * values under 10⁻⁸σ₁, but those that count in f32 are hundreds of times larger, as is σ₁. */
+ * values under 10⁻⁸σ₁, so this serves for σ₁ alone, and for f32, where those that count are
+ * hundreds of times larger. */
 static lmo_status find_polar_by_gram(decomposition *self)
 {
     lmo_context *context = self->context;
@@ -68,7 +68,7 @@ static lmo_status find_polar_by_gram(decomposition *self)
     const int64_t first = order - self->rank;
     const lmo_array kept = lmo_array_rows(vectors, first, order);
     for (int64_t i = first; i < order; i++)
-        rising[i] = 1 / sqrt(sqrt(rising[i]));
+        rising[i] = rising[i] > 0 ? 1 / sqrt(sqrt(rising[i])) : 0;
     lmo_scale_rows(context, kept, rising + first, kept);
     lmo_multiply_symmetric(context, whitening, lmo_transposed(lmo_array_span(kept)),
                            lmo_array_span(kept));
@@ -80,22 +80,17 @@ static lmo_status find_polar_by_gram(decomposition *self)
 static lmo_status decompose_one(decomposition *self, lmo_matrices matrices, int64_t index)
 {
     lmo_context *context = self->context;
-    const lmo_array out = lmo_array_rows(matrices.out, index, index + 1);
     const double largest = lmo_largest(context, lmo_array_rows(matrices.in, index, index + 1));
-    matrices.sums[index] = 0;
-    if (largest == 0) {
-        if (out.data)
-            memset(out.data, 0, lmo_array_bytes(out));
-        return LMO_OK;
-    }
-    const double scale = lmo_inverse_power_of_two(largest);
+    /* A zero matrix goes the same way, so that a first step takes all the memory of later ones. */
+    const double scale = largest > 0 ? lmo_inverse_power_of_two(largest) : 1;
     lmo_strided_copy(context, self->x, scale, lmo_wide_matrix(matrices, matrices.in, index));
-    if (!out.data) {
+    if (!matrices.out.data) {
         LMO_TRY(find_values(self));
     } else {
-        const bool may_square = out.dtype == LMO_F32 || self->cut.keeps_one;
+        const bool may_square = matrices.in.dtype == LMO_F32 || self->cut.keeps_one;
         LMO_TRY(may_square ? find_polar_by_gram(self) : find_polar_by_svd(self));
-        lmo_strided_copy(context, lmo_wide_matrix(matrices, matrices.out, index), 1, self->polar);
+        lmo_strided_copy(context, lmo_wide_matrix(matrices, matrices.out, index), largest > 0,
+                         self->polar);
     }
     matrices.sums[index] = lmo_total(context, self->values, self->rank) / scale;
     return LMO_OK;

@@ -19,7 +19,7 @@ typedef struct batch {
     real *units;
     double *duals;
     real largest[BATCH_ROWS];
-    real sums[BATCH_ROWS];
+    real factors[BATCH_ROWS];
 } batch;
 
 /* log2(x) for any positive x, subnormal ones too. */
@@ -72,13 +72,13 @@ INLINE void divide_by_largest(int64_t cols, batch *self)
     }
 }
 
-/* Given each row's dual norm over its largest entry in `duals`, and its factor in `sums`. */
+/* Given each row's dual norm over its largest entry in `duals`, and its factor. */
 INLINE void finish_rows(int64_t cols, batch *self)
 {
     real *units = self->units;
     INDEPENDENT
     for (int64_t row = 0; row < self->rows; row++) {
-        const real factor = self->sums[row];
+        const real factor = self->factors[row];
         INDEPENDENT
         for (int64_t i = row * cols; i < (row + 1) * cols; i++)
             units[i] *= factor;
@@ -94,7 +94,7 @@ INLINE void steepest_l2(int64_t cols, batch *self)
         self->duals[row] = row_dot(self->units + row * cols, self->units + row * cols, cols);
     for (int64_t row = 0; row < self->rows; row++) {
         self->duals[row] = sqrt(self->duals[row] + (self->duals[row] == 0));
-        self->sums[row] = 1 / (real)self->duals[row];
+        self->factors[row] = 1 / (real)self->duals[row];
     }
     finish_rows(cols, self);
 }
@@ -134,19 +134,51 @@ INLINE void steepest_linf(int64_t cols, batch *self)
         units[i] = (gradients[i] > 0 ? (real)1 : 0) - (gradients[i] < 0 ? (real)1 : 0);
 }
 
+/* The place of the first entry of this size, which one of them has. */
+INLINE int64_t find_size(const real *x, int64_t count, real size)
+{
+    int64_t first = 0;
+    while (first + LANES < count && !vec_any(vec_abs(vec_load(x + first)) == size))
+        first += LANES;
+    int64_t earlier = 0; /* counted without a branch, which would be mispredicted */
+    bool is_found = false;
+    for (int64_t i = first; i < lmo_min(first + LANES, count); i++) {
+        is_found |= real_abs(x[i]) == size;
+        earlier += !is_found;
+    }
+    return first + earlier;
+}
+
 INLINE void steepest_l1(int64_t cols, batch *self)
 {
+    int64_t places[BATCH_ROWS];
+    find_largest(cols, self);
     for (int64_t row = 0; row < self->rows; row++) {
-        const real largest = row_largest(self->gradients + row * cols, cols);
-        real unspent = largest > 0 ? 1 : 0;
-        for (int64_t i = row * cols; i < (row + 1) * cols; i++) {
-            const real entry = self->gradients[i];
-            const real taken = real_abs(entry) == largest ? unspent : 0;
-            self->units[i] = entry < 0 ? 0 - taken : taken;
-            unspent -= taken;
-        }
-        self->duals[row] = (double)largest;
+        const real *gradient = self->gradients + row * cols;
+        const int64_t place = find_size(gradient, cols, self->largest[row]);
+        places[row] = row * cols + place;
+        self->factors[row] = (real)((gradient[place] > 0) - (gradient[place] < 0));
+        self->duals[row] = (double)self->largest[row];
     }
+    memset(self->units, 0, (size_t)(self->rows * cols) * sizeof(real));
+    for (int64_t row = 0; row < self->rows; row++)
+        self->units[places[row]] = self->factors[row];
+}
+
+/* `ratios` holds the divisors at first. */
+INLINE void raise_lanes(int64_t lanes, const real *entries, real exponent, real *ratios,
+                        real *powers)
+{
+    const vec entry = lanes == LANES ? vec_load(entries) : vec_load_first(entries, lanes);
+    const vec divisor = lanes == LANES ? vec_load(ratios) : vec_load_first(ratios, lanes);
+    const vec ratio = entry / divisor;
+    const vec logarithm = vec_log2_of_ratio(vec_abs(entry), divisor, vec_abs(ratio));
+    const vec power = vec_with_sign(vec_where(entry != 0, vec_exp2(exponent * logarithm)), entry);
+    vec_store(ratios, ratio);
+    if (lanes == LANES)
+        vec_store(powers, power);
+    else
+        vec_store_first(powers, lanes, power);
 }
 
 /* Writes sign(u)|u|^exponent for u = g/max|g|, and its product with u to `duals`. It takes whole
@@ -159,16 +191,9 @@ INLINE void raise_ratios(int64_t cols, batch *self, int64_t first, real exponent
     for (int64_t row = 0; row < self->rows; row++)
         for (int64_t i = row * cols; i < (row + 1) * cols; i++)
             ratios[i] = one_if_zero(self->largest[row]);
-    for (int64_t i = 0; i < count; i += LANES) {
-        const int64_t lanes = lmo_min(LANES, count - i);
-        const vec entry = vec_load_first(self->gradients + first + i, lanes);
-        const vec divisor = vec_load_first(ratios + i, lanes);
-        const vec ratio = entry / divisor;
-        const vec logarithm = vec_log2_of_ratio(vec_abs(entry), divisor, vec_abs(ratio));
-        const vec power = vec_where(entry != 0, vec_exp2(exponent * logarithm));
-        vec_store(ratios + i, ratio);
-        vec_store_first(units + i, lanes, vec_with_sign(power, entry));
-    }
+    for (int64_t i = 0; i < count; i += LANES)
+        raise_lanes(lmo_min(LANES, count - i), self->gradients + first + i, exponent, ratios + i,
+                    units + i);
     for (int64_t row = 0; row < self->rows; row++)
         self->duals[row] = row_dot(units + row * cols, ratios + row * cols, cols);
 }
@@ -184,12 +209,12 @@ INLINE void steepest_lp(int64_t cols, batch *self, double p)
     }
     self->duals[0] = first_row.total;
     for (int64_t row = 0; row < lmo_round_up(self->rows, LANES); row++)
-        self->sums[row] = row < self->rows ? one_if_zero((real)self->duals[row]) : 1;
+        self->factors[row] = row < self->rows ? one_if_zero((real)self->duals[row]) : 1;
     for (int64_t row = 0; row < self->rows; row += LANES)
-        vec_store(self->sums + row,
-                  vec_exp2((real)(-1 / p) * vec_log2(vec_load(self->sums + row))));
+        vec_store(self->factors + row,
+                  vec_exp2((real)(-1 / p) * vec_log2(vec_load(self->factors + row))));
     for (int64_t row = 0; row < self->rows; row++)
-        self->duals[row] *= (double)self->sums[row];
+        self->duals[row] *= (double)self->factors[row];
     finish_rows(cols, self);
 }
 
