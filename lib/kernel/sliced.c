@@ -18,15 +18,8 @@
 enum {
     MAX_ROUND = 16,
     BUCKET_SIZE = 4096,
-    CHUNK_SIZE = 16384
+    CHUNK_SIZE = 32768
 };
-
-/* Rows of a source, or of `at`, which has no weights. */
-typedef struct chunk {
-    lmo_array points;
-    const double *weights;
-    double factor;
-} chunk;
 
 typedef struct sliced_sum {
     lmo_context *context;
@@ -38,7 +31,7 @@ typedef struct sliced_sum {
     lmo_source clouds[LMO_MAX_SOURCES + 1];
     int cloud_count;
     int64_t count, slices, round_size;
-    chunk *chunks;
+    lmo_chunk *chunks;
     lmo_line lines[MAX_ROUND];
     lmo_array sample, origins; /* an origin for each chunk of the sources, and one for them all */
     lmo_projection projection; /* of the round to be dealt */
@@ -68,7 +61,7 @@ static lmo_line lay_out(sliced_sum *self)
 
     lmo_line line = {
         .chunk_size =
-            lmo_round_up(lmo_min(lmo_divide_up(self->count, 8), CHUNK_SIZE), LMO_PROJECTION_ROWS),
+            lmo_round_up(lmo_min(lmo_divide_up(self->count, 16), CHUNK_SIZE), LMO_PROJECTION_ROWS),
         .bucket_count = lmo_min(lmo_divide_up(self->count, BUCKET_SIZE), LMO_MAX_BUCKETS),
         .integrates = self->potential || sum->energy,
     };
@@ -110,7 +103,9 @@ static void take_line(lmo_scratch *scratch, const sliced_sum *self, lmo_line *li
         lmo_scratch_take(scratch, buckets * LMO_CELLS_PER_BUCKET, sizeof(uint16_t));
     line->buckets = lmo_scratch_take(scratch, buckets, sizeof(lmo_bucket));
     line->starts = lmo_scratch_take(scratch, line->chunk_count * (buckets + 1), sizeof(int32_t));
-    line->records = lmo_scratch_take(scratch, 2 * room, lmo_dtype_size(self->sum->at.dtype));
+    line->chunks = self->chunks;
+    line->keys = lmo_scratch_take(scratch, room, lmo_dtype_size(self->sum->at.dtype));
+    line->weights = lmo_scratch_take(scratch, room, lmo_dtype_size(self->sum->at.dtype));
     line->places = lmo_scratch_take(scratch, room, sizeof(uint16_t));
     if (self->potential)
         line->potentials = lmo_scratch_take(scratch, room, sizeof(double));
@@ -119,14 +114,14 @@ static void take_line(lmo_scratch *scratch, const sliced_sum *self, lmo_line *li
 static lmo_status take_memory(lmo_scratch *scratch, sliced_sum *self, lmo_line model)
 {
     const lmo_array at = self->sum->at;
-    /* A round's records take about as much memory as the points, unless that is little. */
+    /* A round's keys take about as much memory as the points, unless that is little. */
     const int64_t affordable = lmo_max(at.cols, (1 << 16) / self->count);
     self->round_size = lmo_min(self->slices, lmo_min(affordable, MAX_ROUND));
+    self->chunks = lmo_scratch_take(scratch, model.chunk_count, sizeof(lmo_chunk));
     for (int64_t s = 0; s < self->round_size; s++) {
         self->lines[s] = model;
         take_line(scratch, self, &self->lines[s]);
     }
-    self->chunks = lmo_scratch_take(scratch, model.chunk_count, sizeof(chunk));
     self->sample = lmo_scratch_take_array(scratch, model.bucket_count * LMO_SAMPLES_PER_BUCKET,
                                           at.cols, at.dtype);
     self->origins = lmo_scratch_take_array(scratch, model.chunk_count + 1, at.cols, at.dtype);
@@ -134,7 +129,7 @@ static lmo_status take_memory(lmo_scratch *scratch, sliced_sum *self, lmo_line m
         lmo_scratch_take_array(scratch, self->round_size, at.cols, at.dtype);
     self->summed = lmo_scratch_take_like(scratch, self->projection.directions);
     self->coordinates = lmo_scratch_take_workspaces(
-        scratch, (self->round_size + 1) * coordinate_cols(&model), lmo_dtype_size(at.dtype));
+        scratch, self->round_size * coordinate_cols(&model), lmo_dtype_size(at.dtype));
     const int64_t usual = lmo_divide_up(self->count, model.bucket_count);
     self->capacity = lmo_max(lmo_min(self->count, 8 * usual), coordinate_cols(&model));
     self->workspaces =
@@ -148,15 +143,15 @@ static lmo_status take_memory(lmo_scratch *scratch, sliced_sum *self, lmo_line m
 static void cut_clouds(sliced_sum *self)
 {
     const int64_t size = self->lines[0].chunk_size;
-    chunk *next = self->chunks;
+    lmo_chunk *next = self->chunks;
     int64_t sampled = 0;
     int64_t passed = 0;
     for (const lmo_source *cloud = self->clouds; cloud < self->clouds + self->cloud_count;
          cloud++) {
         const lmo_array points = cloud->points;
         for (int64_t first = 0; first < points.rows; first += size)
-            *next++ = (chunk){lmo_array_rows(points, first, lmo_min(first + size, points.rows)),
-                              cloud->weights ? cloud->weights + first : NULL, cloud->factor};
+            *next++ = (lmo_chunk){lmo_array_rows(points, first, lmo_min(first + size, points.rows)),
+                                  cloud->weights ? cloud->weights + first : NULL, cloud->factor};
         for (;; sampled++) {
             const int64_t row = sampled * self->count / self->sample.rows - passed;
             if (row >= points.rows)
@@ -169,12 +164,18 @@ static void cut_clouds(sliced_sum *self)
     }
 }
 
-static void find_origins(void *job, lmo_range range)
+/* Finds the origin of each chunk of the sources, and whether its weights are all equal. */
+static void survey_chunks(void *job, lmo_range range)
 {
     const sliced_sum *self = job;
-    for (int64_t c = range.begin; c < range.end; c++)
-        self->projection_loops->find_origin(self->chunks[c].points,
+    for (int64_t c = range.begin; c < range.end; c++) {
+        const lmo_chunk chunk = self->chunks[c];
+        const size_t bytes = (size_t)(chunk.points.rows - 1) * sizeof(double);
+        if (memcmp(chunk.weights, chunk.weights + 1, bytes) == 0)
+            self->chunks[c] = (lmo_chunk){chunk.points, NULL, chunk.factor * chunk.weights[0]};
+        self->projection_loops->find_origin(chunk.points,
                                             lmo_array_rows(self->origins, c, c + 1).data);
+    }
 }
 
 static int64_t chunk_grain(const sliced_sum *self)
@@ -198,19 +199,18 @@ static void choose_frame(sliced_sum *self)
         chunks--;
     const lmo_array origin = lmo_array_rows(self->origins, chunks, chunks + 1);
     self->projection.origin = memset(origin.data, 0, lmo_array_bytes(origin));
-    if (at.cols > 1) {
-        lmo_parallel_for(self->context, chunks, chunk_grain(self), find_origins, self);
+    lmo_parallel_for(self->context, chunks, chunk_grain(self), survey_chunks, self);
+    if (at.cols > 1)
         self->projection_loops->find_origin(lmo_array_rows(self->origins, 0, chunks), origin.data);
-    }
     const double share = lmo_slicing_constant(at.cols) / (double)self->slices;
     self->slope_gain = -share / self->sum->kernel.bandwidth;
     self->potential_gain = -share / self->projection.scale / self->sum->kernel.bandwidth;
 }
 
-/* A row for each slice of the round, and one for the weights. */
+/* A row for each slice of the round. */
 static lmo_array coordinates_of(const sliced_sum *self, int worker)
 {
-    return (lmo_array){lmo_workspace(self->coordinates, worker), self->round_size + 1,
+    return (lmo_array){lmo_workspace(self->coordinates, worker), self->round_size,
                        coordinate_cols(self->lines), self->sum->at.dtype};
 }
 
@@ -230,14 +230,10 @@ static void divide_lines(sliced_sum *self)
 
 static void deal_chunk(const sliced_sum *self, int64_t index, int worker)
 {
-    const chunk own = self->chunks[index];
     const lmo_array keys = coordinates_of(self, worker);
-    void *weights = row_of(keys, self->round_size);
-    self->line_loops->weigh(weights, own.factor, own.weights, own.points.rows);
-    self->projection_loops->project(self->projection, own.points, keys);
+    self->projection_loops->project(self->projection, self->chunks[index].points, keys);
     for (int64_t s = 0; s < self->projection.directions.rows; s++)
-        self->line_loops->deal(&self->lines[s], index, row_of(keys, s), weights, own.points.rows,
-                               lmo_workspace(self->workspaces, worker));
+        self->line_loops->deal(&self->lines[s], index, row_of(keys, s));
 }
 
 static void collect_chunk(const sliced_sum *self, int64_t index, int worker)
@@ -257,14 +253,13 @@ static void collect_chunk(const sliced_sum *self, int64_t index, int worker)
             self->line_loops->collect_potentials(&self->lines[s], index, self->potential_gain,
                                                  potential);
         if (gradient.data)
-            self->line_loops->collect_slopes(&self->lines[s], index, row_of(slopes, s),
-                                             lmo_workspace(self->workspaces, worker));
+            self->line_loops->collect_slopes(&self->lines[s], index, row_of(slopes, s));
     }
     if (gradient.data && self->summed.rows > 0)
         self->projection_loops->add_back(self->summed, self->slope_gain, slopes, gradient);
 }
 
-/* One round ends and the next begins in one visit, while the chunk's records are in the cache. */
+/* One round ends and the next begins in one visit, while the chunk's keys are in the cache. */
 static void visit_chunks(void *job, lmo_range range)
 {
     const sliced_sum *self = job;
@@ -297,38 +292,6 @@ static void sum_buckets(void *job, lmo_range range)
     }
 }
 
-/* Tells each bucket of the others. Returns ∫B², with B(t) the weight up to t. */
-static double link_buckets(const lmo_line *line)
-{
-    lmo_bucket *end = line->buckets + line->bucket_count;
-    double weight = 0;
-    double potential = 0;
-    double square = 0;
-    double previous = 0;
-    for (lmo_bucket *bucket = line->buckets; bucket < end; bucket++) {
-        if (bucket->count == 0)
-            continue;
-        bucket->below = weight;
-        bucket->from_below = potential + weight * (bucket->low - previous);
-        const double area = weight * (bucket->high - previous);
-        potential += area + bucket->own_at_high;
-        square += weight * (area + 2 * bucket->own_at_high) + bucket->square;
-        weight += bucket->weight;
-        previous = bucket->high;
-    }
-    weight = potential = 0;
-    for (lmo_bucket *bucket = end; bucket-- > line->buckets;) {
-        if (bucket->count == 0)
-            continue;
-        bucket->above = weight;
-        bucket->from_above = potential + weight * (previous - bucket->high);
-        potential += weight * (previous - bucket->low) + bucket->own_at_low;
-        weight += bucket->weight;
-        previous = bucket->low;
-    }
-    return square;
-}
-
 /* Returns the round's total of ∫B². */
 static double sum_lines(sliced_sum *self)
 {
@@ -340,7 +303,7 @@ static double sum_lines(sliced_sum *self)
         lmo_parallel_for(self->context, at_once * buckets, grain, sum_buckets, self);
     double square = 0;
     for (int64_t s = 0; s < lines; s++)
-        square += link_buckets(&self->lines[s]);
+        square += self->line_loops->link_buckets(&self->lines[s]);
     return square;
 }
 

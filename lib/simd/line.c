@@ -2,10 +2,6 @@
 
 #include "simd/radix.h"
 
-typedef struct record {
-    real key, value;
-} record;
-
 /* A workspace, cut up for `count` keys. */
 typedef struct bench {
     int64_t count;
@@ -17,7 +13,7 @@ typedef struct bench {
 
 enum {
     CURSOR_BYTES = 2 * sizeof(int32_t) << MAX_DIGIT_BITS,
-    RECORDS_PER_CACHE_LINE = LMO_ALIGNMENT / sizeof(record),
+    KEYS_PER_CACHE_LINE = LMO_ALIGNMENT / sizeof(real),
     RUNS_AHEAD = 4 /* that are prefetched */
 };
 
@@ -27,14 +23,16 @@ static bench set_bench(void *workspace, int64_t count)
     self.keys = (real *)(self.sums + count + 1);
     self.weights = self.keys + count;
     self.order = (int32_t *)(self.weights + count);
-    self.sort = (radix_sort){self.keys, self.order + count, self.order + 2 * count, workspace};
+    self.sort = (radix_sort){self.keys, self.order + count, (uint32_t *)self.order + 2 * count,
+                             workspace, count};
     return self;
 }
 
-static void weigh(void *weights, double factor, const double *from, int64_t count)
+INLINE void prefetch(const real *first, int64_t count)
 {
-    for (int64_t i = 0; i < count; i++)
-        ((real *)weights)[i] = from ? (real)(factor * from[i]) : 0;
+    for (int64_t i = 0; i < count; i += KEYS_PER_CACHE_LINE)
+        __builtin_prefetch(first + i);
+    __builtin_prefetch(first + count);
 }
 
 static int32_t last_cell(const lmo_line *line)
@@ -47,7 +45,7 @@ static void divide(lmo_line *line, const void *sample, void *workspace)
     const real *keys = sample;
     bench self = set_bench(workspace, line->bucket_count * LMO_SAMPLES_PER_BUCKET);
     self.sort.keys = keys;
-    sort_keys(self.sort, self.order, self.count);
+    sort_keys(self.sort, self.order);
     /* The grid leaves out the tails, so that outliers do not stretch it. */
     const int64_t tail = LMO_SAMPLES_PER_BUCKET / 2;
     const real low = keys[self.order[tail - 1]];
@@ -63,42 +61,55 @@ static void divide(lmo_line *line, const void *sample, void *workspace)
     }
 }
 
-static void deal(const lmo_line *line, int64_t chunk, const void *keys, const void *weights,
-                 int64_t count, void *workspace)
+/* Writes each key's bucket. */
+static void find_buckets(const lmo_line *line, const real *keys, int64_t count,
+                         uint16_t *restrict buckets)
 {
-    const real *key = keys;
     const real low = (real)line->low;
     const real span = (real)line->span;
     const int32_t top = last_cell(line);
-    uint16_t *restrict places = line->places + chunk * line->chunk_size;
-    uint16_t *restrict homes = workspace;
     INDEPENDENT
     for (int64_t i = 0; i < count; i++)
-        homes[i] = (uint16_t)level_of(key[i], low, span, top);
+        buckets[i] = (uint16_t)level_of(keys[i], low, span, top);
+    const uint16_t *bucket_of_cell = line->bucket_of_cell;
+    UNROLL
+    for (int64_t i = 0; i < count; i++)
+        buckets[i] = bucket_of_cell[buckets[i]];
+}
+
+static void deal(const lmo_line *line, int64_t chunk, const void *keys)
+{
+    const lmo_chunk own = line->chunks[chunk];
+    const int64_t count = own.points.rows;
+    uint16_t *restrict places = line->places + chunk * line->chunk_size;
+    find_buckets(line, keys, count, places);
 
     /* Each cursor ends where the next bucket starts. */
     int32_t *starts = lmo_line_starts(line, chunk);
     int32_t *cursors = starts + 1;
     memset(starts, 0, (size_t)(line->bucket_count + 1) * sizeof *starts);
-    const uint16_t *bucket_of_cell = line->bucket_of_cell;
-    for (int64_t i = 0; i < count; i++) {
-        homes[i] = bucket_of_cell[homes[i]];
-        cursors[homes[i]]++;
-    }
+    UNROLL
+    for (int64_t i = 0; i < count; i++)
+        cursors[places[i]]++;
     accumulate(cursors, line->bucket_count);
-    /* Scattered stores wait for the cache one by one, so only the small indices are scattered. */
-    uint16_t *restrict order = homes + count;
+
+    /* Scattered stores that miss the cache wait one by one, so their lines are fetched first. */
+    real *dealt = (real *)line->keys + chunk * line->chunk_size;
+    prefetch(dealt, count);
+    UNROLL
     for (int64_t i = 0; i < count; i++) {
-        const int32_t place = cursors[homes[i]]++;
-        order[place] = (uint16_t)i;
-        places[i] = (uint16_t)place;
+        places[i] = (uint16_t)cursors[places[i]]++;
+        dealt[places[i]] = ((const real *)keys)[i] + 0; /* -0 becomes +0 */
     }
-    record *records = (record *)line->records + chunk * line->chunk_size;
-    for (int64_t place = 0; place < count; place++)
-        records[place] = (record){key[order[place]], ((const real *)weights)[order[place]]};
+    if (!own.weights)
+        return;
+    real *weights = (real *)line->weights + chunk * line->chunk_size;
+    prefetch(weights, count);
+    for (int64_t i = 0; i < count; i++)
+        weights[places[i]] = (real)(own.factor * own.weights[i]);
 }
 
-/* The records that a chunk has in a bucket. */
+/* The keys that a chunk has in a bucket. */
 typedef struct run {
     int64_t first, count;
 } run;
@@ -112,22 +123,28 @@ INLINE run run_of(const lmo_line *line, int64_t chunk, int64_t bucket)
 /* Returns the index of the first key that is wanted. */
 static int64_t gather(const lmo_line *line, int64_t bucket, bench self)
 {
-    const record *records = line->records;
+    const real *keys = line->keys;
+    const real *weights = line->weights;
     int64_t done = 0;
     int64_t first_wanted = 0;
     for (int64_t chunk = 0; chunk < line->chunk_count; chunk++) {
         if (chunk + RUNS_AHEAD < line->chunk_count) {
             const run later = run_of(line, chunk + RUNS_AHEAD, bucket);
-            for (int64_t i = 0; i < later.count; i += RECORDS_PER_CACHE_LINE)
-                __builtin_prefetch(records + later.first + i);
+            prefetch(keys + later.first, later.count);
+            if (line->chunks[chunk + RUNS_AHEAD].weights)
+                prefetch(weights + later.first, later.count);
         }
         if (chunk == line->first_wanted)
             first_wanted = done;
         const run own = run_of(line, chunk, bucket);
-        INDEPENDENT
-        for (int64_t i = 0; i < own.count; i++) {
-            self.keys[done + i] = records[own.first + i].key;
-            self.weights[done + i] = records[own.first + i].value;
+        const size_t bytes = (size_t)own.count * sizeof(real);
+        memcpy(self.keys + done, keys + own.first, bytes);
+        if (line->chunks[chunk].weights) {
+            memcpy(self.weights + done, weights + own.first, bytes);
+        } else {
+            const real weight = (real)line->chunks[chunk].factor;
+            for (int64_t i = 0; i < own.count; i++)
+                self.weights[done + i] = weight;
         }
         done += own.count;
     }
@@ -163,18 +180,27 @@ static void integrate(bench self, lmo_bucket *bucket)
     bucket->own_at_low = potential;
 }
 
+INLINE real_bits bits_of(const real *key)
+{
+    real_bits bits;
+    memcpy(&bits, key, sizeof bits);
+    return bits;
+}
+
 /* Numbers the distinct keys in `ranks`, and leaves in sums[r] the weight before rank r. It has no
  * branch, since ties may come and go at random. Returns the whole weight. */
 static double rank_keys(bench self, int32_t *ranks)
 {
     double weight = 0;
     int64_t rank = 0;
-    real previous = self.keys[self.order[0]];
+    real_bits previous = bits_of(self.keys + self.order[0]);
     self.sums[0] = 0;
+    UNROLL
     for (int64_t k = 0; k < self.count; k++) {
         const int32_t index = self.order[k];
-        rank += self.keys[index] > previous;
-        previous = self.keys[index];
+        const real_bits key = bits_of(self.keys + index);
+        rank += key != previous;
+        previous = key;
         weight += (double)self.weights[index];
         self.sums[rank + 1] = weight;
         ranks[index] = (int32_t)rank;
@@ -194,13 +220,12 @@ static void return_potentials(const lmo_line *line, int64_t bucket, const double
 static void return_slopes(const lmo_line *line, int64_t bucket, const double *before,
                           const int32_t *ranks)
 {
-    record *records = line->records;
+    real *slopes = line->keys;
     const double weight = line->buckets[bucket].weight;
     for (int64_t chunk = line->first_wanted; chunk < line->end_wanted; chunk++) {
         const run own = run_of(line, chunk, bucket);
         for (int64_t i = 0; i < own.count; i++)
-            records[own.first + i].value =
-                (real)(before[ranks[i]] - (weight - before[ranks[i] + 1]));
+            slopes[own.first + i] = (real)(before[ranks[i]] - (weight - before[ranks[i] + 1]));
         ranks += own.count;
     }
 }
@@ -210,7 +235,7 @@ static void sum_bucket(const lmo_line *line, int64_t index, void *workspace)
     lmo_bucket *bucket = &line->buckets[index];
     const bench self = set_bench(workspace, bucket->count);
     const int64_t first_wanted = gather(line, index, self);
-    sort_keys(self.sort, self.order, self.count);
+    sort_keys(self.sort, self.order);
     bucket->low = (double)self.keys[self.order[0]];
     bucket->high = (double)self.keys[self.order[self.count - 1]];
     if (line->integrates)
@@ -219,36 +244,67 @@ static void sum_bucket(const lmo_line *line, int64_t index, void *workspace)
         return_potentials(line, index, self.sums + first_wanted);
     int32_t *ranks = self.sort.levels;
     bucket->weight = rank_keys(self, ranks);
-    return_slopes(line, index, self.sums, ranks + first_wanted);
+    if (!line->potentials)
+        return_slopes(line, index, self.sums, ranks + first_wanted);
 }
 
-static void collect_slopes(const lmo_line *line, int64_t chunk, void *slopes, void *workspace)
+static double link_buckets(const lmo_line *line)
 {
-    const record *records = (const record *)line->records + chunk * line->chunk_size;
+    lmo_bucket *end = line->buckets + line->bucket_count;
+    double weight = 0;
+    double potential = 0;
+    double square = 0;
+    double previous = 0;
+    for (lmo_bucket *bucket = line->buckets; bucket < end; bucket++) {
+        if (bucket->count == 0)
+            continue;
+        bucket->below = weight;
+        bucket->from_below = potential + weight * (bucket->low - previous);
+        const double area = weight * (bucket->high - previous);
+        potential += area + bucket->own_at_high;
+        square += weight * (area + 2 * bucket->own_at_high) + bucket->square;
+        weight += bucket->weight;
+        previous = bucket->high;
+    }
+    weight = potential = 0;
+    for (lmo_bucket *bucket = end; bucket-- > line->buckets;) {
+        if (bucket->count == 0)
+            continue;
+        bucket->above = weight;
+        bucket->from_above = potential + weight * (previous - bucket->high);
+        potential += weight * (previous - bucket->low) + bucket->own_at_low;
+        weight += bucket->weight;
+        previous = bucket->low;
+    }
+    return square;
+}
+
+static void collect_slopes(const lmo_line *line, int64_t chunk, void *slopes)
+{
     const int32_t *starts = lmo_line_starts(line, chunk);
-    real *whole = workspace;
+    real *whole = (real *)line->keys + chunk * line->chunk_size;
     for (int64_t b = 0; b < line->bucket_count; b++) {
         const real others = (real)(line->buckets[b].below - line->buckets[b].above);
-        INDEPENDENT
         for (int64_t i = starts[b]; i < starts[b + 1]; i++)
-            whole[i] = records[i].value + others;
+            whole[i] += others;
     }
     const uint16_t *places = line->places + chunk * line->chunk_size;
     const int64_t count = starts[line->bucket_count];
+    UNROLL
     for (int64_t i = 0; i < count; i++)
         ((real *)slopes)[i] = whole[places[i]];
 }
 
 static void collect_potentials(const lmo_line *line, int64_t chunk, double gain, double *potentials)
 {
-    const record *records = (const record *)line->records + chunk * line->chunk_size;
+    const real *keys = (const real *)line->keys + chunk * line->chunk_size;
     const int32_t *starts = lmo_line_starts(line, chunk);
     double *whole = line->potentials + chunk * line->chunk_size;
     for (int64_t b = 0; b < line->bucket_count; b++) {
         const lmo_bucket bucket = line->buckets[b];
         for (int64_t i = starts[b]; i < starts[b + 1]; i++)
-            whole[i] += bucket.from_below + bucket.below * ((double)records[i].key - bucket.low) +
-                        bucket.from_above + bucket.above * (bucket.high - (double)records[i].key);
+            whole[i] += bucket.from_below + bucket.below * ((double)keys[i] - bucket.low) +
+                        bucket.from_above + bucket.above * (bucket.high - (double)keys[i]);
     }
     const uint16_t *places = line->places + chunk * line->chunk_size;
     for (int64_t i = 0; i < starts[line->bucket_count]; i++)
@@ -258,10 +314,10 @@ static void collect_potentials(const lmo_line *line, int64_t chunk, double gain,
 const lmo_line_loops LMO_VARIANT(lmo_line_loops) = {
     .key_bytes = sizeof(double) + 2 * sizeof(real) + 3 * sizeof(int32_t),
     .fixed_bytes = CURSOR_BYTES + sizeof(double),
-    .weigh = weigh,
     .divide = divide,
     .deal = deal,
     .sum_bucket = sum_bucket,
+    .link_buckets = link_buckets,
     .collect_slopes = collect_slopes,
     .collect_potentials = collect_potentials,
 };

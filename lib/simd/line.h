@@ -16,6 +16,13 @@ enum {
     LMO_CELLS_PER_BUCKET = 16
 };
 
+/* Points whose weights are factor·weights. NULL stands for ones, which spares dealing them. */
+typedef struct lmo_chunk {
+    lmo_array points;
+    const double *weights;
+    double factor;
+} lmo_chunk;
+
 /* With B(t) the weight up to t. A bucket that is empty has only a count. */
 typedef struct lmo_bucket {
     int64_t count;
@@ -34,28 +41,29 @@ typedef struct lmo_line {
     double low, span;
     uint16_t *bucket_of_cell;
     lmo_bucket *buckets;
-    /* For each chunk, where each bucket's run of records starts, and where the last ends. */
+    const lmo_chunk *chunks;
+    /* For each chunk, where each bucket's run of keys starts, and where the last ends. */
     int32_t *starts;
-    /* These have `chunk_size` entries for each chunk. */
-    void *records;      /* a key and its weight, which gives way to its slope */
-    uint16_t *places;   /* of each key among the records */
-    double *potentials; /* of the records; optional, and needs `integrates` */
+    /* These have `chunk_size` entries for each chunk. All but the first are in the order dealt. */
+    uint16_t *places;
+    void *keys; /* they give way to their slopes, unless there are potentials */
+    void *weights;
+    double *potentials; /* optional, and needs `integrates` */
 } lmo_line;
 
 /* Keys, weights and slopes are in the table's precision. */
 typedef struct lmo_line_loops {
     /* The workspace of any call on so many keys is count·key_bytes + fixed_bytes. */
     int64_t key_bytes, fixed_bytes;
-    /* weights = factor·from, or zeros if `from` is NULL. */
-    void (*weigh)(void *weights, double factor, const double *from, int64_t count);
     /* Chooses buckets of about equal counts, from a sample of the keys. */
     void (*divide)(lmo_line *line, const void *sample, void *workspace);
-    void (*deal)(const lmo_line *line, int64_t chunk, const void *keys, const void *weights,
-                 int64_t count, void *workspace);
+    void (*deal)(const lmo_line *line, int64_t chunk, const void *keys);
     /* The bucket has its count, and gains all else that is its own. */
     void (*sum_bucket)(const lmo_line *line, int64_t bucket, void *workspace);
+    /* Tells each bucket of the others. Returns ∫B² over the keys' range, if `integrates`. */
+    double (*link_buckets)(const lmo_line *line);
     /* Writes the slopes, and adds `gain` times the potentials. */
-    void (*collect_slopes)(const lmo_line *line, int64_t chunk, void *slopes, void *workspace);
+    void (*collect_slopes)(const lmo_line *line, int64_t chunk, void *slopes);
     void (*collect_potentials)(const lmo_line *line, int64_t chunk, double gain,
                                double *potentials);
 } lmo_line_loops;

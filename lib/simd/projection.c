@@ -15,6 +15,8 @@ INLINE void approach_zero(int64_t cols, int64_t rows, const real *restrict point
 {
     memcpy(origin, points, (size_t)cols * sizeof(real));
     for (int64_t row = 1; row < rows; row++) {
+        if (row % ROWS == 0 && row_largest(origin, cols) == 0)
+            return;
         for (int64_t axis = 0; axis < cols; axis++) {
             const real x = points[row * cols + axis];
             const real low = x < 0 ? x : 0;

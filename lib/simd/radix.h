@@ -15,11 +15,13 @@ enum {
     MAX_INSERTION_COUNT = 24
 };
 
-/* Each array but the last has room for all the keys, whose differences must not overflow. */
+/* The differences of the keys must not overflow. */
 typedef struct radix_sort {
     const real *keys;
-    int32_t *levels, *spare;
+    int32_t *levels; /* this and the next have room for all the keys */
+    uint32_t *spare;
     int32_t (*cursors)[1 << MAX_DIGIT_BITS]; /* two rows */
+    int64_t count;
 } radix_sort;
 
 /* Where a key stands among the levels from 0 to `top`. It never falls as the key rises. Unlike a
@@ -35,6 +37,7 @@ INLINE int32_t level_of(real key, real low, real span, int32_t top)
 INLINE void accumulate(int32_t *counts, int64_t kinds)
 {
     int32_t total = 0;
+    UNROLL
     for (int64_t kind = 0; kind < kinds; kind++) {
         const int32_t count = counts[kind];
         counts[kind] = total;
@@ -53,8 +56,14 @@ static inline void sort_by_insertion(const real *keys, int32_t *order, int64_t c
     }
 }
 
-/* `is_whole` says that order[k] is k. Returns false if the keys are all equal. */
-INLINE bool order_levels(radix_sort sort, int32_t *order, int64_t count, bool is_whole)
+INLINE int bit_length(int64_t count)
+{
+    return 64 - __builtin_clzll((uint64_t)count);
+}
+
+/* Here `is_whole` says that order[k] is k, whatever it holds. Returns false if all are equal. */
+INLINE bool find_levels(radix_sort sort, const int32_t *order, int64_t count, bool is_whole,
+                        int bits)
 {
     real low = REAL_MAX;
     real high = -REAL_MAX;
@@ -66,42 +75,65 @@ INLINE bool order_levels(radix_sort sort, int32_t *order, int64_t count, bool is
     }
     if (!(high - low > 0))
         return false;
-    const int bits =
-        (int)lmo_min((64 - __builtin_clzll((uint64_t)count) + SPARE_BITS) / 2, MAX_DIGIT_BITS);
-    const int32_t digits = 1 << bits;
     INDEPENDENT
     for (int64_t k = 0; k < count; k++) {
         const int64_t index = is_whole ? k : order[k];
-        sort.levels[index] = level_of(sort.keys[index], low, high - low, digits * digits - 1);
-    }
-
-    int32_t *minor = memset(sort.cursors[0], 0, (size_t)digits * sizeof *minor);
-    int32_t *major = memset(sort.cursors[1], 0, (size_t)digits * sizeof *major);
-    for (int64_t k = 0; k < count; k++) {
-        const int32_t level = sort.levels[is_whole ? k : order[k]];
-        minor[level & (digits - 1)]++;
-        major[level >> bits]++;
-    }
-    accumulate(minor, digits);
-    accumulate(major, digits);
-    for (int64_t k = 0; k < count; k++) {
-        const int32_t index = is_whole ? (int32_t)k : order[k];
-        sort.spare[minor[sort.levels[index] & (digits - 1)]++] = index;
-    }
-    for (int64_t k = 0; k < count; k++) {
-        const int32_t index = sort.spare[k];
-        order[major[sort.levels[index] >> bits]++] = index;
+        sort.levels[index] = level_of(sort.keys[index], low, high - low, (1 << bits) - 1);
     }
     return true;
 }
 
-/* Each level is under a thousandth of the range, which bounds the depth of the recursion. */
+/* Between the passes, the major digit travels in the bits that the index leaves free. */
+INLINE bool order_levels(radix_sort sort, int32_t *order, int64_t count, bool is_whole)
+{
+    const int bits = (int)lmo_min(lmo_min((bit_length(count) + SPARE_BITS) / 2, MAX_DIGIT_BITS),
+                                  32 - bit_length(sort.count));
+    if (!find_levels(sort, order, count, is_whole, 2 * bits))
+        return false;
+    const uint32_t mask = (1U << bits) - 1;
+    int32_t *minor = memset(sort.cursors[0], 0, sizeof *minor << bits);
+    int32_t *major = memset(sort.cursors[1], 0, sizeof *major << bits);
+    UNROLL
+    for (int64_t k = 0; k < count; k++) {
+        const uint32_t level = (uint32_t)sort.levels[is_whole ? k : order[k]];
+        minor[level & mask]++;
+        major[level >> bits]++;
+    }
+    accumulate(minor, mask + 1);
+    accumulate(major, mask + 1);
+    UNROLL
+    for (int64_t k = 0; k < count; k++) {
+        const uint32_t index = (uint32_t)(is_whole ? k : order[k]);
+        const uint32_t level = (uint32_t)sort.levels[index];
+        sort.spare[minor[level & mask]++] = index << bits | level >> bits;
+    }
+    UNROLL
+    for (int64_t k = 0; k < count; k++) {
+        const uint32_t item = sort.spare[k];
+        order[major[item & mask]++] = (int32_t)(item >> bits);
+    }
+    return true;
+}
+
+/* The first place after `from` whose key is under the one before it, or else `count`. */
+INLINE int64_t find_fall(const real *keys, const int32_t *order, int64_t from, int64_t count)
+{
+    real previous = keys[order[from]];
+    UNROLL
+    for (int64_t k = from + 1; k < count; k++) {
+        if (keys[order[k]] < previous)
+            return k;
+        previous = keys[order[k]];
+    }
+    return count;
+}
+
+/* A level is a small part of the range, so the exponent's range bounds the depth of the recursion.
+ */
 static inline void sort_within_levels(const radix_sort *sort, int32_t *order, int64_t count)
 {
     const real *keys = sort->keys;
-    for (int64_t k = 1; k < count; k++) {
-        if (__builtin_expect(keys[order[k - 1]] <= keys[order[k]], true))
-            continue;
+    for (int64_t k = 0; (k = find_fall(keys, order, k, count)) < count;) {
         const int32_t level = sort->levels[order[k]];
         int64_t begin = k - 1;
         while (begin > 0 && sort->levels[order[begin - 1]] == level)
@@ -118,13 +150,13 @@ static inline void sort_within_levels(const radix_sort *sort, int32_t *order, in
 }
 
 /* Writes the indices of the keys in rising order, and those of equal keys in their own. */
-static inline void sort_keys(radix_sort sort, int32_t *order, int64_t count)
+static inline void sort_keys(radix_sort sort, int32_t *order)
 {
-    if (order_levels(sort, order, count, true)) {
-        sort_within_levels(&sort, order, count);
+    if (order_levels(sort, order, sort.count, true)) {
+        sort_within_levels(&sort, order, sort.count);
         return;
     }
-    for (int64_t k = 0; k < count; k++)
+    for (int64_t k = 0; k < sort.count; k++)
         order[k] = (int32_t)k;
 }
 
