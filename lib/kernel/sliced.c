@@ -16,7 +16,7 @@
 #include <string.h>
 
 enum {
-    MAX_ROUND = 16,
+    MAX_ROUND = 32,
     BUCKET_SIZE = 4096,
     CHUNK_SIZE = 32768
 };
@@ -89,10 +89,11 @@ static int64_t overflow_offset(const sliced_sum *self, int64_t keys)
                lmo_round_up(workspace_bytes(self, 0) + LMO_ALIGNMENT, LMO_ALIGNMENT);
 }
 
+/* An odd multiple keeps the rows from meeting in one set of the cache. */
 static int64_t coordinate_cols(const lmo_line *line)
 {
-    return lmo_round_up(lmo_max(line->chunk_size, line->bucket_count * LMO_SAMPLES_PER_BUCKET),
-                        LMO_PROJECTION_ROWS);
+    const int64_t keys = lmo_max(line->chunk_size, line->bucket_count * LMO_SAMPLES_PER_BUCKET);
+    return (lmo_divide_up(keys, LMO_PROJECTION_ROWS) | 1) * LMO_PROJECTION_ROWS;
 }
 
 static void take_line(lmo_scratch *scratch, const sliced_sum *self, lmo_line *line)

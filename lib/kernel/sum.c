@@ -11,7 +11,7 @@ static bool sorting_is_faster(const lmo_sum *sum, int64_t slices)
         sources += (double)sum->sources[s].points.rows;
     const double pairs = (double)sum->at.rows * sources;
     const double keys = (double)slices * ((double)sum->at.rows + sources);
-    return keys * (30 + dimension / 2) < pairs * (0.9 + dimension / 10);
+    return keys * (28 + dimension / 4) < pairs * (0.9 + dimension / 6);
 }
 
 bool lmo_sum_sorts(const lmo_sum *sum)
