@@ -14,19 +14,18 @@ project(
 )
 
 cc = meson.get_compiler('c')
+warnings = ['-Wconversion', '-Wdouble-promotion', '-Wformat=2', '-Wshadow', '-Wvla']
 add_project_arguments(
   '-D_GNU_SOURCE',
-  cc.get_supported_arguments(
-    '-Wconversion',
-    '-Wdouble-promotion',
-    '-Wformat=2',
-    '-Wmissing-prototypes',
-    '-Wshadow',
-    '-Wstrict-prototypes',
-    '-Wvla',
-  ),
+  cc.get_supported_arguments(warnings, '-Wmissing-prototypes', '-Wstrict-prototypes'),
   language: 'c',
 )
+
+# Only an example and a test are in C++.
+has_cpp = not meson.is_subproject() and add_languages('cpp', native: false, required: false)
+if has_cpp
+  add_project_arguments(meson.get_compiler('cpp').get_supported_arguments(warnings), language: 'cpp')
+endif
 
 public_includes = include_directories('include')
 install_subdir('include/lmo', install_dir: get_option('includedir'))
