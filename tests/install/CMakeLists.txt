@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(client C)
+find_package(lmo ${WANTED} REQUIRED)
+add_executable(quickstart quickstart.c)
+target_link_libraries(quickstart PRIVATE lmo::lmo)
