@@ -29,9 +29,10 @@ LMO_API lmo_status lmo_stepper_create(lmo_context *context, lmo_particles *parti
                                       lmo_stepper **out);
 
 /** Makes a stepper that chooses its settings from the data, for a run of `steps` steps on
- * `objective`: normalized ℓ2 steps with momentum, whose length falls from the size of the problem
- * to a small part of the target's. A kernel of short range cannot pull from afar, so for those the
- * first steps follow the energy kernel's MMD. Past `steps` the last step size holds.
+ * `objective`: normalized ℓ2 steps with momentum, whose length falls to a small part of the
+ * target's size. A particle that keeps its course takes longer ones, and a little seeded noise
+ * parts those that coincide. A kernel of short range cannot pull from afar, so for those the first
+ * half of the steps follow the energy kernel's MMD. Past `steps` the last step size holds.
  *
  * It needs an objective with a target, and gives #LMO_ERROR_UNSUPPORTED for others. It runs on that
  * objective or an equal one. It refuses a step size, its schedule and adaptive steps. */

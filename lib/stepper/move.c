@@ -29,6 +29,17 @@ static double sum_squared_lengths(void *job, lmo_range range)
     return sum;
 }
 
+/* Whether the gradient has a positive product with the earlier momentum. */
+static bool keeps_course(const lmo_step *step, int64_t i)
+{
+    const lmo_array momenta = step->stepper->momenta.present;
+    const double scale = 1 / step->duals[i]; /* keeps the products in range */
+    double product = 0;
+    for (int64_t axis = 0; axis < momenta.cols; axis++)
+        product += scale * lmo_array_get(momenta, i, axis) * lmo_array_get(step->field, i, axis);
+    return product > 0;
+}
+
 /* Returns Σ aᵢ/√Sᵢ. */
 static double advance_accumulators(void *job, lmo_range range)
 {
@@ -37,7 +48,9 @@ static double advance_accumulators(void *job, lmo_range range)
     double *next = step->stepper->accumulators.next.data;
     double sum = 0;
     for (int64_t i = range.begin; i < range.end; i++) {
-        next[i] = present[i] + squared_length(step, i);
+        next[i] = step->stepper->settings.budget > 0
+                      ? lmo_leg_accumulate(step->leg, present[i], keeps_course(step, i))
+                      : present[i] + squared_length(step, i);
         sum += step->measure.weights[i] / sqrt(next[i]);
     }
     return sum;
@@ -104,7 +117,7 @@ static void move_batch(const lmo_step *step, int64_t first, int64_t count, const
     const double diffusion = settings->drift == LMO_DRIFT_DETERMINISTIC ? 0 : 2 * temperature;
     if (diffusion > 0 || step->leg.jitter > 0) {
         for (int64_t i = 0; i < count; i++)
-            factors[i] = sqrt(diffusion * sizes[i]) + (duals[i] > 0 ? step->leg.jitter : 0);
+            factors[i] = sqrt(diffusion * sizes[i]) + step->leg.jitter * sizes[i];
         const lmo_stream stream = {settings->seed, LMO_PURPOSE_NOISE, step->report.step};
         LMO_LOOPS(lmo_normal_loops, step->context, after.dtype)->fill(units, stream, first);
         loops->add_scaled(after, after, factors, units);

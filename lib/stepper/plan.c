@@ -22,35 +22,73 @@ static lmo_course falling(double first, double last, int64_t steps)
     return (lmo_course){LMO_SCHEDULE_GEOMETRIC, first, last, steps};
 }
 
+/* The size of what the particles must resolve. A target at one point has none of its own. */
+static double detail_of(lmo_scales scales)
+{
+    if (scales.spread > 0)
+        return fmin(scales.spread, scales.reach);
+    return scales.distance > 0 ? fmin(scales.distance, scales.reach) : fmin(1, scales.reach);
+}
+
 static lmo_plan make_plan(lmo_scales scales, int64_t steps)
 {
-    const double distance = scales.distance > 0 ? scales.distance : 1;
-    const double detail = scales.spread > 0 ? fmin(scales.spread, distance) : distance;
-    lmo_plan plan = {.scales = scales};
-    if (isinf(scales.reach)) {
-        plan.finish = falling(0.1 * distance, 1e-4 * detail, steps);
-        return plan;
-    }
-    const double fine = fmin(scales.reach, detail);
-    const int64_t finish_steps = (int64_t)(0.5 * (double)steps);
-    plan.approach = falling(0.1 * distance, 1e-3 * fine, steps - finish_steps);
-    plan.finish = falling(0.01 * fine, 1e-5 * fine, finish_steps);
-    return plan;
+    const double detail = detail_of(scales);
+    const double first = 0.03 * (scales.spread > 0 ? scales.spread : detail);
+    if (isinf(scales.reach))
+        return (lmo_plan){.scales = scales, .finish = falling(first, 1e-4 * detail, steps)};
+    return (lmo_plan){
+        .scales = scales,
+        .approach = falling(first, 1e-3 * detail, steps - steps / 2),
+        .finish = falling(1e-3 * detail, 1e-5 * detail, steps / 2),
+    };
+}
+
+/* Momentum carries a particle past its goal for 1/(1 - β) steps, which a short run cannot spare. */
+static double momentum_for(const lmo_plan *plan)
+{
+    const int64_t steps = lmo_max(plan->approach.steps, plan->finish.steps);
+    return fmin(0.9, 1 - 1 / (1.5 + (double)steps / 100));
+}
+
+static double longest_step(const lmo_plan *plan, int64_t into_finish)
+{
+    if (into_finish >= plan->finish.steps)
+        return 0;
+    /* Beyond the kernel's reach a particle feels only the others, and must not flee from them. */
+    const bool pulls_from_afar = into_finish < 0 || isinf(plan->scales.reach);
+    return pulls_from_afar ? 0.5 * plan->scales.distance : 0.03 * detail_of(plan->scales);
 }
 
 lmo_leg lmo_plan_leg(const lmo_plan *plan, int64_t step)
 {
     const int64_t into_finish = step - plan->approach.steps;
-    const double step_size = into_finish < 0 ? lmo_course_at(plan->approach, step)
-                                             : lmo_course_at(plan->finish, into_finish);
     return (lmo_leg){
-        .step_size = step_size,
-        .long_range = into_finish < 0,
-        /* The two gradients differ in size, and the larger would drown the other for many steps. */
-        .forgets_momentum = into_finish == 0,
-        /* Particles that start at one point would otherwise move as one for ever. */
-        .jitter = step == 0 ? 1e-3 * step_size : 0,
+        .step_size = into_finish < 0 ? lmo_course_at(plan->approach, step)
+                                     : lmo_course_at(plan->finish, into_finish),
+        .longest = step == 0 ? 0.1 * plan->scales.distance : longest_step(plan, into_finish),
+        .starts_at_longest = step == 0,
+        .long_range = into_finish<0,
+                                  /* The two gradients differ in size, and the larger would drown
+                                     the other for many steps. */
+                                  .forgets_momentum = into_finish == 0,
+                                  /* Particles that start or meet at one point would otherwise move
+                                     as one for ever. */
+                                  .jitter = plan->scales.distance> 0
+                          ? 1e-3
+                          : 0,
     };
+}
+
+double lmo_leg_accumulate(lmo_leg leg, double accumulator, bool keeps_course)
+{
+    const double most = fmin(leg.longest / leg.step_size, 0x1p500); /* S must not underflow */
+    double boost = (keeps_course ? 1.2 : 0.5) / sqrt(accumulator);
+    if (leg.starts_at_longest)
+        boost = most;
+    else if (leg.forgets_momentum)
+        boost = 1;
+    boost = fmax(1, fmin(boost, most));
+    return 1 / (boost * boost);
 }
 
 lmo_status lmo_plan_check_objective(const lmo_plan *plan, const lmo_objective *objective,
@@ -65,6 +103,14 @@ lmo_status lmo_plan_check_objective(const lmo_plan *plan, const lmo_objective *o
         return LMO_REFUSE(lmo_context_of(objective),
                           "the automatic stepper was made for another target or kernel");
     return LMO_OK;
+}
+
+static lmo_status adopt_plan(lmo_stepper *stepper, lmo_scales scales, int64_t steps)
+{
+    LMO_TRY(lmo_stepper_set_adaptive(stepper, LMO_ADAPTIVE_PER_PARTICLE, 1));
+    stepper->settings.budget = steps;
+    stepper->plan = make_plan(scales, steps);
+    return lmo_stepper_set_momentum(stepper, momentum_for(&stepper->plan));
 }
 
 lmo_status lmo_stepper_create_auto(lmo_context *context, lmo_particles *particles,
@@ -87,7 +133,5 @@ lmo_status lmo_stepper_create_auto(lmo_context *context, lmo_particles *particle
     const lmo_status status = lmo_stepper_create(context, particles, norm, 0, 1, &stepper);
     lmo_norm_destroy(norm);
     LMO_TRY(status);
-    stepper->settings.budget = steps;
-    stepper->plan = make_plan(scales, steps);
-    return lmo_end_constructor(lmo_stepper_set_momentum(stepper, 0.9), stepper, out);
+    return lmo_end_constructor(adopt_plan(stepper, scales, steps), stepper, out);
 }

@@ -124,12 +124,11 @@ lmo_status lmo_stepper_set_adaptive(lmo_stepper *stepper, lmo_adaptivity scope, 
     LMO_TRY(lmo_check_self(stepper, "stepper"));
     lmo_context *context = lmo_context_of(stepper);
     LMO_TRY(lmo_check_range(context, scope, LMO_ADAPTIVE_OFF, LMO_ADAPTIVE_PER_PARTICLE, "scope"));
-    if (scope == LMO_ADAPTIVE_OFF) {
+    LMO_TRY(check_manual(stepper));
+    if (scope == LMO_ADAPTIVE_OFF)
         s_init = 0;
-    } else {
-        LMO_TRY(check_manual(stepper));
+    else
         LMO_TRY(lmo_check_positive(context, s_init, "s_init"));
-    }
     lmo_twin accumulators = {0};
     if (scope == LMO_ADAPTIVE_PER_PARTICLE)
         LMO_TRY(twin_allocate(context, &accumulators,
