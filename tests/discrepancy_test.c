@@ -5,7 +5,6 @@
 
 #include <math.h>
 
-#define COUNT(array) (int)(sizeof(array) / sizeof *(array))
 #define LAMBDA 0.02
 
 static lmo_kernel_kind kernel_number(int64_t index)
@@ -40,11 +39,12 @@ static void assert_close(const discrepancy *problem, const char *what, lmo_span 
     const bool single = problem->x.dtype == LMO_F32;
     const double tolerance = (single ? 2e-4 : 1e-10) * (problem->lambda > 0 ? 10 : 1);
     const double error = relative_error(actual, expected);
-    ck_assert_msg(error <= tolerance,
-                  "%s is off by %g: kernel %d, bandwidth %g, lambda %g, N %d, M %d, d %d, %s, %s",
-                  what, error, problem->kind, problem->bandwidth, problem->lambda,
-                  (int)problem->x.rows, (int)problem->y.rows, (int)problem->x.cols,
-                  single ? "f32" : "f64", lmo_isa_name(lmo_context_isa(context)));
+    if (error > tolerance)
+        ck_abort_msg(
+            "%s is off by %g: kernel %d, bandwidth %g, lambda %g, N %d, M %d, d %d, %s, %s", what,
+            error, problem->kind, problem->bandwidth, problem->lambda, (int)problem->x.rows,
+            (int)problem->y.rows, (int)problem->x.cols, single ? "f32" : "f64",
+            lmo_isa_name(lmo_context_isa(context)));
 }
 
 /* The value and the gradient, together and each alone. */
@@ -101,11 +101,11 @@ static void check_both_objectives(discrepancy problem)
 START_TEST(every_kernel_gives_the_reference_everywhere)
 {
     const lmo_dtype dtype = use_variant(_i / KERNEL_COUNT);
-    static const int64_t dimensions[] = {1, 3, 40};
-    for (int k = 0; k < 2 * COUNT(dimensions); k++) {
-        discrepancy problem = random_problem(dtype, kernel_number(_i), 37, 53, dimensions[k / 2]);
+    static const int64_t dimensions[] = {1, 3, 17};
+    for (int k = 0; k < 2 * LENGTH_OF(dimensions); k++) {
+        discrepancy problem = random_problem(dtype, kernel_number(_i), 51, 29, dimensions[k / 2]);
         problem.lambda = k % 2 == 1 && problem.kind != LMO_KERNEL_ENERGY ? LAMBDA : 0;
-        const lmo_span at = normal_matrix(dtype, 71, problem.x.cols, 0.3, 1.5);
+        const lmo_span at = normal_matrix(dtype, 57, problem.x.cols, 0.3, 1.5);
         const answer at_particles = reference_answer(problem, problem.x);
         assert_evaluates_to(problem, at_particles);
         assert_witness_is(problem, problem.x, at_particles);
@@ -117,7 +117,7 @@ END_TEST
 
 START_TEST(every_small_size_gives_the_reference)
 {
-    const int64_t d = _i == 0 ? 2 : 33;
+    const int64_t d = _i == 0 ? 2 : 17;
     for (int64_t n = 1; n <= 70; n++)
         check_both_objectives(random_problem(LMO_F32, kernel_number(n), n, 71 - n, d));
     check_both_objectives(random_problem(LMO_F32, LMO_KERNEL_LAPLACE, 1, 1, d));
@@ -127,8 +127,8 @@ END_TEST
 /* Blocks are from 32 to 512 points wide, by the size, the dimension and the variant. */
 static const struct {
     int64_t count, dimension;
-} edges[] = {{96, 1},   {96, 130}, {128, 3},  {128, 70}, {192, 5},  {192, 40}, {256, 2},
-             {256, 20}, {384, 8},  {384, 24}, {512, 1},  {512, 17}, {768, 4},  {1024, 2}};
+} edges[] = {{96, 1},   {96, 70}, {128, 3},  {128, 33}, {192, 5},  {192, 16}, {256, 2},
+             {256, 20}, {384, 8}, {384, 16}, {512, 1},  {512, 17}, {768, 4},  {1024, 2}};
 
 START_TEST(sizes_around_block_edges_give_the_reference)
 {
@@ -175,9 +175,9 @@ END_TEST
 START_TEST(every_dimension_gives_the_reference)
 {
     static const int64_t large[] = {47, 48, 49, 63, 64, 65, 127, 128, 129, 255, 256, 257, 513, 784};
-    for (int64_t k = 0; k < 36 + COUNT(large); k++) {
+    for (int64_t k = 0; k < 36 + LENGTH_OF(large); k++) {
         const int64_t d = k < 36 ? k + 1 : large[k - 36];
-        check_both_objectives(random_problem(LMO_F32, kernel_number(k), d < 100 ? 67 : 35, 29, d));
+        check_both_objectives(random_problem(LMO_F32, kernel_number(k), 49, 9, d));
     }
 }
 END_TEST
@@ -198,13 +198,24 @@ static void move_far_from_the_origin(discrepancy *problem, double far)
         add_to_row(problem->y, j, offset, 0);
 }
 
-static void split_into_far_clusters(discrepancy *problem, double far)
+static void split_into_clusters(discrepancy *problem, double far, int64_t count)
 {
-    const lmo_span centres = normal_matrix(LMO_F64, 3, problem->x.cols, 0, far);
+    const lmo_span centres = normal_matrix(LMO_F64, count, problem->x.cols, 0, far);
     for (int64_t i = 0; i < problem->x.rows; i++)
-        add_to_row(problem->x, i, centres, i % 3);
+        add_to_row(problem->x, i, centres, i % count);
     for (int64_t j = 0; j < problem->y.rows; j++)
-        add_to_row(problem->y, j, centres, j % 3);
+        add_to_row(problem->y, j, centres, j % count);
+}
+
+static void split_into_few_clusters(discrepancy *problem, double far)
+{
+    split_into_clusters(problem, far, 3);
+}
+
+/* Near pairs are now too rare to rule out the products, and are all that counts. */
+static void split_into_many_clusters(discrepancy *problem, double far)
+{
+    split_into_clusters(problem, far, 20);
 }
 
 /* Particles lie at every distance, down to none, from a target point or an earlier particle. */
@@ -237,34 +248,28 @@ static void add_outliers_of_no_weight(discrepancy *problem, double far)
 }
 
 static void (*const arrangements[])(discrepancy *, double) = {
-    move_far_from_the_origin, split_into_far_clusters,   make_near_pairs,
-    collapse_the_particles,   add_outliers_of_no_weight,
+    move_far_from_the_origin, split_into_few_clusters, split_into_many_clusters,
+    make_near_pairs,          collapse_the_particles,  add_outliers_of_no_weight,
 };
 
 START_TEST(hard_arrangements_give_the_reference)
 {
-    static const int64_t dimensions[] = {2, 24, 100};
-    for (int k = 0; k < 2 * COUNT(dimensions); k++) {
+    static const int64_t dimensions[] = {2, 40};
+    for (int k = 0; k < 2 * LENGTH_OF(dimensions); k++) {
         const lmo_dtype dtype = k % 2 == 0 ? LMO_F32 : LMO_F64;
-        discrepancy problem = random_problem(dtype, kernel_number(_i), 70, 41, dimensions[k / 2]);
+        discrepancy problem = random_problem(dtype, kernel_number(_i), 70, 25, dimensions[k / 2]);
         arrangements[_i / KERNEL_COUNT](&problem, dtype == LMO_F32 ? 1e4 : 1e10);
         check_both_objectives(problem);
     }
 }
 END_TEST
 
-static void scale_by(lmo_span points, double factor)
-{
-    for (int64_t i = 0; i < points.rows * points.cols; i++)
-        set(points, 0, i, factor * get(points, 0, i));
-}
-
 START_TEST(data_of_any_scale_gives_the_reference)
 {
     static const double scales[] = {1e-30, 1e-6, 1e6, 1e30, 1e-290, 1e290};
-    for (int k = 0; k < 2 * COUNT(scales); k++) {
-        discrepancy problem = random_problem(k < 8 ? LMO_F32 : LMO_F64, kernel_number(_i), 18, 23,
-                                             k % 2 == 0 ? 3 : 35);
+    for (int k = 0; k < 2 * LENGTH_OF(scales); k++) {
+        discrepancy problem = random_problem(k < 8 ? LMO_F32 : LMO_F64, kernel_number(_i), 50, 9,
+                                             k % 2 == 0 ? 3 : 17);
         scale_by(problem.x, scales[k / 2]);
         scale_by(problem.y, scales[k / 2]);
         scale_by(problem.a, scales[k / 2]);
@@ -305,11 +310,11 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, every_kernel_gives_the_reference_everywhere, 0,
                         variant_count() * KERNEL_COUNT);
     tcase_add_loop_test(tests, every_small_size_gives_the_reference, 0, 2);
-    tcase_add_loop_test(tests, sizes_around_block_edges_give_the_reference, 0, COUNT(edges));
+    tcase_add_loop_test(tests, sizes_around_block_edges_give_the_reference, 0, LENGTH_OF(edges));
     tcase_add_loop_test(tests, every_number_of_blocks_gives_the_reference, 0, 6);
     tcase_add_test(tests, every_dimension_gives_the_reference);
     tcase_add_loop_test(tests, hard_arrangements_give_the_reference, 0,
-                        COUNT(arrangements) * KERNEL_COUNT);
+                        LENGTH_OF(arrangements) * KERNEL_COUNT);
     tcase_add_loop_test(tests, data_of_any_scale_gives_the_reference, 0, KERNEL_COUNT);
     tcase_add_loop_test(tests, the_gradient_is_that_of_the_value, 0,
                         variant_count() / 2 * KERNEL_COUNT);

@@ -10,6 +10,8 @@ void add_tests(TCase *tests);
 
 extern lmo_context *context;
 
+#define LENGTH_OF(array) (int)(sizeof(array) / sizeof *(array))
+
 #define ASSERT_OK(call) assert_status(call, LMO_OK, "", #call, __FILE__, __LINE__)
 /* The call fails with `status`, and its message holds `words`. */
 #define ASSERT_FAILS(status, words, call) \

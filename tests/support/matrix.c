@@ -83,6 +83,13 @@ lmo_span uniform_matrix(lmo_dtype dtype, int64_t rows, int64_t cols, double low,
     return matrix;
 }
 
+void scale_by(lmo_span matrix, double factor)
+{
+    for (int64_t i = 0; i < matrix.rows; i++)
+        for (int64_t j = 0; j < matrix.cols; j++)
+            set(matrix, i, j, factor * get(matrix, i, j));
+}
+
 double relative_error(lmo_span actual, lmo_span expected)
 {
     ck_assert(actual.rows == expected.rows && actual.cols == expected.cols);

@@ -24,6 +24,9 @@ lmo_span copy_as(lmo_dtype dtype, lmo_span matrix);
 double get(lmo_span matrix, int64_t row, int64_t col);
 void set(lmo_span matrix, int64_t row, int64_t col, double value);
 
+/* Multiplies every entry, in place. */
+void scale_by(lmo_span matrix, double factor);
+
 /* max |actual - expected| over max |expected|; infinite if an entry is NaN. */
 double relative_error(lmo_span actual, lmo_span expected);
 bool same_bits(lmo_span a, lmo_span b);
