@@ -3,7 +3,6 @@
 #include "support/matrix.h"
 #include "support/potential.h"
 
-#include <lmo/entropy.h>
 #include <math.h>
 
 static lmo_objective *make_fit(void)
@@ -66,9 +65,10 @@ static double fit_error(lmo_span x, lmo_span weights, lmo_span at, lmo_span scor
     return relative_error(actual, expected);
 }
 
-static lmo_span expected_kde(lmo_span x, lmo_span weights, lmo_span at, long double h)
+static lmo_span expected_kde(lmo_span x, lmo_span weights, lmo_span at, double bandwidth)
 {
     const lmo_span score = zeros(LMO_F64, at.rows, at.cols);
+    const long double h = (long double)bandwidth;
     long double *shares = test_allocate(x.rows, sizeof *shares);
     for (int64_t i = 0; i < at.rows; i++) {
         long double density = 0;
@@ -249,7 +249,7 @@ START_TEST(the_default_bandwidth_is_silvermans)
         total += wide(weights, i, 0);
         squares += wide(weights, i, 0) * wide(weights, i, 0);
     }
-    const long double h = sqrtl(variance) * powl(4 / (5 * total * total / squares), 1.0L / 7);
+    const double h = (double)(sqrtl(variance) * powl(4 / (5 * total * total / squares), 1.0L / 7));
     ck_assert_double_le(relative_error(score_at(make_kde(0), make_particles(x, weights), x),
                                        expected_kde(x, weights, x, h)),
                         1e-12);

@@ -3,7 +3,6 @@
 #include "support/matrix.h"
 #include "support/potential.h"
 
-#include <lmo/entropy.h>
 #include <math.h>
 #include <stdlib.h>
 

@@ -3,8 +3,6 @@
 #include "support/matrix.h"
 #include "support/potential.h"
 
-#include <lmo/entropy.h>
-#include <lmo/sum.h>
 #include <math.h>
 
 static lmo_objective *make_pair(double a, lmo_objective *first, double b, lmo_objective *second)

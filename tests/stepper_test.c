@@ -326,7 +326,7 @@ START_TEST(a_stopping_rule_ends_the_run_before_its_step)
         ck_assert_int_eq(lmo_stepper_steps_taken(stepper), 4);
         ck_assert_double_eq(get(x, 0, 0), 4);
     }
-    ASSERT_OK(lmo_stepper_set_stopping_rule(stepper, rule, -INFINITY));
+    ASSERT_OK(lmo_stepper_set_stopping_rule(stepper, rule, -HUGE_VAL));
     ASSERT_OK(descend(stepper, 2));
     ck_assert_double_eq(get(x, 0, 0), 1);
 }
