@@ -1,0 +1,10 @@
+# These need nothing beyond Python's standard library, and gnuplot for the pictures.
+python = find_program('python3')
+test(
+  'bayesian_logistic',
+  python,
+  args: ['-B', files('bayesian_logistic_test.py')],
+  depends: examples['bayesian_logistic'],
+  env: {'LMO_EXAMPLE': examples['bayesian_logistic'].full_path()},
+  timeout: 600,
+)
