@@ -73,12 +73,15 @@ static bool next_batch(sweep *self)
 static void stage_rows(void *job, lmo_range range)
 {
     const sweep *self = job;
+    const lmo_array from = self->inputs;
+    const lmo_array to = self->staged;
+    const int64_t size = (int64_t)lmo_dtype_size(from.dtype);
     for (int64_t j = range.begin; j < range.end; j++) {
         const int64_t row = self->picks ? self->picks[self->begin + j] : self->begin + j;
-        const lmo_array from = lmo_array_rows(self->inputs, row, row + 1);
-        memcpy(lmo_array_rows(self->staged, j, j + 1).data, from.data, lmo_array_bytes(from));
-        if (self->neuron.inputs > from.cols)
-            lmo_array_set(self->staged, j, from.cols, 1);
+        memcpy((char *)to.data + j * to.cols * size,
+               (const char *)from.data + row * from.cols * size, (size_t)(from.cols * size));
+        if (self->neuron.inputs > from.cols) /* the bias's input */
+            lmo_array_set(to, j, from.cols, 1);
     }
 }
 
@@ -91,7 +94,7 @@ static lmo_array batch_inputs(sweep *self)
     return lmo_array_rows(self->staged, 0, rows);
 }
 
-/* The batch's predictions, summed over all particles. */
+/* The batch's predictions in f64, summed over all particles. */
 static lmo_array predict_batch(sweep *self)
 {
     const lmo_array predictions = lmo_array_rows(self->predictions, 0, self->end - self->begin);

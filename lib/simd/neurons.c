@@ -19,7 +19,7 @@ typedef struct line {
 } line;
 
 /* Row r of the result is Σₖ left[r·row_stride + k·depth_stride]·right[k], times scales[r] if there
- * are scales. */
+ * are scales. The depth is at least 1. */
 typedef struct product {
     const real *left;
     int64_t row_stride, depth_stride;
@@ -61,7 +61,7 @@ INLINE void multiply_tile(product factors, int rows, line *result)
     int64_t k = 1;
     for (; k + chains <= factors.depth; k += chains) {
         UNROLL
-        for (int chain = 0; chain < chains; chain++)
+        for (int64_t chain = 0; chain < chains; chain++)
             add_term(factors, k + chain, rows, &sums[chain * rows]);
     }
     for (; chains > 1 && k < factors.depth; k++)
@@ -248,28 +248,29 @@ static void backward(const lmo_neuron_block *block, const void *residuals, doubl
     }
 }
 
-static void pack_panel(lmo_neuron neuron, lmo_array points, const double *weights, real *panel)
+static void pack_panel(lmo_neuron neuron, const real *points, int64_t count, const double *weights,
+                       real *panel)
 {
-    const real *from = points.data;
-    if (points.rows < WIDTH)
+    const int64_t dimension = lmo_neuron_dimension(neuron);
+    if (count < WIDTH)
         memset(panel, 0, (size_t)lmo_panel_lines(neuron) * sizeof(line));
-    for (int64_t k = 0; k < points.cols; k++)
-        for (int64_t i = 0; i < points.rows; i++)
-            panel[k * WIDTH + i] = from[i * points.cols + k];
+    for (int64_t k = 0; k < dimension; k++)
+        for (int64_t i = 0; i < count; i++)
+            panel[k * WIDTH + i] = points[i * dimension + k];
     real *output_weights = panel + neuron.inputs * WIDTH;
     real *gains = output_weights + neuron.outputs * WIDTH;
-    for (int64_t i = 0; neuron.is_plain && i < points.rows; i++)
+    for (int64_t i = 0; neuron.is_plain && i < count; i++)
         output_weights[i] = 1;
     for (int64_t k = 0; k < neuron.outputs * WIDTH; k += WIDTH)
-        for (int64_t i = 0; i < points.rows; i++)
+        for (int64_t i = 0; i < count; i++)
             gains[k + i] = weights ? (real)(weights[i] * (double)output_weights[k + i]) : 0;
 }
 
 static void pack(lmo_neuron neuron, lmo_array points, const double *weights, void *panels)
 {
     for (int64_t first = 0; first < points.rows; first += WIDTH)
-        pack_panel(neuron, lmo_array_rows(points, first, lmo_min(first + WIDTH, points.rows)),
-                   weights ? weights + first : NULL,
+        pack_panel(neuron, (const real *)points.data + first * points.cols,
+                   lmo_min(WIDTH, points.rows - first), weights ? weights + first : NULL,
                    (real *)panels + first * lmo_panel_lines(neuron));
 }
 
