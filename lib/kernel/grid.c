@@ -24,21 +24,28 @@ static double direct_cost(const lmo_sum *sum)
     return pairs * (sum->at.dtype == LMO_F32 ? 1.6 : 4);
 }
 
-/* The cells, a bandwidth wide, in the box around the points. */
-static double volume(const lmo_survey *survey)
+/* In bandwidths. */
+static double extent(const lmo_survey *survey, int axis)
 {
-    double cells = 1;
-    for (int axis = 0; axis < survey->sum->at.cols; axis++)
-        cells *= 1 + (survey->at.high[axis] - survey->at.low[axis]) / survey->sum->kernel.bandwidth;
-    return cells;
+    return (survey->at.high[axis] - survey->at.low[axis]) / survey->sum->kernel.bandwidth;
 }
 
-/* The norms of a cloud that fills its box evenly, which few that wide fall under. A narrow one's
- * are in proportion to its width. */
+/* The potential of a unit mass that fills the box evenly. Few clouds in that box have less. */
+static double guess_potential(const lmo_survey *survey)
+{
+    double potential = 1;
+    for (int axis = 0; axis < survey->sum->at.cols; axis++)
+        potential /= 1 + extent(survey, axis) / sqrt(2 * M_PI);
+    return potential;
+}
+
+/* A narrow cloud's gradient is in proportion to its width, and a wide one's is at its edges. */
 static double guess_norms(const lmo_survey *survey)
 {
-    const double cells = volume(survey);
-    return fmin(0.25 / cells, 0.05 * (cells - 1) + 1e-4);
+    double width = 0;
+    for (int axis = 0; axis < survey->sum->at.cols; axis++)
+        width = fmax(width, extent(survey, axis));
+    return fmin(0.05 * width + 1e-4, 0.35 * guess_potential(survey) / sqrt(1 + width));
 }
 
 /* Finds the cheapest lattice that meets the demand, if any costs less than `budget`. */
@@ -47,9 +54,8 @@ static bool choose_lattice(const lmo_context *context, const lmo_survey *survey,
 {
     bool found = false;
     for (int order = LMO_ORDER_STEP; order <= LMO_MAX_ORDER; order += LMO_ORDER_STEP) {
-        const double spacing = lmo_stencil_spacing(demand, order);
         lmo_lattice lattice;
-        if (spacing > 0 && lmo_lattice_plan(context, survey, order, spacing, room, &lattice) &&
+        if (lmo_lattice_plan(context, survey, demand, order, room, &lattice) &&
             lattice.cost < budget) {
             *best = lattice;
             budget = lattice.cost;
@@ -66,7 +72,7 @@ static bool sum_to_tolerance(lmo_context *context, const lmo_survey *survey, lmo
     const bool gradient = sum->gradient.data != NULL;
     const double tolerance = sum->accuracy.tolerance * (gradient ? LMO_GRID_SHARE : 1);
     double budget = direct_cost(sum);
-    double wanted = tolerance * (gradient ? guess_norms(survey) : 0.25 / volume(survey));
+    double wanted = tolerance * (gradient ? guess_norms(survey) : guess_potential(survey) / 4);
     for (;;) {
         const lmo_demand demand = {(int)sum->at.cols, gradient,
                                    fmin(fmax(wanted, LEAST_ERROR), MOST_ERROR)};
@@ -88,17 +94,37 @@ static bool sum_to_tolerance(lmo_context *context, const lmo_survey *survey, lmo
     }
 }
 
+static bool could_use_grid(const lmo_sum *sum)
+{
+    return sum->kernel.kind == LMO_KERNEL_GAUSSIAN && sum->accuracy.tolerance > 0 &&
+           sum->at.cols <= LMO_MAX_AXES && direct_cost(sum) >= 4 * SETUP_COST;
+}
+
+/* The room depends on the counts alone, so that moving points never cause an allocation. The part
+ * that a lattice leaves untouched takes up no memory. */
+static lmo_array take_room(lmo_scratch *scratch, const lmo_sum *sum)
+{
+    const double numbers = fmin(direct_cost(sum) / 16, MOST_ROOM);
+    return lmo_scratch_take_array(scratch, (int64_t)numbers, 1, LMO_F64);
+}
+
+lmo_status lmo_reserve_sum(lmo_context *context, const lmo_sum *sum)
+{
+    LMO_TRY(lmo_reserve_direct_sum(context, sum));
+    LMO_SCRATCH(scratch, context);
+    if (could_use_grid(sum))
+        take_room(&scratch, sum);
+    return scratch.status;
+}
+
 lmo_status lmo_try_grid_sum(lmo_context *context, const lmo_sum *sum, lmo_method *method)
 {
     *method = LMO_METHOD_NONE;
-    if (sum->accuracy.tolerance == 0 || sum->at.cols > LMO_MAX_AXES ||
-        direct_cost(sum) < 4 * SETUP_COST)
+    if (!could_use_grid(sum))
         return LMO_OK;
-    /* The room depends on the counts alone, so that moving points never cause an allocation. The
-     * part that a lattice leaves untouched takes up no memory. */
+    LMO_TRY(lmo_reserve_sum(context, sum));
     LMO_SCRATCH(scratch, context);
-    const lmo_array room = lmo_scratch_take_array(
-        &scratch, (int64_t)fmin(direct_cost(sum) / 16, MOST_ROOM), 1, LMO_F64);
+    const lmo_array room = take_room(&scratch, sum);
     LMO_TRY(scratch.status);
     const lmo_survey survey = lmo_survey_sum(context, sum);
     if (isnormal(survey.strength) && sum_to_tolerance(context, &survey, room))

@@ -10,7 +10,13 @@
 #ifndef LMO_KERNEL_GRID_H
 #define LMO_KERNEL_GRID_H
 
+#include "kernel/sum.h"
+
 /* The rest is left for errors in the weights, which DrMMD has. */
 #define LMO_GRID_SHARE 0.5
+
+/* Leaves with the context the working memory of both the grid and the direct sum, since a later
+ * step may need either. */
+lmo_status lmo_reserve_sum(lmo_context *context, const lmo_sum *sum);
 
 #endif

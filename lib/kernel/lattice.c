@@ -18,6 +18,9 @@ enum {
     BAND_LINES = 128,
 };
 
+/* For each addition, relative to the total. Equal points can all round one way. */
+#define ROUNDING_OF_SUM (DBL_EPSILON / 2)
+
 typedef struct survey_job {
     const lmo_spline_loops *loops;
     lmo_array points;
@@ -29,8 +32,8 @@ typedef struct spread_job {
     const lmo_spline *spline;
     const lmo_patch *patch;
     lmo_source source;
-    int64_t nodes, copies;
-    double *grids;
+    double *grids; /* the total, and then the copies */
+    int64_t nodes, copies, batches, batch;
 } spread_job;
 
 /* Convolves `lines` rows of `from`, and writes them as the columns of `to`. That brings the last
@@ -156,10 +159,12 @@ static int64_t nodes_of(const lmo_patch *patch)
     return nodes_of_either(patch, patch);
 }
 
-/* Cycles to spread one point, or to interpolate one source at it. */
-static double point_cost(int64_t axes, int order)
+/* Cycles to spread one point, or to interpolate one source at it. Its window is anywhere in the
+ * patch, and so costs more as that outgrows each cache. */
+static double point_cost(int64_t axes, int order, int64_t nodes)
 {
-    return 10 + (double)axes * order * order / 6 + pow(order, (double)axes) / 3;
+    const double of_node = nodes < 1 << 16 ? 0.8 : nodes < 1 << 19 ? 1.2 : 4;
+    return 20 + (double)axes * order * order / 4 + of_node * pow(order, (double)axes);
 }
 
 static double convolution_cost(const lmo_lattice *self, const lmo_patch *source, int64_t axes)
@@ -171,30 +176,33 @@ static double convolution_cost(const lmo_lattice *self, const lmo_patch *source,
 }
 
 /* Returns false if the source does not fit in `room`. */
-static bool plan_source(lmo_lattice *self, const lmo_sum *sum, int s, int64_t room)
+static bool plan_source(lmo_lattice *self, const lmo_sum *sum, int s, double error, int64_t room)
 {
     const lmo_patch *patch = &self->sources[s];
-    if (nodes_of_either(patch, &self->at) > room / 2)
+    const int64_t nodes = nodes_of(patch);
+    if (nodes_of_either(patch, &self->at) > room / 2 || nodes > room / 3)
         return false;
     const double points = (double)sum->sources[s].points.rows;
-    const double each = point_cost(sum->at.cols, self->order);
-    const int64_t nodes = nodes_of(patch);
-    const int64_t worthwhile = (int64_t)(points * each / 16 / (double)(nodes + 1024));
-    const int64_t affordable = lmo_min(MAX_COPIES, lmo_min(room, COPY_ROOM) / nodes);
+    const double each = point_cost(sum->at.cols, self->order, nodes);
+    const int64_t worthwhile = (int64_t)(points * each / 32 / (double)(nodes + 1024));
+    const int64_t affordable = lmo_min(MAX_COPIES, lmo_min(room, COPY_ROOM) / nodes - 1);
     self->copies[s] = lmo_max(2, lmo_min(worthwhile, affordable) / 2 * 2);
-    self->cost += (points + (double)sum->at.rows) * each + 2 * (double)(self->copies[s] * nodes) +
+
+    const double least_pieces = fmin(points * ROUNDING_OF_SUM / (error / 2), sqrt(points));
+    self->batches[s] = 1 + (int64_t)least_pieces / self->copies[s];
+    const double pieces = (double)(self->batches[s] * self->copies[s]);
+    self->rounding = fmax(self->rounding, (points / pieces + pieces) * ROUNDING_OF_SUM);
+    self->cost += (points + (double)sum->at.rows) * each + 2 * pieces * (double)nodes +
                   convolution_cost(self, patch, sum->at.cols);
-    /* Equal points can all round one way, as they add up on a node. */
-    const double additions = points / (double)self->copies[s] + (double)self->copies[s];
-    self->rounding = fmax(self->rounding, additions * DBL_EPSILON / 4);
     return true;
 }
 
-bool lmo_lattice_plan(const lmo_context *context, const lmo_survey *survey, int order,
-                      double spacing, int64_t room, lmo_lattice *out)
+bool lmo_lattice_plan(const lmo_context *context, const lmo_survey *survey, lmo_demand demand,
+                      int order, int64_t room, lmo_lattice *out)
 {
     const lmo_sum *sum = survey->sum;
-    const double scale = 1 / (spacing * sum->kernel.bandwidth);
+    const double spacing = lmo_stencil_spacing(demand, order);
+    const double scale = spacing > 0 ? 1 / spacing / sum->kernel.bandwidth : 0;
     double cells = 0;
     for (int axis = 0; axis < sum->at.cols; axis++)
         cells += (survey->whole.high[axis] - survey->whole.low[axis]) * scale;
@@ -205,7 +213,7 @@ bool lmo_lattice_plan(const lmo_context *context, const lmo_survey *survey, int 
     room -= lmo_min(room, lmo_times(nodes_of(&out->at), sum->source_count));
     for (int s = 0; s < sum->source_count; s++) {
         out->sources[s] = make_patch(survey, survey->sources[s], scale, order, lanes);
-        if (!plan_source(out, sum, s, room))
+        if (!plan_source(out, sum, s, demand.error, room))
             return false;
     }
     /* Places are rounded relative to the whole lattice, and slopes are differences of nodes. */
@@ -217,9 +225,10 @@ static void spread_copy(void *job, lmo_range range)
 {
     const spread_job *self = job;
     const int64_t count = self->source.points.rows;
-    const int64_t begin = count * range.begin / self->copies;
-    const int64_t end = count * range.end / self->copies;
-    double *grid = memset(self->grids + range.begin * self->nodes, 0,
+    const int64_t piece = self->batch * self->copies + range.begin;
+    const int64_t begin = count * piece / (self->batches * self->copies);
+    const int64_t end = count * (piece + 1) / (self->batches * self->copies);
+    double *grid = memset(self->grids + (1 + range.begin) * self->nodes, 0,
                           (size_t)self->nodes * sizeof *self->grids);
     self->loops->spread(self->spline, self->patch, lmo_array_rows(self->source.points, begin, end),
                         self->source.weights + begin, grid);
@@ -228,9 +237,20 @@ static void spread_copy(void *job, lmo_range range)
 static void merge_copies(void *job, lmo_range range)
 {
     const spread_job *self = job;
-    for (int64_t copy = 1; copy < self->copies; copy++)
+    if (self->batch == 0)
+        memset(self->grids + range.begin, 0,
+               (size_t)(range.end - range.begin) * sizeof *self->grids);
+    for (int64_t copy = 1; copy <= self->copies; copy++)
         for (int64_t node = range.begin; node < range.end; node++)
             self->grids[node] += self->grids[copy * self->nodes + node];
+}
+
+static void spread(lmo_context *context, spread_job job)
+{
+    for (job.batch = 0; job.batch < job.batches; job.batch++) {
+        lmo_parallel_for(context, job.copies, 1, spread_copy, &job);
+        lmo_parallel_for(context, job.nodes, 2048, merge_copies, &job);
+    }
 }
 
 /* The taps, read with strides of 1 and -1, are the matrix of the convolution. */
@@ -327,10 +347,8 @@ double lmo_lattice_sum(lmo_context *context, const lmo_survey *survey, const lmo
         const lmo_source source = sum->sources[s];
         const lmo_patch *patch = &lattice->sources[s];
         double *layer = room + s * nodes_of(&lattice->at);
-        spread_job job = {last.loops,      last.spline,        patch, source,
-                          nodes_of(patch), lattice->copies[s], work};
-        lmo_parallel_for(context, job.copies, 1, spread_copy, &job);
-        lmo_parallel_for(context, job.nodes, 2048, merge_copies, &job);
+        spread(context, (spread_job){last.loops, last.spline, patch, source, work, nodes_of(patch),
+                                     lattice->copies[s], lattice->batches[s], 0});
         convolve(context, stencil, (int)sum->at.cols, patch, &lattice->at, work, layer);
         last.gather.layers[s] =
             (lmo_interpolant){layer, source.factor / survey->strength, source.potential};

@@ -21,17 +21,18 @@ typedef struct lmo_lattice {
     int order;
     double spacing; /* in bandwidths */
     lmo_patch at, sources[LMO_MAX_SOURCES];
-    /* A source is spread on this many copies of its patch, so that threads never share a node. */
-    int64_t copies[LMO_MAX_SOURCES];
+    /* A source is spread on several copies of its patch, so that threads never share a node, and
+     * in several batches if so many additions to one node would round too much. */
+    int64_t copies[LMO_MAX_SOURCES], batches[LMO_MAX_SOURCES];
     double cost;     /* in cycles, roughly */
     double rounding; /* what it adds to the stencil's error */
 } lmo_lattice;
 
 lmo_survey lmo_survey_sum(lmo_context *context, const lmo_sum *sum);
 
-/* False if the lattice needs more than `room` numbers. */
-bool lmo_lattice_plan(const lmo_context *context, const lmo_survey *survey, int order,
-                      double spacing, int64_t room, lmo_lattice *out);
+/* False if no spacing meets the demand at this order in `room` numbers. */
+bool lmo_lattice_plan(const lmo_context *context, const lmo_survey *survey, lmo_demand demand,
+                      int order, int64_t room, lmo_lattice *out);
 
 /* Writes the sum's results. Returns the norm of its repulsion plus that of its attraction, over
  * the strength and in bandwidths: the unit of the stencil's error. */

@@ -55,8 +55,6 @@ static lmo_status find_allowance(const drmmd *self, const lmo_evaluation *evalua
     const double norm =
         lmo_measure_radius((lmo_measure){evaluation->gradient, field.weights}, zero);
     *allowed = allowance(tolerance, norm / factor);
-    if (*allowed >= enough)
-        return LMO_OK;
     const lmo_sum repulsion = {
         .kernel = self->discrepancy.kernel,
         .accuracy = {.tolerance = ROUGH_TOLERANCE},
@@ -65,6 +63,8 @@ static lmo_status find_allowance(const drmmd *self, const lmo_evaluation *evalua
         .source_count = 1,
         .gradient = field.positions,
     };
+    if (*allowed >= enough)
+        return lmo_reserve_sum(context, &repulsion);
     lmo_method method;
     LMO_TRY(lmo_kernel_sum(context, &repulsion, &method));
     const double of_repulsion = lmo_measure_radius(field, zero);
