@@ -1,0 +1,179 @@
+"""The Gaussian grid and low-rank DrMMD beside the direct sum, and a plot of time against N.
+
+Run as a program, it does one piece of work and prints its peak resident size. That is why the
+peers, which are large, are imported only where they are needed.
+"""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import liblmo
+import numpy as np
+from report import Row, check_agreement
+
+WIDTH = 8  # of the clouds, in bandwidths
+LAMBDA = 1e-3
+MILLION = 1_000_000
+
+
+def clouds(count, dimension):
+    """The particles are uniform, and the target is denser on one side."""
+    random = np.random.default_rng(0)
+    return (
+        random.uniform(0, WIDTH, (count, dimension)),
+        random.triangular(0, WIDTH / 4, WIDTH, (count, dimension)),
+    )
+
+
+def gaussian(context, target, tolerance, lam=None):
+    objective = context.discrepancy("gaussian", 1, target, lam)
+    context.call("objective_set_tolerance", objective, float(tolerance))
+    return objective
+
+
+def gaussian_gradient(context, count, dimension, tolerance, lam=None):
+    x, y = clouds(count, dimension)
+    return context.gradient(gaussian(context, y, tolerance, lam), x)
+
+
+def timed(call):
+    start = time.perf_counter()
+    result = call()
+    return time.perf_counter() - start, result
+
+
+def million_gradient(context):
+    gaussian_gradient(context, MILLION, 2, 1e-6)()
+
+
+def drmmd_run(context):
+    """Returns the seconds for set-up and 100 steps, the rank, and the value before and after."""
+    x, y = clouds(100_000, 2)
+    moved = x.copy()
+
+    def run():
+        objective = gaussian(context, y, 1e-4, LAMBDA)
+        particles = context.create("particles_wrap", moved)
+        norm = context.create("norm_create_lp", 2.0)
+        stepper = context.create("stepper_create", particles, norm, 0, 0.02)
+        context.call("stepper_run", stepper, objective, 100)
+        return objective
+
+    seconds, objective = timed(run)
+    values = [context.value(objective, positions) for positions in (x, moved)]
+    return seconds, liblmo.library.lmo_objective_rank(objective), *values
+
+
+def peak_note(context, work, megabytes):
+    """Does the work again in a process of its own, which must stay under this size."""
+    command = [sys.executable, __file__, work.__name__, context.isa]
+    peak = float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    if not peak < megabytes:
+        raise AssertionError(f"{work.__name__} took {peak:.0f} MB, above {megabytes}")
+    return f"{peak:.0f} MB with Python and the data"
+
+
+def grid_rows(context):
+    from peers import race
+
+    for dimension, tolerance, required in ((2, 1e-6, 50), (3, 1e-4, 15)):
+        ours = gaussian_gradient(context, 60_000, dimension, tolerance)
+        direct_seconds, exact = timed(gaussian_gradient(context, 60_000, dimension, 0))
+        check_agreement(ours(), exact, tolerance)
+        work = f"Gaussian gradient to {tolerance:.0e}, N = M = 60,000, d = {dimension}, float64"
+        yield Row(work, race([ours])[0], "the direct sum", direct_seconds, required)
+
+
+def million_row(context):
+    from peers import race
+
+    x, y = clouds(MILLION, 2)
+    ours = context.gradient(gaussian(context, y, 1e-6), x)
+    sample, particles = x[:500], context.create("particles_create", x)
+    exact = np.empty_like(sample)
+    context.call("objective_gradient_at", gaussian(context, y, 0), particles, sample, exact)
+    check_agreement(ours()[: len(sample)], exact, 1e-6)
+    seconds, smaller = race([ours, gaussian_gradient(context, 60_000, 2, 1e-6)])
+    work = "Gaussian gradient to 1e-06, N = M = 1,000,000, d = 2, float64"
+    note = f"{seconds / smaller:.1f} times the time at 60,000"
+    note += "; " + peak_note(context, million_gradient, 300)
+    return Row(work, seconds, "25 gradients at 60,000", 25 * smaller, required=1, note=note)
+
+
+def drmmd_row(context):
+    low_rank, dense = (gaussian_gradient(context, 2000, 2, each, LAMBDA)() for each in (1e-4, 0))
+    check_agreement(low_rank, dense, 1e-4)
+    seconds, rank, before, after = drmmd_run(context)
+    if not after < before / 10:
+        raise AssertionError(f"DrMMD fell only from {before:.2g} to {after:.2g}")
+    direct_seconds, _ = timed(gaussian_gradient(context, 100_000, 2, 0))
+    work = "DrMMD to 1e-04, set-up and 100 steps, N = M = 100,000, d = 2, float64"
+    note = f"rank {rank}; {peak_note(context, drmmd_run, 1000)}"
+    return Row(work, seconds, "10 direct MMD gradients", 10 * direct_seconds, required=1, note=note)
+
+
+def rows(context):
+    yield from grid_rows(context)
+    yield million_row(context)
+    yield drmmd_row(context)
+
+
+def energy_gradient(context, count, dimension, slices):
+    x, y = clouds(count, dimension)
+    objective = context.discrepancy("energy", 1, y)
+    context.call("objective_set_slices", objective, slices)
+    return context.gradient(objective, x)
+
+
+def sweep(gradient_of, largest):
+    """The counts up to `largest`, with the seconds of each one's first gradient and later ones."""
+    counts = [round(1000 * 10 ** (step / 4)) for step in range(13)]
+    for count in (count for count in counts if count <= largest):
+        gradient = gradient_of(count)
+        first, _ = timed(gradient)
+        repeats = min(20, 1 + int(0.1 / first))
+        yield count, first, min(timed(gradient)[0] for _ in range(repeats))
+
+
+def plot(context, path):
+    """Draws time against N for each method."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(10, 4.2), layout="constrained")
+    mmd, drmmd = figure.subplots(1, 2, sharex=True, sharey=True)
+    for label, largest, gradient_of in (
+        ("direct: Gaussian, d = 2", 32_000, lambda n: gaussian_gradient(context, n, 2, 0)),
+        ("sliced: energy, d = 3, 12 slices", MILLION, lambda n: energy_gradient(context, n, 3, 12)),
+        ("sorted: energy, d = 1", MILLION, lambda n: energy_gradient(context, n, 1, 0)),
+        ("grid: d = 2, to 1e-6", MILLION, lambda n: gaussian_gradient(context, n, 2, 1e-6)),
+        ("grid: d = 3, to 1e-4", MILLION, lambda n: gaussian_gradient(context, n, 3, 1e-4)),
+    ):
+        counts, _, later = zip(*sweep(gradient_of, largest), strict=True)
+        mmd.loglog(counts, later, ".-", label=label)
+    for label, largest, tolerance in (("dense", 3200, 0), ("low rank, to 1e-4", 320_000, 1e-4)):
+        times = sweep(lambda n, to=tolerance: gaussian_gradient(context, n, 2, to, LAMBDA), largest)
+        counts, first, later = zip(*times, strict=True)
+        (line,) = drmmd.loglog(counts, later, ".-", label=label)
+        drmmd.loglog(counts, first, ".--", color=line.get_color(), label=f"{label}, with set-up")
+    mmd.set(title="One MMD gradient", ylabel="seconds")
+    drmmd.set(title=f"One DrMMD gradient: Gaussian, d = 2, λ = {LAMBDA}")
+    for axes in (mmd, drmmd):
+        axes.set_xlabel("N = M")
+        axes.grid(alpha=0.3)
+        axes.legend(loc="lower right", fontsize="small")
+    figure.suptitle(f"Clouds {WIDTH}σ wide, in f64, on two threads with {context.isa.upper()}")
+    figure.savefig(path, dpi=100)
+
+
+def peak_megabytes():
+    """Unlike getrusage(), this leaves out the size of the parent at the fork."""
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
+if __name__ == "__main__":
+    name, isa = sys.argv[1:]
+    {work.__name__: work for work in (million_gradient, drmmd_run)}[name](liblmo.Context(isa=isa))
+    print(peak_megabytes())
