@@ -33,11 +33,11 @@ LMO_API lmo_status lmo_objective_create_drmmd(lmo_context *context, const lmo_ke
  * the next evaluation. */
 LMO_API lmo_status lmo_objective_set_lambda(lmo_objective *objective, double lambda);
 
-/** Caps the rank to which DrMMD factors its target when it has a tolerance, and so its memory, at
- * 8M bytes a unit. If that rank cannot meet the tolerance, evaluation is #LMO_ERROR_NUMERICAL.
+/** Caps the rank to which DrMMD factors its target when it has a tolerance, and so its memory of
+ * 8·M·rank bytes. If that rank cannot meet the tolerance, evaluation is #LMO_ERROR_NUMERICAL.
  *
- * The default, 0, leaves it to the library, which goes up to the lesser of M/2 and 4,096, and past
- * that factors exactly. */
+ * The default, 0, leaves it to the library, which goes up to M/2, 4,096 or 4 GiB, whichever is
+ * least, and past that factors exactly. */
 LMO_API lmo_status lmo_objective_set_max_rank(lmo_objective *objective, int64_t max_rank);
 
 /** The rank to which DrMMD has factored its target: M if exactly, and 0 before its first evaluation

@@ -11,8 +11,8 @@ typedef struct lmo_cholesky {
     double remainder; /* Σ bⱼ Eⱼⱼ */
 } lmo_cholesky;
 
-/* Adds pivots until the remainder is at most `goal`, which is under 1, or the rank is `max_rank`.
- * The rows are the caller's to free even after a failure. */
+/* Adds pivots until the remainder is at most `goal`, which is under 1, or the rank is `max_rank`,
+ * or only rounding is left. The rows are the caller's to free even after a failure. */
 lmo_status lmo_cholesky_factor(lmo_context *context, lmo_radial kernel, lmo_measure measure,
                                double goal, int64_t max_rank, lmo_cholesky *out);
 

@@ -119,7 +119,7 @@ lmo_status lmo_spectrum_create_low_rank(lmo_context *context, lmo_radial kernel,
     lmo_status status = lmo_cholesky_factor(context, kernel, measure, goal, max_rank, &factor);
     lmo_spectrum spectrum = {factor.rows, NULL, measure.weights, factor.rows.rows,
                              factor.remainder};
-    if (status == LMO_OK && factor.remainder <= goal)
+    if (status == LMO_OK && (factor.remainder <= goal || spectrum.rank < max_rank))
         status = diagonalise(context, goal, &spectrum);
     lmo_scratch_trim(context);
     if (status != LMO_OK || !spectrum.values) {

@@ -9,8 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The limits on a factor that the user has not capped. */
 enum {
-    MOST_AUTOMATIC_RANK = 4096
+    MOST_RANK = 4096,
+    MOST_NUMBERS = 1 << 29
 };
 
 /* Under this, the remainder of a Cholesky factor is mostly its own rounding. */
@@ -67,8 +69,8 @@ static lmo_status factor_exactly(lmo_drmmd_system *self, const char *advice)
 static lmo_status factor_to_tolerance(lmo_drmmd_system *self, lmo_drmmd_terms terms)
 {
     const int64_t order = self->target.positions.rows;
-    const int64_t max_rank =
-        terms.max_rank > 0 ? terms.max_rank : lmo_min(order / 2, MOST_AUTOMATIC_RANK);
+    const int64_t automatic = lmo_min(lmo_min(order / 2, MOST_RANK), MOST_NUMBERS / order);
+    const int64_t max_rank = terms.max_rank > 0 ? terms.max_rank : automatic;
     const double goal = remainder_goal(terms);
     lmo_spectrum spectrum;
     const lmo_status status = lmo_spectrum_create_low_rank(self->context, self->kernel,
