@@ -152,7 +152,7 @@ def plot(context, path):
     ):
         counts, _, later = zip(*sweep(gradient_of, largest), strict=True)
         mmd.loglog(counts, later, ".-", label=label)
-    for label, largest, tolerance in (("dense", 3200, 0), ("low rank, to 1e-4", 320_000, 1e-4)):
+    for label, largest, tolerance in (("dense", 3200, 0), ("low rank, to 1e-4", 180_000, 1e-4)):
         times = sweep(lambda n, to=tolerance: gaussian_gradient(context, n, 2, to, LAMBDA), largest)
         counts, first, later = zip(*times, strict=True)
         (line,) = drmmd.loglog(counts, later, ".-", label=label)
@@ -162,7 +162,8 @@ def plot(context, path):
     for axes in (mmd, drmmd):
         axes.set_xlabel("N = M")
         axes.grid(alpha=0.3)
-        axes.legend(loc="lower right", fontsize="small")
+    mmd.legend(loc="upper left", fontsize="small")
+    drmmd.legend(loc="lower right", fontsize="small")
     figure.suptitle(f"Clouds {WIDTH}σ wide, in f64, on two threads with {context.isa.upper()}")
     figure.savefig(path, dpi=100)
 
