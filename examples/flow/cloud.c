@@ -12,7 +12,7 @@ double cloud_weight(const cloud *points, int64_t row)
 
 statistics cloud_statistics(const cloud *points, int64_t col)
 {
-    statistics found = {.least = INFINITY, .most = -INFINITY};
+    statistics found = {.least = HUGE_VAL, .most = -HUGE_VAL};
     for (int64_t row = 0; row < points->points.rows; row++) {
         const double value = *table_at(&points->points, row, col);
         if (cloud_weight(points, row) > 0) {

@@ -37,7 +37,7 @@ static bool check_fits_float(const cloud *loaded)
     for (int64_t col = 0; col < loaded->points.cols; col++) {
         const statistics column = cloud_statistics(&(cloud){.points = loaded->points}, col);
         const double size = fmax(-column.least, column.most), range = column.most - column.least;
-        const double rounding = fmax(size * (double)FLT_EPSILON, FLT_TRUE_MIN);
+        const double rounding = fmax(size * (double)FLT_EPSILON, (double)FLT_TRUE_MIN);
         if (size > (double)FLT_MAX || (range > 0 && rounding > 0.01 * range))
             return FAIL("column %" PRId64 " runs from %.15g to %.15g, which f32 cannot resolve; "
                         "use --precision f64",

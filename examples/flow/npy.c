@@ -133,7 +133,7 @@ static double decode_half(uint64_t bits)
 {
     const int exponent = (int)(bits >> 10 & 31);
     const double fraction = (double)(bits & 1023);
-    const double size = exponent == 31  ? (double)INFINITY
+    const double size = exponent == 31  ? HUGE_VAL
                         : exponent == 0 ? ldexp(fraction, -24)
                                         : ldexp(1024 + fraction, exponent - 25);
     return bits >> 15 ? -size : size;
@@ -142,7 +142,7 @@ static double decode_half(uint64_t bits)
 static double decode(const char *item, const description *array)
 {
     const uint64_t bits = load(item, array->item_size, array->big_endian);
-    const uint64_t sign = UINT64_C(1) << (8 * array->item_size - 1);
+    const uint64_t sign = UINT64_C(1) << ((8 * array->item_size - 1) & 63);
     if (array->kind != 'f')
         return array->kind == 'i' && (bits & sign) ? -(double)(2 * sign - bits) : (double)bits;
     if (array->item_size == 2)

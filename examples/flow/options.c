@@ -40,7 +40,7 @@ static bool read_flags(int argc, char **argv, options *given)
         {"bandwidth", .real = &given->bandwidth, DBL_MIN, DBL_MAX, "a positive number"},
         {"lambda", .real = &given->lambda, DBL_MIN, DBL_MAX, "a positive number"},
         {"steps", .integer = &given->steps, .most = 1e15},
-        {"norm", .real = &given->norm, 1, INFINITY, "l1, l2, linf or lP with P > 1", "l"},
+        {"norm", .real = &given->norm, 1, HUGE_VAL, "l1, l2, linf or lP with P > 1", "l"},
         {"tau", .integer = &given->tau, .most = 1},
         {"step-size", .real = &given->step_size, DBL_MIN, DBL_MAX, "a positive number"},
         {"momentum", .real = &given->momentum, 0, BELOW_ONE, "a number from 0 to under 1"},

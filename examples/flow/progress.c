@@ -23,7 +23,7 @@ double seconds_now(void)
 
 progress progress_start(int64_t first_step, int64_t steps)
 {
-    return (progress){first_step, steps, seconds_now(), -INFINITY, isatty(STDERR_FILENO)};
+    return (progress){first_step, steps, seconds_now(), -HUGE_VAL, isatty(STDERR_FILENO)};
 }
 
 /* A line that wraps could not be drawn over. */

@@ -90,6 +90,8 @@ class ProgramTest(unittest.TestCase):
     def finish(self, process, status):
         output, self.said = process.communicate()
         self.assertEqual(process.returncode, status, self.said)
+        # A sanitizer exits with the same status as a refusal.
+        self.assertNotIn("Sanitizer", self.said or "")
         return output
 
     def succeed(self, *arguments, **how):
