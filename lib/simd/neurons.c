@@ -304,7 +304,7 @@ static void unpack(lmo_array gradient, double factor, const double *sums, int64_
             for (int64_t k = 0; k < cols; k++, sums += WIDTH)
                 total_line(lines[k], factor, sums, count, stride);
             for (int64_t i = 0; i < rows; i++) {
-                UNROLL
+#pragma GCC unroll 8
                 for (int64_t k = 0; k < cols; k++)
                     to[i * gradient.cols + k] = lines[k][i];
             }
