@@ -1,10 +1,9 @@
 /* The assignment problem by shortest augmenting paths (Tomizawa, 1971; Edmonds and Karp, 1972). */
 #include "transport.h"
 
-#include "harness.h"
-#include "matrix.h"
-
 #include <math.h>
+#include <stdbool.h>
+#include <stdlib.h>
 
 enum {
     NOBODY = -1
@@ -21,20 +20,27 @@ typedef struct assignment {
     bool *settled;
 } assignment;
 
-static double *squared_distances(lmo_span x, lmo_span y)
+static double entry(lmo_span matrix, int64_t row, int64_t col)
 {
-    double *costs = test_allocate(x.rows * y.rows, sizeof *costs);
+    const int64_t index = row * matrix.row_stride + col * matrix.col_stride;
+    return matrix.dtype == LMO_F32 ? (double)((float *)matrix.data)[index]
+                                   : ((double *)matrix.data)[index];
+}
+
+/* Adds them to `costs`, and says whether all are finite. */
+static bool add_squared_distances(lmo_span x, lmo_span y, double *costs)
+{
     for (int64_t i = 0; i < x.rows; i++) {
         for (int64_t j = 0; j < y.rows; j++) {
             for (int64_t k = 0; k < x.cols; k++) {
-                const double difference = get(x, i, k) - get(y, j, k);
+                const double difference = entry(x, i, k) - entry(y, j, k);
                 costs[i * y.rows + j] += difference * difference;
             }
             if (!isfinite(costs[i * y.rows + j]))
-                return NULL;
+                return false;
         }
     }
-    return costs;
+    return true;
 }
 
 /* Offers each open column a path through `row`, and settles and returns the nearest. */
@@ -75,27 +81,39 @@ static void add_row(const assignment *a, int64_t row)
         a->rows[j] = a->previous[j] == NOBODY ? row : a->rows[a->previous[j]];
 }
 
+static double least_mean_cost(const assignment *a)
+{
+    for (int64_t j = 0; j < a->count; j++)
+        a->rows[j] = NOBODY;
+    for (int64_t i = 0; i < a->count; i++)
+        add_row(a, i);
+    double total = 0;
+    for (int64_t j = 0; j < a->count; j++)
+        total += a->costs[a->rows[j] * a->count + j];
+    return total / (double)a->count;
+}
+
 double wasserstein2(lmo_span x, lmo_span y)
 {
-    ck_assert(x.rows == y.rows && x.cols == y.cols);
-    const int64_t n = x.rows;
+    const size_t n = (size_t)x.rows;
     const assignment a = {
-        .count = n,
-        .costs = squared_distances(x, y),
-        .prices = test_allocate(n, sizeof *a.prices),
-        .rows = test_allocate(n, sizeof *a.rows),
-        .distances = test_allocate(n, sizeof *a.distances),
-        .previous = test_allocate(n, sizeof *a.previous),
-        .settled = test_allocate(n, sizeof *a.settled),
+        .count = x.rows,
+        .costs = calloc(n * n, sizeof *a.costs),
+        .prices = calloc(n, sizeof *a.prices),
+        .rows = calloc(n, sizeof *a.rows),
+        .distances = calloc(n, sizeof *a.distances),
+        .previous = calloc(n, sizeof *a.previous),
+        .settled = calloc(n, sizeof *a.settled),
     };
-    if (!a.costs)
-        return INFINITY;
-    for (int64_t j = 0; j < n; j++)
-        a.rows[j] = NOBODY;
-    for (int64_t i = 0; i < n; i++)
-        add_row(&a, i);
-    double total = 0;
-    for (int64_t j = 0; j < n; j++)
-        total += a.costs[a.rows[j] * n + j];
-    return sqrt(total / (double)n);
+    if (x.rows != y.rows || x.cols != y.cols ||
+        !(a.costs && a.prices && a.rows && a.distances && a.previous && a.settled))
+        abort();
+    const double cost = add_squared_distances(x, y, a.costs) ? least_mean_cost(&a) : HUGE_VAL;
+    free(a.costs);
+    free(a.prices);
+    free(a.rows);
+    free(a.distances);
+    free(a.previous);
+    free(a.settled);
+    return sqrt(cost);
 }
