@@ -59,7 +59,7 @@ static double log_share(const division *self, int64_t row, int64_t j)
 static double sum_in_logarithms(const division *self, int64_t row, double *slope)
 {
     const lmo_array positions = self->evaluation->measure.positions;
-    double top = -INFINITY;
+    double top = -HUGE_VAL;
     for (int64_t j = 0; j < positions.rows; j++)
         top = fmax(top, log_share(self, row, j));
     for (int64_t col = 0; col < positions.cols; col++)
