@@ -8,3 +8,11 @@ test(
   env: {'LMO_EXAMPLE': examples['bayesian_logistic'].full_path()},
   timeout: 600,
 )
+test(
+  'figures',
+  python,
+  args: ['-B', files('figures_test.py')],
+  depends: [examples['figure_arrival'], examples['figure_rings'], examples['figure_teacher_student']],
+  env: {'LMO_BUILD': meson.project_build_root()},
+  timeout: 600,
+)
