@@ -53,6 +53,15 @@ START_TEST(it_is_the_median_at_any_scale_and_place)
 }
 END_TEST
 
+START_TEST(an_outlier_does_not_hide_the_other_distances)
+{
+    const lmo_dtype dtype = use_variant(_i);
+    const lmo_span points = normal_matrix(dtype, 20, 2, 0, 1);
+    set(points, 7, 1, dtype == LMO_F32 ? 1e38 : 1e300);
+    assert_median_is_exact(points);
+}
+END_TEST
+
 START_TEST(clouds_are_pooled_and_points_of_no_weight_left_out)
 {
     const lmo_dtype dtype = use_variant(_i);
@@ -94,6 +103,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, it_is_the_median_at_any_scale_and_place, 0, variant_count());
+    tcase_add_loop_test(tests, an_outlier_does_not_hide_the_other_distances, 0, variant_count());
     tcase_add_loop_test(tests, clouds_are_pooled_and_points_of_no_weight_left_out, 0, 2);
     tcase_add_loop_test(tests, coincident_points_are_not_counted, 0, 4);
     tcase_add_test(tests, a_large_cloud_is_sampled_by_the_seed);

@@ -132,6 +132,8 @@ START_TEST(a_view_may_overlap_the_wrapped_array)
     reversed.row_stride = -1;
     ASSERT_OK(lmo_particles_write(particles, lmo_view_of(reversed)));
     ck_assert(same_bits(x, MATRIX(LMO_F64, 4, 1, 4, 3, 2, 1)));
+    ASSERT_OK(lmo_particles_read(particles, reversed));
+    ck_assert(same_bits(x, MATRIX(LMO_F64, 4, 1, 1, 2, 3, 4)));
 }
 END_TEST
 

@@ -22,13 +22,19 @@ typedef struct pooled_cloud {
     int64_t count, dimension;
     double scale; /* keeps the squares in range */
     lmo_stream stream;
-    double *squares;
+    double *distances;
 } pooled_cloud;
 
-static double square_between(const pooled_cloud *pool, int64_t i, int64_t j)
+static double distance_between(const pooled_cloud *pool, int64_t i, int64_t j)
 {
-    return pool->loops->squared_distance(pool->points[i], pool->points[j], pool->dimension,
-                                         pool->scale);
+    const void *a = pool->points[i];
+    const void *b = pool->points[j];
+    const double square = pool->loops->squared_distance(a, b, pool->dimension, pool->scale);
+    if (square > 0x1p-900 || pool->scale > 0x1p400)
+        return sqrt(square);
+    /* Beside an outlier, the squares of ordinary distances underflow. */
+    return sqrt(pool->loops->squared_distance(a, b, pool->dimension, pool->scale * 0x1p600)) *
+           0x1p-600;
 }
 
 static void measure_all_pairs(void *job, lmo_range range)
@@ -36,7 +42,7 @@ static void measure_all_pairs(void *job, lmo_range range)
     const pooled_cloud *pool = job;
     for (int64_t i = range.begin; i < range.end; i++)
         for (int64_t j = 0; j < i; j++)
-            pool->squares[i * (i - 1) / 2 + j] = square_between(pool, i, j);
+            pool->distances[i * (i - 1) / 2 + j] = distance_between(pool, i, j);
 }
 
 static void measure_drawn_pairs(void *job, lmo_range range)
@@ -45,12 +51,12 @@ static void measure_drawn_pairs(void *job, lmo_range range)
     for (int64_t pair = range.begin; pair < range.end; pair++) {
         const int64_t i = lmo_random_below(pool->stream, 2 * (uint64_t)pair, pool->count);
         const int64_t j = lmo_random_below(pool->stream, 2 * (uint64_t)pair + 1, pool->count);
-        pool->squares[pair] = square_between(pool, i, j);
+        pool->distances[pair] = distance_between(pool, i, j);
     }
 }
 
-/* Fills `squares` with non-zero ones, and returns their number. */
-static int64_t collect_squares(lmo_context *context, pooled_cloud *pool, int64_t pairs)
+/* Fills `distances` with non-zero ones, and returns their number. */
+static int64_t collect_distances(lmo_context *context, pooled_cloud *pool, int64_t pairs)
 {
     if (pool->count <= MAX_EXHAUSTIVE_POINTS)
         lmo_parallel_for(context, pool->count, 32, measure_all_pairs, pool);
@@ -58,17 +64,17 @@ static int64_t collect_squares(lmo_context *context, pooled_cloud *pool, int64_t
         lmo_parallel_for(context, pairs, lmo_row_grain(pool->dimension), measure_drawn_pairs, pool);
     int64_t kept = 0;
     for (int64_t pair = 0; pair < pairs; pair++)
-        if (pool->squares[pair] > 0)
-            pool->squares[kept++] = pool->squares[pair];
+        if (pool->distances[pair] > 0)
+            pool->distances[kept++] = pool->distances[pair];
     if (kept > 0)
         return kept;
     /* Nearly all points coincide, so the distances that count are from that spot to the others. */
     int64_t spot = 0;
-    while (spot + 1 < pool->count && square_between(pool, spot, spot + 1) > 0)
+    while (spot + 1 < pool->count && distance_between(pool, spot, spot + 1) > 0)
         spot++;
     for (int64_t i = 0; i < pool->count && kept < pairs; i++) {
-        pool->squares[kept] = square_between(pool, spot, i);
-        kept += pool->squares[kept] > 0;
+        pool->distances[kept] = distance_between(pool, spot, i);
+        kept += pool->distances[kept] > 0;
     }
     return kept;
 }
@@ -134,15 +140,15 @@ lmo_status lmo_median_bandwidth(const lmo_particles *cloud, const lmo_particles 
     pool.scale = lmo_inverse_power_of_two(magnitude);
     const int64_t pairs =
         pool.count <= MAX_EXHAUSTIVE_POINTS ? pool.count * (pool.count - 1) / 2 : MAX_PAIRS;
-    pool.squares = lmo_scratch_take(&scratch, pairs, sizeof *pool.squares);
+    pool.distances = lmo_scratch_take(&scratch, pairs, sizeof *pool.distances);
     LMO_TRY(scratch.status);
 
-    const int64_t count = collect_squares(context, &pool, pairs);
+    const int64_t count = collect_distances(context, &pool, pairs);
     if (count == 0)
         return LMO_REFUSE(context,
                           "all points are equal, so there is no median distance between them");
-    const double lower = sqrt(select_rank(pool.squares, count, (count - 1) / 2));
-    const double upper = sqrt(select_rank(pool.squares, count, count / 2));
+    const double lower = select_rank(pool.distances, count, (count - 1) / 2);
+    const double upper = select_rank(pool.distances, count, count / 2);
     const double median = (lower + upper) / 2 / pool.scale;
     if (!isfinite(median))
         return LMO_FAIL(context, LMO_ERROR_NUMERICAL, "the median distance overflows");

@@ -123,7 +123,14 @@ lmo_status lmo_particles_read(const lmo_particles *particles, lmo_span positions
     LMO_TRY(lmo_check_span_like(context, positions, particles->measure.positions, "positions"));
     lmo_measure measure;
     LMO_TRY(lmo_particles_measure(particles, &measure));
-    lmo_scatter(context, positions, measure.positions);
+    LMO_SCRATCH(scratch, context);
+    lmo_array source = measure.positions;
+    if (source.data == particles->wrapped.data) { /* which the span may overlap */
+        source = lmo_scratch_take_like(&scratch, source);
+        LMO_TRY(scratch.status);
+        lmo_array_copy(context, source, measure.positions);
+    }
+    lmo_scatter(context, positions, source);
     return LMO_OK;
 }
 
