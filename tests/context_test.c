@@ -143,16 +143,6 @@ START_TEST(separate_contexts_work_at_the_same_time)
 }
 END_TEST
 
-/* ThreadSanitizer cannot follow threads that start in the child of a threaded process. */
-static lmo_status prepare_child(void)
-{
-#ifdef __SANITIZE_THREAD__
-    return lmo_context_set_threads(context, 1);
-#else
-    return LMO_OK;
-#endif
-}
-
 START_TEST(a_run_goes_on_in_both_halves_of_a_fork)
 {
     ASSERT_OK(lmo_context_set_threads(context, 3));
@@ -169,7 +159,7 @@ START_TEST(a_run_goes_on_in_both_halves_of_a_fork)
 
     const pid_t child = fork();
     ck_assert(child >= 0);
-    const bool failed = (child == 0 && prepare_child()) || lmo_stepper_run(stepper, objective, 1) ||
+    const bool failed = lmo_stepper_run(stepper, objective, 1) ||
                         lmo_stepper_run(stepper, unfactored, 1) ||
                         !same_bits(problem.x, expected) || lmo_context_set_threads(context, 2);
     if (child == 0)

@@ -65,14 +65,22 @@ lmo_status lmo_check_memory(lmo_context *context, double bytes)
                     bytes / 1e9, installed / 1e9);
 }
 
-static block *smallest_free_block(const lmo_context *context, int64_t bytes)
+/* Rounds up by at most an eighth. A block serves only takes of its own class: if a take could use a
+ * larger one, work that repeats could find that block gone, and would allocate again. */
+static int64_t size_class(int64_t bytes)
 {
-    block *best = NULL;
-    for (block *each = context->scratch; each; each = each->next)
-        if (!each->taker && each->capacity >= bytes && (!best || each->capacity < best->capacity))
-            best = each;
-    /* A small take must not use up the block that a large one will come for. */
-    return best && best->capacity / 4 <= bytes ? best : NULL;
+    int64_t unit = LMO_ALIGNMENT;
+    while (16 * unit < bytes)
+        unit *= 2;
+    return lmo_round_up(bytes, unit);
+}
+
+static block *free_block(const lmo_context *context, int64_t capacity)
+{
+    block *each = context->scratch;
+    while (each && (each->taker || each->capacity != capacity))
+        each = each->next;
+    return each;
 }
 
 void *lmo_scratch_take(lmo_scratch *scratch, int64_t count, size_t size)
@@ -80,8 +88,8 @@ void *lmo_scratch_take(lmo_scratch *scratch, int64_t count, size_t size)
     if (scratch->status != LMO_OK)
         return NULL;
     lmo_context *context = scratch->context;
-    const int64_t bytes = padded_bytes(count, size);
-    block *taken = smallest_free_block(context, bytes);
+    const int64_t bytes = size_class(padded_bytes(count, size));
+    block *taken = free_block(context, bytes);
     if (!taken) {
         taken = lmo_allocate(context, (int64_t)sizeof *taken + bytes, 1);
         if (!taken) {

@@ -43,8 +43,11 @@ static lmo_status follow_objective(lmo_step *step, lmo_objective *objective)
         /* The value is always the objective's own. A whole evaluation at the first step brings out
          * its errors before anything has moved, and takes its memory. */
         lmo_evaluation own = evaluation;
+        double trial_state[LMO_MAX_STATE] = {0};
         if (step->report.step > 0)
             own.gradient.data = NULL;
+        else
+            own.state = trial_state;
         if (own.value || own.gradient.data)
             LMO_TRY(lmo_objective_compute(objective, &own));
         evaluation.lambda = own.lambda;
