@@ -27,7 +27,7 @@ static inset lay_out(int layout, lmo_span values)
     matrix.row_stride = strides[layout][0];
     matrix.col_stride = strides[layout][1];
     const int64_t reach = rows * llabs(matrix.row_stride) + cols * llabs(matrix.col_stride);
-    const lmo_span array = normal_matrix((lmo_dtype)values.dtype, 1, 2 * reach, NAN, 0);
+    const lmo_span array = normal_matrix((lmo_dtype)values.dtype, 1, 2 * reach, (double)NAN, 0);
     matrix.data = (char *)array.data + reach * (values.dtype == LMO_F32 ? 4 : 8);
     for (int64_t i = 0; i < rows; i++)
         for (int64_t j = 0; j < cols; j++)
@@ -117,7 +117,7 @@ START_TEST(a_wrapped_array_moves_in_place_and_may_be_changed)
         scale_by(wrapped.matrix, 0.5);
         ASSERT_OK(lmo_particles_write(copied, lmo_view_of(wrapped.matrix)));
     }
-    set(wrapped.matrix, 4, 2, INFINITY);
+    set(wrapped.matrix, 4, 2, HUGE_VAL);
     const lmo_span before = copy_as(dtype, wrapped.matrix);
     ASSERT_FAILS(LMO_ERROR_ARGUMENT, "row 4", lmo_stepper_run(stepper, objective, 1));
     assert_holds(wrapped, before);
@@ -177,7 +177,8 @@ START_TEST(weights_are_scaled_checked_and_restored)
     static const struct {
         double weights[2];
         const char *words;
-    } bad[] = {{{1, -1e-5}, "-1e-05 in row 1"}, {{0, 0}, "all zero"}, {{NAN, 1}, "NaN in row 0"}};
+    } bad[] = {
+        {{1, -1e-5}, "-1e-05 in row 1"}, {{0, 0}, "all zero"}, {{(double)NAN, 1}, "NaN in row 0"}};
     for (int k = 0; k < LENGTH_OF(bad); k++) {
         const lmo_view weights = lmo_view_of(matrix_of(dtype, 2, 1, bad[k].weights));
         ASSERT_FAILS(LMO_ERROR_ARGUMENT, bad[k].words,

@@ -9,7 +9,7 @@
 /* The least cost of matching rows `row` and up of x to the rows of y that are not `taken`. */
 static double least_cost(lmo_span x, lmo_span y, int64_t row, unsigned taken)
 {
-    double least = row == x.rows ? 0 : INFINITY;
+    double least = row == x.rows ? 0 : HUGE_VAL;
     for (int64_t j = 0; j < y.rows; j++) {
         if (taken & 1U << j)
             continue;

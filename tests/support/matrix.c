@@ -99,7 +99,7 @@ double relative_error(lmo_span actual, lmo_span expected)
         for (int64_t j = 0; j < actual.cols; j++) {
             const double difference = fabs(get(actual, i, j) - get(expected, i, j));
             if (isnan(difference))
-                return INFINITY;
+                return HUGE_VAL;
             error = fmax(error, difference);
             largest = fmax(largest, fabs(get(expected, i, j)));
         }

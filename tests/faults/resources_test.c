@@ -1,0 +1,375 @@
+/* Each request for memory or a thread fails in turn, and steps after the first make none. */
+#include "ledger.h"
+#include "support/harness.h"
+#include "support/matrix.h"
+#include "support/potential.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    STEPS = 6
+};
+
+typedef struct scene {
+    lmo_span x, y;
+    lmo_context *context;
+    lmo_particles *particles, *target;
+    lmo_kernel *kernel;
+    lmo_objective *objective, *terms[2], *score;
+    lmo_norm *norm, *blocks[3];
+    lmo_stepper *stepper;
+} scene;
+
+/* The call succeeds, or else it met the doomed request and succeeds the next time. */
+#define ATTEMPT(call)                                          \
+    do {                                                       \
+        const bool is_ahead = ledger.requests < ledger.doomed; \
+        if (must_repeat(s, COUNTED(call), is_ahead, #call))    \
+            must_repeat(s, COUNTED(call), false, #call);       \
+    } while (0)
+
+static bool must_repeat(const scene *s, lmo_status status, bool was_ahead, const char *call)
+{
+    const bool was_refused = was_ahead && ledger.requests >= ledger.doomed;
+    const char *message = lmo_context_message(s->context);
+    if (status != LMO_OK && !(was_refused && status == LMO_ERROR_MEMORY && *message))
+        ck_abort_msg("with request %d refused, %s gave \"%s\" (%s)", (int)ledger.doomed, call,
+                     lmo_status_name(status), message);
+    return status != LMO_OK;
+}
+
+static void use_mmd(scene *s, lmo_kernel_kind kind)
+{
+    ATTEMPT(lmo_kernel_create(s->context, kind, 2, &s->kernel));
+    ATTEMPT(lmo_objective_create_mmd(s->context, s->kernel, s->target, &s->objective));
+}
+
+static void energy(scene *s)
+{
+    use_mmd(s, LMO_KERNEL_ENERGY);
+}
+
+static void sliced(scene *s)
+{
+    energy(s);
+    ATTEMPT(lmo_objective_set_slices(s->objective, 6));
+}
+
+static void gaussian(scene *s)
+{
+    use_mmd(s, LMO_KERNEL_GAUSSIAN);
+}
+
+static void gridded(scene *s)
+{
+    gaussian(s);
+    ATTEMPT(lmo_objective_set_tolerance(s->objective, 1e-2));
+}
+
+static void drmmd(scene *s)
+{
+    double median;
+    ATTEMPT(lmo_median_bandwidth(s->target, s->particles, 0, &median));
+    ATTEMPT(lmo_kernel_create(s->context, LMO_KERNEL_GAUSSIAN, median, &s->kernel));
+    ATTEMPT(lmo_objective_create_drmmd(s->context, s->kernel, s->target, 0.01, &s->objective));
+}
+
+static void adaptive_drmmd(scene *s)
+{
+    drmmd(s);
+    ATTEMPT(lmo_objective_set_adaptive_lambda(s->objective, 1, 0.01));
+}
+
+static void low_rank(scene *s)
+{
+    drmmd(s);
+    ATTEMPT(lmo_objective_set_tolerance(s->objective, 1e-3));
+}
+
+static void network(scene *s)
+{
+    lmo_view inputs = lmo_view_of(s->y);
+    lmo_view labels = inputs;
+    inputs.cols -= 3;
+    labels.cols = 2;
+    ATTEMPT(lmo_objective_create_network(s->context, LMO_ACTIVATION_TANH, 1, 2, LMO_LOSS_SQUARED,
+                                         inputs, labels, &s->objective));
+    ATTEMPT(lmo_objective_set_minibatch(s->objective, 5));
+    const lmo_span predictions = zeros((lmo_dtype)inputs.dtype, inputs.rows, 2);
+    ATTEMPT(lmo_objective_predict(s->objective, s->particles, inputs, predictions));
+}
+
+static void callback(scene *s)
+{
+    ATTEMPT(lmo_objective_create_callback(s->context, quadratic, NULL, &s->objective));
+    ATTEMPT(lmo_objective_check_gradient(s->objective, s->particles, 0, NULL, NULL, NULL));
+}
+
+static void sum(scene *s)
+{
+    adaptive_drmmd(s);
+    s->terms[0] = s->objective;
+    ATTEMPT(lmo_objective_create_callback(s->context, quadratic, NULL, &s->terms[1]));
+    ATTEMPT(lmo_objective_create_sum(s->context, 2, (double[]){1, 0.5}, s->terms, &s->objective));
+}
+
+static void automatic(scene *s)
+{
+    ATTEMPT(lmo_stepper_create_auto(s->context, s->particles, s->objective, STEPS, &s->stepper));
+}
+
+static void follow_norm(scene *s)
+{
+    const lmo_span norms = zeros((lmo_dtype)s->y.dtype, s->y.rows, 1);
+    const lmo_span directions = copy_as((lmo_dtype)s->y.dtype, s->y);
+    ATTEMPT(lmo_norm_primal(s->norm, lmo_view_of(s->y), norms));
+    ATTEMPT(lmo_norm_dual(s->norm, lmo_view_of(s->y), norms));
+    ATTEMPT(lmo_norm_oracle(s->norm, 1, lmo_view_of(s->y), directions, norms));
+    ATTEMPT(lmo_stepper_create(s->context, s->particles, s->norm, 0, 0.05, &s->stepper));
+}
+
+static void plain(scene *s)
+{
+    ATTEMPT(lmo_norm_create_lp(s->context, 3, &s->norm));
+    follow_norm(s);
+}
+
+static void noisy(scene *s)
+{
+    plain(s);
+    ATTEMPT(lmo_stepper_set_momentum(s->stepper, 0.5));
+    ATTEMPT(lmo_stepper_set_adaptive(s->stepper, LMO_ADAPTIVE_PER_PARTICLE, 1));
+    ATTEMPT(lmo_stepper_set_temperature(s->stepper, 0.01));
+    ATTEMPT(lmo_stepper_set_injection(s->stepper, 0.1));
+}
+
+static void fitted_score(scene *s)
+{
+    noisy(s);
+    ATTEMPT(lmo_objective_create_gaussian_score(s->context, &s->score));
+    ATTEMPT(lmo_stepper_set_drift(s->stepper, LMO_DRIFT_SCORE_CORRECTED, s->score));
+}
+
+static void density_score(scene *s)
+{
+    noisy(s);
+    ATTEMPT(lmo_objective_create_kde_score(s->context, 0, &s->score));
+    ATTEMPT(lmo_stepper_set_drift(s->stepper, LMO_DRIFT_DETERMINISTIC, s->score));
+}
+
+/* For d = 18. */
+static void layered(scene *s)
+{
+    ATTEMPT(lmo_norm_create_matrix(s->context, LMO_NORM_NUCLEAR, 2, 3, &s->blocks[0]));
+    ATTEMPT(lmo_norm_create_scion(s->context, LMO_SCION_SPECTRAL, 3, 2, &s->blocks[1]));
+    ATTEMPT(lmo_norm_set_polar_method(s->blocks[1], LMO_POLAR_EXPRESS, 1e-3));
+    ATTEMPT(lmo_norm_create_matrix(s->context, LMO_NORM_COLUMN, 2, 3, &s->blocks[2]));
+    const lmo_norm_block blocks[] = {{s->blocks[0], 6}, {s->blocks[1], 6}, {s->blocks[2], 6}};
+    ATTEMPT(lmo_norm_create_blocks(s->context, blocks, 3, &s->norm));
+    follow_norm(s);
+}
+
+static void spectral(scene *s)
+{
+    ATTEMPT(lmo_norm_create_matrix(s->context, LMO_NORM_SPECTRAL, 3, 6, &s->norm));
+    follow_norm(s);
+}
+
+static int copy_signs(void *user, lmo_view in, lmo_span out)
+{
+    (void)user;
+    for (int64_t i = 0; i < out.rows * out.cols; i++)
+        set(out, 0, i, out.cols == in.cols ? copysign(1, peek(in, 0, i)) : 1);
+    return 0;
+}
+
+static void users_norm(scene *s)
+{
+    ATTEMPT(lmo_norm_create_callback(s->context, copy_signs, copy_signs, NULL, &s->norm));
+    follow_norm(s);
+}
+
+typedef struct recipe {
+    void (*make_objective)(scene *s), (*make_stepper)(scene *s);
+    int64_t n, m, d;
+    lmo_dtype dtype;
+    lmo_method method;
+} recipe;
+
+static const recipe recipes[] = {
+    {energy, automatic, 70, 9, 17, LMO_F32, LMO_METHOD_DIRECT},
+    {energy, plain, 150, 100, 1, LMO_F64, LMO_METHOD_SORTED},
+    {sliced, automatic, 30, 40, 3, LMO_F32, LMO_METHOD_SLICED},
+    {gaussian, automatic, 100, 140, 1, LMO_F64, LMO_METHOD_DIRECT},
+    {gaussian, noisy, 12, 9, 2, LMO_F64, LMO_METHOD_DIRECT},
+    {gridded, automatic, 700, 700, 1, LMO_F64, LMO_METHOD_GRID},
+    {drmmd, automatic, 50, 20, 16, LMO_F32, LMO_METHOD_DIRECT},
+    {adaptive_drmmd, automatic, 9, 30, 2, LMO_F64, LMO_METHOD_DIRECT},
+    {adaptive_drmmd, fitted_score, 9, 30, 2, LMO_F64, LMO_METHOD_DIRECT},
+    {low_rank, automatic, 10, 150, 2, LMO_F64, LMO_METHOD_DIRECT},
+    {low_rank, plain, 10, 150, 1, LMO_F32, LMO_METHOD_DIRECT},
+    {network, layered, 7, 20, 18, LMO_F32, LMO_METHOD_NONE},
+    {network, spectral, 7, 20, 18, LMO_F64, LMO_METHOD_NONE},
+    {callback, users_norm, 5, 5, 2, LMO_F32, LMO_METHOD_NONE},
+    {sum, density_score, 8, 11, 3, LMO_F64, LMO_METHOD_NONE},
+};
+
+/* The particles are wrapped with a stride, which needs the most memory. */
+static scene begin_scene(recipe row, int32_t threads)
+{
+    seed_random(1);
+    scene made = {.x = normal_matrix(row.dtype, row.n, row.d + 1, 0, 1)};
+    scene *s = &made;
+    s->x.cols = row.d;
+    s->y = normal_matrix(row.dtype, row.m, row.d, 0.5, 1);
+    const lmo_span weights = uniform_matrix(row.dtype, row.n, 1, 1, 2);
+    ATTEMPT(lmo_context_create(&s->context));
+    ATTEMPT(lmo_context_set_threads(s->context, threads));
+    ATTEMPT(lmo_particles_wrap(s->context, s->x, &s->particles));
+    ATTEMPT(lmo_particles_write(s->particles, lmo_view_of(s->x)));
+    ATTEMPT(lmo_particles_set_weights(s->particles, lmo_view_of(weights)));
+    ATTEMPT(lmo_particles_create(s->context, lmo_view_of(s->y), &s->target));
+    row.make_objective(s);
+    row.make_stepper(s);
+    return made;
+}
+
+static void end_scene(scene *s)
+{
+    ledger.is_open = true;
+    lmo_context_destroy(s->context);
+    lmo_particles_destroy(s->particles);
+    lmo_particles_destroy(s->target);
+    lmo_kernel_destroy(s->kernel);
+    lmo_objective_destroy(s->objective);
+    lmo_objective_destroy(s->terms[0]);
+    lmo_objective_destroy(s->terms[1]);
+    lmo_objective_destroy(s->score);
+    lmo_norm_destroy(s->norm);
+    for (int k = 0; k < LENGTH_OF(s->blocks); k++)
+        lmo_norm_destroy(s->blocks[k]);
+    lmo_stepper_destroy(s->stepper);
+    ledger.is_open = false;
+    if (ledger.bytes != 0)
+        ck_abort_msg("with request %d refused, %d bytes leak", (int)ledger.doomed,
+                     (int)ledger.bytes);
+}
+
+static void run_until(scene *s, int64_t step)
+{
+    ATTEMPT(lmo_stepper_run(s->stepper, s->objective, step - lmo_stepper_steps_taken(s->stepper)));
+}
+
+/* Returns the gradient after a run that passes through a checkpoint. */
+static lmo_span play(recipe row, const char *path)
+{
+    scene made = begin_scene(row, 3);
+    scene *s = &made;
+    const lmo_span result = zeros(row.dtype, row.n, row.d);
+    run_until(s, 2);
+    ATTEMPT(lmo_stepper_save_file(s->stepper, path));
+    run_until(s, 3);
+    ATTEMPT(lmo_stepper_load_file(s->stepper, path));
+    run_until(s, STEPS);
+    ATTEMPT(lmo_particles_read(s->particles, result));
+    double value;
+    ATTEMPT(lmo_objective_evaluate(s->objective, s->particles, &value, lmo_span_none()));
+    ATTEMPT(lmo_objective_gradient_at(s->objective, s->particles, lmo_view_of(s->x), result));
+    end_scene(s);
+    return result;
+}
+
+START_TEST(a_refused_request_changes_nothing_and_leaks_nothing)
+{
+    char path[] = "checkpoint-XXXXXX";
+    ck_assert_int_eq(close(mkstemp(path)), 0);
+    ledger = (resource_ledger){0};
+    const lmo_span expected = play(recipes[_i], path);
+    const int64_t requests = ledger.requests;
+    ck_assert_int_gt(requests, 10);
+    for (int64_t doomed = 1; doomed <= requests; doomed++) {
+        ledger = (resource_ledger){.doomed = doomed};
+        ck_assert_msg(same_bits(play(recipes[_i], path), expected), "request %d", (int)doomed);
+    }
+    ck_assert_int_eq(remove(path), 0);
+}
+END_TEST
+
+static int look_on(void *user, const lmo_report *report)
+{
+    (void)user;
+    return lmo_report_step(report) < 0;
+}
+
+START_TEST(steps_after_the_first_allocate_nothing)
+{
+    const recipe row = recipes[_i / 4];
+    ledger = (resource_ledger){0};
+    scene made = begin_scene(row, 2);
+    scene *s = &made;
+    if (_i % 4 == 1 || _i % 4 == 2)
+        ATTEMPT(lmo_stepper_set_monitor(s->stepper, look_on, NULL, _i % 4));
+    if (_i % 4 == 3)
+        ATTEMPT(lmo_stepper_set_stopping_rule(s->stepper, LMO_STOP_ON_STATIONARITY, 0));
+    run_until(s, 1);
+    const int64_t requests = ledger.requests;
+    run_until(s, (int64_t)4 * STEPS);
+    ck_assert_int_eq(ledger.requests, requests);
+    ck_assert_int_eq(lmo_objective_method(s->objective), row.method);
+    if (row.make_objective == low_rank)
+        ck_assert_int_lt(lmo_objective_rank(s->objective), row.m / 2);
+    end_scene(s);
+}
+END_TEST
+
+static long peak_kilobytes(void)
+{
+    struct rusage usage;
+    ck_assert_int_eq(getrusage(RUSAGE_SELF, &usage), 0);
+    return usage.ru_maxrss;
+}
+
+START_TEST(a_million_steps_do_not_grow_the_process)
+{
+    ledger = (resource_ledger){0};
+    scene s = begin_scene((recipe){callback, plain, 1, 1, 2, LMO_F64, LMO_METHOD_NONE}, 1);
+    run_until(&s, 100000); /* a sanitizer's own buffers fill first */
+    const long before = peak_kilobytes();
+    const int64_t requests = ledger.requests;
+    run_until(&s, 1100000);
+    ck_assert_int_eq(ledger.requests, requests);
+    ck_assert_int_lt(peak_kilobytes() - before, 4096);
+    end_scene(&s);
+}
+END_TEST
+
+START_TEST(mmd_fits_in_memory_where_dense_drmmd_says_what_it_needs)
+{
+    ledger = (resource_ledger){.most_bytes = 256 << 20};
+    scene made =
+        begin_scene((recipe){gaussian, plain, 25000, 25000, 1, LMO_F32, LMO_METHOD_NONE}, 2);
+    scene *s = &made;
+    run_until(s, 1);
+    ck_assert_int_eq(lmo_objective_method(s->objective), LMO_METHOD_DIRECT);
+    ATTEMPT(lmo_objective_create_drmmd(s->context, s->kernel, s->target, 0.1, &s->score));
+    ck_assert_int_eq(COUNTED(lmo_stepper_run(s->stepper, s->score, 1)), LMO_ERROR_MEMORY);
+    const char *message = lmo_context_message(s->context);
+    ck_assert_msg(strstr(message, " GB") && strstr(message, "tolerance"), "%s", message);
+    ck_assert_int_eq(lmo_stepper_steps_taken(s->stepper), 1);
+    end_scene(s);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, a_refused_request_changes_nothing_and_leaks_nothing, 0,
+                        LENGTH_OF(recipes));
+    tcase_add_loop_test(tests, steps_after_the_first_allocate_nothing, 0, 4 * LENGTH_OF(recipes));
+    tcase_add_test(tests, a_million_steps_do_not_grow_the_process);
+    tcase_add_test(tests, mmd_fits_in_memory_where_dense_drmmd_says_what_it_needs);
+}
