@@ -22,27 +22,27 @@ static lmo_status call(const lmo_norm *norm, lmo_norm_fn function, lmo_array in,
 
 /* ⟨g, s⟩, or NaN unless that is positive. It is summed at a scale where its sign cannot be lost. A
  * zero g gives 0, and has its s cleared. */
-static double pair(lmo_array gradient, lmo_array unit)
+static double pair(lmo_array gradients, lmo_array units, int64_t row)
 {
     double largest = 0;
-    for (int64_t i = 0; i < gradient.cols; i++)
-        largest = lmo_join_lengths(LMO_PRIMAL, largest, fabs(lmo_array_get(gradient, 0, i)));
+    for (int64_t i = 0; i < gradients.cols; i++)
+        largest = lmo_join_lengths(LMO_PRIMAL, largest, fabs(lmo_array_get(gradients, row, i)));
     if (largest == 0) {
-        memset(unit.data, 0, lmo_array_bytes(unit));
+        for (int64_t i = 0; i < units.cols; i++)
+            lmo_array_set(units, row, i, 0);
         return 0;
     }
     double sum = 0;
-    for (int64_t i = 0; i < gradient.cols; i++)
-        sum += lmo_array_get(gradient, 0, i) / largest * lmo_array_get(unit, 0, i);
+    for (int64_t i = 0; i < gradients.cols; i++)
+        sum += lmo_array_get(gradients, row, i) / largest * lmo_array_get(units, row, i);
     return sum > 0 ? sum * largest : (double)NAN;
 }
 
 static void pair_rows(void *job, lmo_range range)
 {
     const pairing_job *self = job;
-    for (int64_t i = range.begin; i < range.end; i++)
-        self->duals[i] =
-            pair(lmo_array_rows(self->gradients, i, i + 1), lmo_array_rows(self->units, i, i + 1));
+    for (int64_t row = range.begin; row < range.end; row++)
+        self->duals[row] = pair(self->gradients, self->units, row);
 }
 
 /* `units` may be left out. */

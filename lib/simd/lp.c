@@ -10,7 +10,8 @@
 
 enum {
     BATCH_ROWS = 256,
-    BATCH_ENTRIES = 2048
+    BATCH_ENTRIES = 2048,
+    SHORT_ROW = 4 * LANES
 };
 
 typedef struct batch {
@@ -58,38 +59,55 @@ INLINE void find_largest(int64_t cols, batch *self)
         self->largest[row] = row_largest(self->gradients + row * cols, cols);
 }
 
-INLINE void divide_by_largest(int64_t cols, batch *self)
+/* Repeats each row's value, or 1 for 0, `cols` times. It writes up to a vector past the end. */
+INLINE void spread(int64_t cols, int64_t rows, const real *values, real *entries)
 {
-    const real *gradients = self->gradients;
+    for (int64_t row = 0; row < rows; row++) {
+        const real value = one_if_zero(values[row]);
+        if (cols <= 4) {
+            for (int64_t i = 0; i < cols; i++)
+                entries[row * cols + i] = value;
+        } else {
+            for (int64_t i = 0; i < cols; i += LANES)
+                vec_store(entries + row * cols + i, vec_splat(value));
+        }
+    }
+}
+
+/* Short rows go as one long loop, with their values spread beside them. */
+INLINE void scale_rows(int64_t cols, batch *self, const real *from, const real *values,
+                       bool divides)
+{
     real *units = self->units;
-    find_largest(cols, self);
-    INDEPENDENT
+    if (cols <= SHORT_ROW) {
+        real entries[BATCH_ENTRIES + LANES];
+        const int64_t count = self->rows * cols;
+        spread(cols, self->rows, values, entries);
+        INDEPENDENT
+        for (int64_t i = 0; i < count; i++)
+            units[i] = divides ? from[i] / entries[i] : from[i] * entries[i];
+        return;
+    }
     for (int64_t row = 0; row < self->rows; row++) {
-        const real divisor = one_if_zero(self->largest[row]);
+        const real value = one_if_zero(values[row]);
         INDEPENDENT
         for (int64_t i = row * cols; i < (row + 1) * cols; i++)
-            units[i] = gradients[i] / divisor;
+            units[i] = divides ? from[i] / value : from[i] * value;
     }
 }
 
 /* Given each row's dual norm over its largest entry in `duals`, and its factor. */
 INLINE void finish_rows(int64_t cols, batch *self)
 {
-    real *units = self->units;
-    INDEPENDENT
-    for (int64_t row = 0; row < self->rows; row++) {
-        const real factor = self->factors[row];
-        INDEPENDENT
-        for (int64_t i = row * cols; i < (row + 1) * cols; i++)
-            units[i] *= factor;
-    }
+    scale_rows(cols, self, self->units, self->factors, false);
     for (int64_t row = 0; row < self->rows; row++)
         self->duals[row] *= (double)self->largest[row];
 }
 
 INLINE void steepest_l2(int64_t cols, batch *self)
 {
-    divide_by_largest(cols, self);
+    find_largest(cols, self);
+    scale_rows(cols, self, self->gradients, self->largest, true);
     for (int64_t row = 0; row < self->rows; row++)
         self->duals[row] = row_dot(self->units + row * cols, self->units + row * cols, cols);
     for (int64_t row = 0; row < self->rows; row++) {
@@ -185,12 +203,10 @@ INLINE void raise_lanes(int64_t lanes, const real *entries, real exponent, real 
  * rows, or `cols` entries of the only one from `first` on. */
 INLINE void raise_ratios(int64_t cols, batch *self, int64_t first, real exponent)
 {
-    real ratios[BATCH_ENTRIES];
+    real ratios[BATCH_ENTRIES + LANES];
     real *units = self->units + first;
     const int64_t count = self->rows * cols;
-    for (int64_t row = 0; row < self->rows; row++)
-        for (int64_t i = row * cols; i < (row + 1) * cols; i++)
-            ratios[i] = one_if_zero(self->largest[row]);
+    spread(cols, self->rows, self->largest, ratios);
     for (int64_t i = 0; i < count; i += LANES)
         raise_lanes(lmo_min(LANES, count - i), self->gradients + first + i, exponent, ratios + i,
                     units + i);
