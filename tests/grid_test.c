@@ -17,7 +17,8 @@ START_TEST(it_keeps_its_promise_on_every_shape)
 {
     seed_random((uint64_t)_i + 1);
     const int64_t dimension = 1 + _i / SHAPE_COUNT;
-    const discrepancy problem = shaped_problem(_i % SHAPE_COUNT, 130, 110, dimension);
+    const discrepancy problem =
+        shaped_problem((cloud_shape)(_i % SHAPE_COUNT), 130, 110, dimension);
     const promise test = promise_for(problem, dimension == 3 ? 80 : 25);
     for (int digits = 2; digits <= 10; digits += dimension == 3 ? 2 : 1)
         assert_kept_by(LMO_METHOD_GRID, &test, pow(10, -digits));

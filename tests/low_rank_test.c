@@ -26,7 +26,8 @@ START_TEST(it_keeps_its_promise_on_every_shape)
 {
     seed_random((uint64_t)_i + 1);
     const int64_t dimension = 1 + _i / SHAPE_COUNT;
-    const promise test = promise_for(drmmd_problem(_i % SHAPE_COUNT, dimension, 1e-3), 15);
+    const promise test =
+        promise_for(drmmd_problem((cloud_shape)(_i % SHAPE_COUNT), dimension, 1e-3), 15);
     for (int digits = 2; digits <= 10; digits += 2) {
         assert_kept(&test, pow(10, -digits));
         ck_assert_int_lt(lmo_objective_rank(test.objective), TARGETS);
@@ -40,7 +41,8 @@ START_TEST(every_kernel_dimension_and_lambda_keeps_it)
     const double lambdas[] = {1e-4, 0.1, 1e6};
     const int64_t dimensions[] = {1, 3, 12};
     for (int i = 0; i < 3; i++) {
-        discrepancy problem = drmmd_problem((_i + i) % SHAPE_COUNT, dimensions[i], lambdas[i]);
+        discrepancy problem =
+            drmmd_problem((cloud_shape)((_i + i) % SHAPE_COUNT), dimensions[i], lambdas[i]);
         problem.kind = (lmo_kernel_kind)_i;
         problem.bandwidth = 2;
         const promise test = promise_for(problem, 3);

@@ -28,7 +28,7 @@ static void weigh_rows(void *job, lmo_range range)
 {
     const factor_job *self = job;
     for (int64_t k = range.begin; k < range.end; k++) {
-        double *row = lmo_array_rows(self->rows, k, k + 1).data;
+        double *row = (double *)self->rows.data + k * self->rows.cols;
         for (int64_t j = 0; j < self->rows.cols; j++)
             row[j] *= self->roots[j];
     }

@@ -106,9 +106,9 @@ double lmo_spectrum_least_lambda(lmo_spectrum spectrum)
 static void project(void *job, lmo_range range)
 {
     const solve_job *self = job;
-    const lmo_array share = lmo_array_rows(self->shares, range.piece, range.piece + 1);
-    memset(share.data, 0, lmo_array_bytes(share));
-    self->loops->add_projections(share.data, lmo_array_rows(self->vectors, range.begin, range.end),
+    double *share = (double *)self->shares.data + range.piece * self->shares.cols;
+    memset(share, 0, (size_t)self->shares.cols * sizeof *share);
+    self->loops->add_projections(share, lmo_array_rows(self->vectors, range.begin, range.end),
                                  self->gains + range.begin, self->r);
 }
 

@@ -15,7 +15,7 @@
  * A low-rank one is that of a matrix just under A. Its rows are times √μₖ as well, and by
  * Woodbury's identity λα = Br - Σ uₖ (uₖ·r)/(μₖ + λ). That α lives on all the points, and its error
  * is linear in what the matrix leaves out. One on the pivots alone would be cheaper, but away from
- * the target its error goes as the square root, which f64 cannot take under about 1e-7. */
+ * the target its error goes as the square root, which f64 cannot take under about 1e-9. */
 typedef struct lmo_spectrum {
     lmo_array vectors;
     double *values;

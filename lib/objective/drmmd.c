@@ -79,7 +79,7 @@ static lmo_status find_field(drmmd *self, const lmo_evaluation *evaluation,
                              lmo_drmmd_solution *solution, lmo_energies *energies)
 {
     const double factor = 1 + 1 / solution->lambda;
-    for (double last_error = INFINITY;;) {
+    for (double last_error = HUGE_VAL;;) {
         LMO_TRY(lmo_discrepancy_field(&self->discrepancy, evaluation, solution->weights, factor,
                                       energies));
         const bool is_improving = solution->error > 0 && solution->error < last_error / 2;

@@ -56,7 +56,7 @@ INLINE bool fits(shape form, const lmo_spline *spline, lmo_array points)
 
 INLINE lmo_box bound_axes(int axes, lmo_array points)
 {
-    lmo_box box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    lmo_box box = {{HUGE_VAL, HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}};
     for (int64_t i = 0; i < points.rows; i++) {
         UNROLL
         for (int axis = 0; axis < axes; axis++) {
