@@ -141,7 +141,7 @@ def plot(context, path):
     """Draws time against N for each method."""
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(10, 4.2), layout="constrained")
+    figure = Figure(figsize=(10, 5), layout="constrained")
     mmd, drmmd = figure.subplots(1, 2, sharex=True, sharey=True)
     for label, largest, gradient_of in (
         ("direct: Gaussian, d = 2", 32_000, lambda n: gaussian_gradient(context, n, 2, 0)),
@@ -162,8 +162,7 @@ def plot(context, path):
     for axes in (mmd, drmmd):
         axes.set_xlabel("N = M")
         axes.grid(alpha=0.3)
-    mmd.legend(loc="upper left", fontsize="small")
-    drmmd.legend(loc="lower right", fontsize="small")
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2, frameon=False)
     figure.suptitle(f"Clouds {WIDTH}σ wide, in f64, on two threads with {context.isa.upper()}")
     figure.savefig(path, dpi=100)
 
