@@ -28,7 +28,7 @@ typedef struct palette {
 
 static void *zeros(int64_t count, size_t size)
 {
-    void *memory = calloc((size_t)count, size);
+    void *memory = calloc(count > 0 ? (size_t)count : 1, size);
     if (!memory) {
         perror("colour-transfer");
         exit(EXIT_FAILURE);

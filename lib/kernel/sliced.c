@@ -43,6 +43,11 @@ typedef struct sliced_sum {
     int64_t first_line; /* of the buckets being summed */
 } sliced_sum;
 
+static void *row_of(lmo_array array, int64_t row)
+{
+    return (char *)array.data + (size_t)(row * array.cols) * lmo_dtype_size(array.dtype);
+}
+
 /* Lists the clouds, and gives the sizes that all the lines share. */
 static lmo_line lay_out(sliced_sum *self)
 {
@@ -60,8 +65,7 @@ static lmo_line lay_out(sliced_sum *self)
         self->count += self->clouds[c].points.rows;
 
     lmo_line line = {
-        .chunk_size =
-            lmo_round_up(lmo_min(lmo_divide_up(self->count, 16), CHUNK_SIZE), LMO_PROJECTION_ROWS),
+        .chunk_size = lmo_round_up(lmo_min(self->count / 16 + 1, CHUNK_SIZE), LMO_PROJECTION_ROWS),
         .bucket_count = lmo_min(lmo_divide_up(self->count, BUCKET_SIZE), LMO_MAX_BUCKETS),
         .integrates = self->potential || sum->energy,
     };
@@ -116,7 +120,7 @@ static lmo_status take_memory(lmo_scratch *scratch, sliced_sum *self, lmo_line m
 {
     const lmo_array at = self->sum->at;
     /* A round's keys take about as much memory as the points, unless that is little. */
-    const int64_t affordable = lmo_max(at.cols, (1 << 16) / self->count);
+    const int64_t affordable = lmo_max(at.cols, (1 << 16) / lmo_max(self->count, 1));
     self->round_size = lmo_min(self->slices, lmo_min(affordable, MAX_ROUND));
     self->chunks = lmo_scratch_take(scratch, model.chunk_count, sizeof(lmo_chunk));
     for (int64_t s = 0; s < self->round_size; s++) {
@@ -131,7 +135,7 @@ static lmo_status take_memory(lmo_scratch *scratch, sliced_sum *self, lmo_line m
     self->summed = lmo_scratch_take_like(scratch, self->projection.directions);
     self->coordinates = lmo_scratch_take_workspaces(
         scratch, self->round_size * coordinate_cols(&model), lmo_dtype_size(at.dtype));
-    const int64_t usual = lmo_divide_up(self->count, model.bucket_count);
+    const int64_t usual = lmo_max(BUCKET_SIZE, self->count / LMO_MAX_BUCKETS);
     self->capacity = lmo_max(lmo_min(self->count, 8 * usual), coordinate_cols(&model));
     self->workspaces =
         lmo_scratch_take_workspaces(scratch, workspace_bytes(self, self->capacity), 1);
@@ -145,6 +149,7 @@ static void cut_clouds(sliced_sum *self)
 {
     const int64_t size = self->lines[0].chunk_size;
     lmo_chunk *next = self->chunks;
+    const size_t row_bytes = (size_t)self->sample.cols * lmo_dtype_size(self->sample.dtype);
     int64_t sampled = 0;
     int64_t passed = 0;
     for (const lmo_source *cloud = self->clouds; cloud < self->clouds + self->cloud_count;
@@ -157,9 +162,7 @@ static void cut_clouds(sliced_sum *self)
             const int64_t row = sampled * self->count / self->sample.rows - passed;
             if (row >= points.rows)
                 break;
-            const lmo_array point = lmo_array_rows(points, row, row + 1);
-            memcpy(lmo_array_rows(self->sample, sampled, sampled + 1).data, point.data,
-                   lmo_array_bytes(point));
+            memcpy(row_of(self->sample, sampled), row_of(points, row), row_bytes);
         }
         passed += points.rows;
     }
@@ -174,8 +177,7 @@ static void survey_chunks(void *job, lmo_range range)
         const size_t bytes = (size_t)(chunk.points.rows - 1) * sizeof(double);
         if (memcmp(chunk.weights, chunk.weights + 1, bytes) == 0)
             self->chunks[c] = (lmo_chunk){chunk.points, NULL, chunk.factor * chunk.weights[0]};
-        self->projection_loops->find_origin(chunk.points,
-                                            lmo_array_rows(self->origins, c, c + 1).data);
+        self->projection_loops->find_origin(chunk.points, row_of(self->origins, c));
     }
 }
 
@@ -198,7 +200,7 @@ static void choose_frame(sliced_sum *self)
     int64_t chunks = self->lines[0].chunk_count;
     while (!self->chunks[chunks - 1].weights)
         chunks--;
-    const lmo_array origin = lmo_array_rows(self->origins, chunks, chunks + 1);
+    const lmo_array origin = {row_of(self->origins, chunks), 1, at.cols, at.dtype};
     self->projection.origin = memset(origin.data, 0, lmo_array_bytes(origin));
     lmo_parallel_for(self->context, chunks, chunk_grain(self), survey_chunks, self);
     if (at.cols > 1)
@@ -213,11 +215,6 @@ static lmo_array coordinates_of(const sliced_sum *self, int worker)
 {
     return (lmo_array){lmo_workspace(self->coordinates, worker), self->round_size,
                        coordinate_cols(self->lines), self->sum->at.dtype};
-}
-
-static void *row_of(lmo_array array, int64_t row)
-{
-    return lmo_array_rows(array, row, row + 1).data;
 }
 
 static void divide_lines(sliced_sum *self)

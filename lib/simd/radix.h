@@ -65,17 +65,22 @@ INLINE int bit_length(int64_t count)
 INLINE bool find_levels(radix_sort sort, const int32_t *order, int64_t count, bool is_whole,
                         int bits)
 {
-    real low = REAL_MAX;
-    real high = -REAL_MAX;
-#pragma omp simd reduction(min : low) reduction(max : high)
-    for (int64_t k = 0; k < count; k++) {
+    vec lows = vec_splat(REAL_MAX);
+    vec highs = -lows;
+    const int64_t in_vectors = is_whole ? count - count % LANES : 0;
+    for (int64_t k = 0; k < in_vectors; k += LANES) {
+        lows = vec_min(lows, vec_load(sort.keys + k));
+        highs = vec_max(highs, vec_load(sort.keys + k));
+    }
+    real low = -vec_largest(-lows);
+    real high = vec_largest(highs);
+    for (int64_t k = in_vectors; k < count; k++) {
         const real key = sort.keys[is_whole ? k : order[k]];
         low = key < low ? key : low;
         high = key > high ? key : high;
     }
     if (!(high - low > 0))
         return false;
-    INDEPENDENT
     for (int64_t k = 0; k < count; k++) {
         const int64_t index = is_whole ? k : order[k];
         sort.levels[index] = level_of(sort.keys[index], low, high - low, (1 << bits) - 1);
