@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define DEVIATION 24.0 /* of the smoothing, in levels of 255 */
+#define DEVIATION 32.0 /* of the smoothing, in levels of 255 */
 
 static const int strides[3] = {1, GRADE_SIDE, (GRADE_SIDE * GRADE_SIDE)};
 static const double luma[3] = {0.299, 0.587, 0.114};
