@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <math.h>
 #include <pthread.h>
+#include <string.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define REFUSED(words, call) ASSERT_FAILS(LMO_ERROR_ARGUMENT, words, call)
@@ -387,6 +388,51 @@ START_TEST(data_and_results_that_are_not_finite_are_errors)
 }
 END_TEST
 
+static lmo_stepper *stepper_with(const lmo_norm *norm)
+{
+    return make_stepper(wrap_particles(zeros(LMO_F64, 1, SIZE)), norm, 0, 1);
+}
+
+typedef struct checkpoint {
+    void *bytes;
+    int64_t size;
+} checkpoint;
+
+static checkpoint checkpoint_with(const lmo_norm *norm)
+{
+    const lmo_stepper *stepper = stepper_with(norm);
+    const int64_t size = lmo_stepper_checkpoint_size(stepper);
+    const checkpoint saved = {test_allocate(size, 1), size};
+    ASSERT_OK(lmo_stepper_save(stepper, saved.bytes, size));
+    return saved;
+}
+
+static bool loads(checkpoint saved, const lmo_norm *norm)
+{
+    return lmo_stepper_load(stepper_with(norm), saved.bytes, saved.size) == LMO_OK;
+}
+
+START_TEST(a_checkpoint_knows_its_norm)
+{
+    for (int kind = 0; kind < KINDS; kind++) {
+        lmo_norm *norm = make_kind(kind);
+        const checkpoint saved = checkpoint_with(norm);
+        for (int other = 0; other < KINDS; other++)
+            ck_assert(loads(saved, make_kind(other)) == (other == kind));
+        ASSERT_OK(lmo_norm_set_radius(norm, 2));
+        ck_assert(!loads(saved, norm));
+    }
+    ck_assert(!loads(checkpoint_with(make_matrix_norm(LMO_NORM_ROW, ROWS, COLS)),
+                     make_matrix_norm(LMO_NORM_ROW, COLS, ROWS)));
+
+    /* Old files must go on loading. This is CRC-64/XZ of the settings, little-endian. */
+    const checkpoint saved = checkpoint_with(
+        make_two_blocks(make_matrix_norm(LMO_NORM_SPECTRAL, 2, 3), 6, make_lp_norm(2), 9));
+    ck_assert_ptr_nonnull(
+        memmem(saved.bytes, (size_t)saved.size, "\x09\xf2\x0e\xc0\x9a\xf5\xbe\xdb", 8));
+}
+END_TEST
+
 START_TEST(bad_arrays_are_refused)
 {
     lmo_norm *norm = make_matrix_norm(LMO_NORM_ROW, 2, 3);
@@ -465,6 +511,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_callbacks_code_stops_a_step_and_can_be_read);
     tcase_add_test(tests, a_callback_cannot_change_its_norm_but_may_destroy_it);
     tcase_add_loop_test(tests, data_and_results_that_are_not_finite_are_errors, 0, variants);
+    tcase_add_test(tests, a_checkpoint_knows_its_norm);
     tcase_add_test(tests, bad_arrays_are_refused);
     tcase_add_test(tests, bad_settings_are_refused);
     tcase_add_test(tests, bad_blocks_are_refused);

@@ -85,6 +85,7 @@ INLINE void scale_rows(int64_t cols, batch *self, const real *from, const real *
         spread(cols, self->rows, values, entries);
         INDEPENDENT
         for (int64_t i = 0; i < count; i++)
+            /* NOLINTNEXTLINE(clang-analyzer-core.Undefined*): spread() wrote `count` entries */
             units[i] = divides ? from[i] / entries[i] : from[i] * entries[i];
         return;
     }
