@@ -20,6 +20,7 @@ foreach isa, isa_args : instruction_sets
         f'-DLMO_SUFFIX=@variant@',
         '-ffp-contract=fast',
         '-fopenmp-simd',
+        cc.get_supported_arguments('-Wno-pass-failed'), # a loop's pragma is only a wish
         isa_args,
         math_args,
       ],

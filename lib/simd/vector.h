@@ -17,7 +17,11 @@
 
 /* For functions whose constant arguments choose the code, and loops over registers. */
 #define INLINE static inline __attribute__((always_inline))
+#ifdef __clang__ /* which ignores GCC's form when the count is an inlined argument */
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define UNROLL _Pragma("GCC unroll 16")
+#endif
 
 /* For a loop in which no turn reads what another writes, so that it vectorises even in place. */
 #define INDEPENDENT _Pragma("omp simd")
