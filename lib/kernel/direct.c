@@ -189,13 +189,19 @@ static void unpack_blocks(void *job, lmo_range range)
     }
 }
 
-lmo_status lmo_reserve_direct_sum(lmo_context *context, const lmo_sum *sum)
+static lmo_status reserve(lmo_context *context, const lmo_sum *sum, const lmo_tile_loops *loops)
 {
-    direct_sum self = {.sum = sum,
-                       .loops = LMO_LOOPS(lmo_difference_loops, context, sum->at.dtype)};
+    direct_sum self = {.sum = sum, .loops = loops};
     list_clouds(&self);
     LMO_SCRATCH(scratch, context);
     return take_memory(&scratch, &self);
+}
+
+lmo_status lmo_reserve_direct_sum(lmo_context *context, const lmo_sum *sum)
+{
+    if (lmo_may_use_products(sum))
+        LMO_TRY(reserve(context, sum, LMO_LOOPS(lmo_product_loops, context, sum->at.dtype)));
+    return reserve(context, sum, LMO_LOOPS(lmo_difference_loops, context, sum->at.dtype));
 }
 
 lmo_status lmo_direct_sum(lmo_context *context, const lmo_sum *sum)
@@ -203,6 +209,8 @@ lmo_status lmo_direct_sum(lmo_context *context, const lmo_sum *sum)
     direct_sum self = {.sum = sum};
     LMO_SCRATCH(scratch, context);
     LMO_TRY(lmo_choose_frame(&scratch, sum, &self.frame, &self.loops));
+    if (lmo_may_use_products(sum)) /* as the points move, the other kind of tile may take over */
+        LMO_TRY(lmo_reserve_direct_sum(context, sum));
     list_clouds(&self);
     weigh_sources(context, &self);
     LMO_TRY(take_memory(&scratch, &self));

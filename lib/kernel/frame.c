@@ -58,6 +58,11 @@ static bool has_few_near_pairs(const lmo_context *context, const lmo_sum *sum,
     return near <= MOST_NEAR;
 }
 
+bool lmo_may_use_products(const lmo_sum *sum)
+{
+    return sum->at.cols >= PRODUCT_DIMENSION && sum->at.rows >= PRODUCT_POINTS;
+}
+
 lmo_status lmo_choose_frame(lmo_scratch *scratch, const lmo_sum *sum, lmo_frame *frame,
                             const lmo_tile_loops **loops)
 {
@@ -78,14 +83,14 @@ lmo_status lmo_choose_frame(lmo_scratch *scratch, const lmo_sum *sum, lmo_frame 
     *frame = (lmo_frame){kernel.kind, at.cols, scale, 1 / scale / kernel.bandwidth, NULL};
     *loops = LMO_LOOPS(lmo_difference_loops, context, at.dtype);
 
-    const bool norms_overflow = magnitude * scale > sqrt(limit / (double)at.cols) / 8;
-    if (at.cols < PRODUCT_DIMENSION || at.rows < PRODUCT_POINTS || norms_overflow)
+    if (!lmo_may_use_products(sum))
         return LMO_OK;
     const lmo_array centre = lmo_scratch_take_array(scratch, 1, at.cols, at.dtype);
     LMO_TRY(scratch->status);
     find_centre(context, at, centre);
     frame->centre = centre.data;
-    if (has_few_near_pairs(context, sum, frame))
+    const bool norms_overflow = magnitude * scale > sqrt(limit / (double)at.cols) / 8;
+    if (!norms_overflow && has_few_near_pairs(context, sum, frame))
         *loops = LMO_LOOPS(lmo_product_loops, context, at.dtype);
     return LMO_OK;
 }
