@@ -30,3 +30,8 @@ lmo = library(
 
 lmo_dep = declare_dependency(include_directories: public_includes, link_with: lmo)
 meson.override_dependency('lmo', lmo_dep)
+
+mpi_dep = dependency('mpi', include_type: 'system', language: 'c', required: get_option('mpi'))
+if mpi_dep.found()
+  subdir('mpi')
+endif

@@ -11,6 +11,14 @@ import('pkgconfig').generate(
   libraries_private: quadmath,
 )
 
+if mpi_dep.found()
+  import('pkgconfig').generate(
+    lmo_mpi,
+    description: 'liblmo particles split over MPI ranks',
+    libraries: [lmo, mpi_dep],
+  )
+endif
+
 # Meson's cmake module would make CMake a requirement of every build, so these are plain templates.
 foreach name : ['lmo-config.cmake', 'lmo-config-version.cmake']
   configure_file(

@@ -96,6 +96,8 @@ static lmo_status check_likeness(lmo_context *context, lmo_view view, lmo_array 
 lmo_status lmo_check_view_like(lmo_context *context, lmo_view view, lmo_array model,
                                const char *name)
 {
+    if (model.rows == 0) /* a rank without particles, whose arrays are never touched */
+        return lmo_check_range(context, view.rows, 0, 0, "the number of rows on this rank");
     LMO_TRY(lmo_check_view(context, view, name));
     return check_likeness(context, view, model, name);
 }
@@ -103,8 +105,9 @@ lmo_status lmo_check_view_like(lmo_context *context, lmo_view view, lmo_array mo
 lmo_status lmo_check_span_like(lmo_context *context, lmo_span span, lmo_array model,
                                const char *name)
 {
-    LMO_TRY(lmo_check_span(context, span, name));
-    return check_likeness(context, lmo_view_of(span), model, name);
+    if (model.rows > 0)
+        LMO_TRY(lmo_check_span(context, span, name));
+    return lmo_check_view_like(context, lmo_view_of(span), model, name);
 }
 
 lmo_array lmo_view_as_array(lmo_view view)
@@ -133,6 +136,7 @@ static void transfer_rows(void *job, lmo_range range)
 
 static void copy_elements(lmo_context *context, lmo_span to, lmo_view from)
 {
+
     const lmo_array dense_to = lmo_view_as_array(lmo_view_of(to));
     const lmo_array dense_from = lmo_view_as_array(from);
     if (dense_to.data && dense_from.data)
@@ -150,6 +154,14 @@ void lmo_gather(lmo_context *context, lmo_array to, lmo_view from)
 void lmo_scatter(lmo_context *context, lmo_span to, lmo_array from)
 {
     copy_elements(context, to, lmo_array_view(from));
+}
+
+lmo_status lmo_view_borrow_like(lmo_scratch *scratch, lmo_view view, lmo_array model,
+                                const char *name, lmo_array *out)
+{
+    LMO_TRY(lmo_check_view_like(scratch->context, view, model, name));
+    *out = model;
+    return model.rows > 0 ? lmo_view_borrow(scratch, view, name, out) : LMO_OK;
 }
 
 lmo_status lmo_view_borrow(lmo_scratch *scratch, lmo_view view, const char *name, lmo_array *out)

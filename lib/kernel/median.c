@@ -118,8 +118,10 @@ lmo_status lmo_median_bandwidth(const lmo_particles *cloud, const lmo_particles 
     lmo_context *context = lmo_context_of(cloud);
     const lmo_array shape = cloud->measure.positions;
     LMO_TRY(lmo_check_pointer(context, bandwidth, "bandwidth"));
+    LMO_TRY(lmo_check_undivided(cloud, "cloud"));
     if (other) {
         LMO_TRY(lmo_check_handle(context, other, "other"));
+        LMO_TRY(lmo_check_undivided(other, "other"));
         LMO_TRY(lmo_check_same_space(context, other->measure.positions, "other", shape, "cloud"));
     }
     LMO_TRY(lmo_context_start(context));

@@ -38,5 +38,5 @@ lmo_status lmo_kernel_sum(lmo_context *context, const lmo_sum *sum, lmo_method *
     if (*method != LMO_METHOD_NONE)
         return LMO_OK;
     *method = LMO_METHOD_DIRECT;
-    return lmo_direct_sum(context, sum);
+    return sum->team ? lmo_divided_sum(context, sum) : lmo_direct_sum(context, sum);
 }

@@ -2,12 +2,14 @@
 #ifndef LMO_KERNEL_SUM_H
 #define LMO_KERNEL_SUM_H
 
+#include "base/team.h"
 #include "kernel/kernel.h"
 
 #include <lmo/approximation.h>
 
+/* A caller gives at most two. A divided sum cuts one of those in three. */
 enum {
-    LMO_MAX_SOURCES = 3
+    LMO_MAX_SOURCES = 4
 };
 
 /* Points with weights of either sign. Its potential is φ(z) = Σ wⱼ k(z, yⱼ). */
@@ -39,6 +41,7 @@ typedef struct lmo_sum {
     /* Receives ½ ΣΣ cᵢcⱼ k(yᵢ, yⱼ) over all sources, with c = factor·w, which must add up to 0. It
      * is optional, and only for a sum that sorts. */
     double *energy;
+    lmo_team *team; /* ranks that all ask for this sum, and may share its work; optional */
 } lmo_sum;
 
 static inline bool lmo_is_at_source(const lmo_sum *sum, int source)
@@ -54,6 +57,7 @@ bool lmo_sum_sorts(const lmo_sum *sum);
 
 /* The methods that it chooses among. One that declines a sum gives LMO_METHOD_NONE. */
 lmo_status lmo_direct_sum(lmo_context *context, const lmo_sum *sum);
+lmo_status lmo_divided_sum(lmo_context *context, const lmo_sum *sum);
 lmo_status lmo_sliced_sum(lmo_context *context, const lmo_sum *sum);
 lmo_status lmo_try_grid_sum(lmo_context *context, const lmo_sum *sum, lmo_method *method);
 

@@ -79,6 +79,8 @@ uint64_t lmo_norm_fingerprint(const lmo_norm *norm)
 lmo_status lmo_norm_steepest(const lmo_norm *norm, lmo_array gradients, lmo_array units,
                              double *duals)
 {
+    if (gradients.rows == 0)
+        return LMO_OK;
     LMO_TRY(norm->class->steepest(norm, gradients, units, duals));
     const double radius = norm->radius * norm->scaling;
     if (radius != 1) {

@@ -21,9 +21,11 @@ static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
 {
     const callback *self = (const callback *)objective;
     lmo_context *context = lmo_context_of(self);
-    const lmo_array positions = evaluation->measure.positions;
-    const lmo_array wide_weights = lmo_vector_f64(evaluation->measure.weights, positions.rows);
     LMO_SCRATCH(scratch, context);
+    lmo_measure whole;
+    LMO_TRY(lmo_measure_collect(&scratch, evaluation->measure, &whole));
+    const lmo_array positions = whole.positions;
+    const lmo_array wide_weights = lmo_vector_f64(whole.weights, positions.rows);
     const lmo_array weights = positions.dtype == LMO_F64
                                   ? wide_weights
                                   : lmo_scratch_take_array(&scratch, positions.rows, 1, LMO_F32);
@@ -37,7 +39,7 @@ static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
     if (evaluation->value)
         *evaluation->value = NAN;
 
-    const lmo_call call = {.step = evaluation->step, .seed = evaluation->seed};
+    const lmo_call call = {evaluation->step, evaluation->seed, lmo_team_first_row(whole.team)};
     const int code =
         self->gradient(self->user, &call, lmo_array_view(positions), lmo_array_view(weights),
                        lmo_array_view(evaluation->at), lmo_array_span(gradient), evaluation->value);
@@ -47,7 +49,7 @@ static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
     return LMO_OK;
 }
 
-static const lmo_objective_class callback_class = {.evaluate = evaluate};
+static const lmo_objective_class callback_class = {.evaluate = evaluate, .takes_shares = true};
 
 lmo_status lmo_objective_create_callback(lmo_context *context, lmo_gradient_fn gradient, void *user,
                                          lmo_objective **out)

@@ -50,6 +50,7 @@ static lmo_sum field_sum(const lmo_discrepancy *self, const lmo_evaluation *eval
                     {self->target.positions, target_weights, -factor, NULL}},
         .source_count = 2,
         .gradient = evaluation->gradient,
+        .team = evaluation->measure.team,
     };
     if (!evaluation->long_range)
         return sum;
@@ -195,6 +196,7 @@ lmo_status lmo_discrepancy_create(lmo_context *context, const lmo_kernel *kernel
 {
     LMO_TRY(lmo_check_handle(context, kernel, "kernel"));
     LMO_TRY(lmo_check_handle(context, target, "target"));
+    LMO_TRY(lmo_check_undivided(target, "target"));
     lmo_discrepancy *self = lmo_objective_allocate(context, &discrepancy_class, size, dispose);
     if (!self)
         return LMO_ERROR_MEMORY;
@@ -206,13 +208,15 @@ lmo_status lmo_discrepancy_create(lmo_context *context, const lmo_kernel *kernel
 lmo_status lmo_objective_witness(lmo_objective *objective, const lmo_particles *particles,
                                  lmo_view at, lmo_span witness, lmo_span gradient)
 {
-    LMO_TRY(lmo_check_self(objective, "objective"));
-    const lmo_discrepancy *self = lmo_as_discrepancy(objective);
-    if (!self)
-        return LMO_FAIL(lmo_context_of(objective), LMO_ERROR_UNSUPPORTED,
-                        "only MMD and DrMMD have a witness");
-    const lmo_query query = {
-        .at = &at, .gradient = gradient, .variation = witness, .divisor = 1 + self->lambda};
+    const lmo_discrepancy *self = objective ? lmo_as_discrepancy(objective) : NULL;
+    if (objective && !self)
+        return lmo_team_settle(lmo_particles_team(particles),
+                               LMO_FAIL(lmo_context_of(objective), LMO_ERROR_UNSUPPORTED,
+                                        "only MMD and DrMMD have a witness"));
+    const lmo_query query = {.at = &at,
+                             .gradient = gradient,
+                             .variation = witness,
+                             .divisor = self ? 1 + self->lambda : 0};
     return lmo_objective_answer(objective, particles, query);
 }
 

@@ -45,15 +45,16 @@ static lmo_status find_allowance(const drmmd *self, const lmo_evaluation *evalua
     const lmo_array at = evaluation->at;
     LMO_SCRATCH(scratch, context);
     const double *zero = lmo_scratch_take_zeros(&scratch, at.cols, sizeof *zero);
-    lmo_measure field = {lmo_scratch_take_like(&scratch, at), measure.weights};
+    lmo_measure field = {.positions = lmo_scratch_take_like(&scratch, at),
+                         .weights = measure.weights};
     if (!lmo_is_at_particles(evaluation))
         field.weights = lmo_scratch_take(&scratch, at.rows, sizeof *field.weights);
     LMO_TRY(scratch.status);
     for (int64_t i = 0; field.weights != measure.weights && i < at.rows; i++)
         field.weights[i] = 1 / (double)at.rows;
 
-    const double norm =
-        lmo_measure_radius((lmo_measure){evaluation->gradient, field.weights}, zero);
+    const double norm = lmo_measure_radius(
+        (lmo_measure){.positions = evaluation->gradient, .weights = field.weights}, zero);
     *allowed = allowance(tolerance, norm / factor);
     const lmo_sum repulsion = {
         .kernel = self->discrepancy.kernel,
@@ -62,6 +63,7 @@ static lmo_status find_allowance(const drmmd *self, const lmo_evaluation *evalua
         .sources = {{measure.positions, measure.weights, 1, NULL}},
         .source_count = 1,
         .gradient = field.positions,
+        .team = measure.team,
     };
     if (*allowed >= enough)
         return lmo_reserve_sum(context, &repulsion);

@@ -50,6 +50,7 @@ static lmo_status find_potential(const lmo_drmmd_system *self, lmo_measure cloud
         .at = self->target.positions,
         .sources = {{cloud.positions, cloud.weights, 1, potential}},
         .source_count = 1,
+        .team = cloud.team,
     };
     lmo_method method;
     LMO_TRY(lmo_kernel_sum(self->context, &sum, &method));
@@ -175,7 +176,8 @@ lmo_status lmo_drmmd_refine(const lmo_drmmd_system *self, lmo_measure particles,
                             lmo_drmmd_solution *solution)
 {
     const double *b = self->target.weights;
-    const lmo_measure corrected = {self->target.positions, solution->weights};
+    const lmo_measure corrected = {self->target.positions, solution->weights, particles.team,
+                                   false};
     const int64_t count = corrected.positions.rows;
     LMO_SCRATCH(scratch, self->context);
     double *residual = lmo_scratch_take(&scratch, count, sizeof *residual);

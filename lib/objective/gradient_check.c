@@ -101,6 +101,7 @@ lmo_status lmo_objective_check_gradient(lmo_objective *objective, const lmo_part
     LMO_TRY(lmo_check_self(objective, "objective"));
     lmo_context *context = lmo_context_of(objective);
     LMO_TRY(lmo_check_handle(context, particles, "particles"));
+    LMO_TRY(lmo_check_undivided(particles, "particles"));
     LMO_TRY(lmo_check_not_negative(context, spacing, "spacing"));
     LMO_TRY(lmo_context_start(context));
 

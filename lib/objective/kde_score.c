@@ -120,6 +120,7 @@ static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
         .sources = {{measure.positions, measure.weights, bandwidth, densities}},
         .source_count = 1,
         .gradient = evaluation->gradient,
+        .team = measure.team,
     };
     lmo_method method;
     LMO_TRY(lmo_kernel_sum(context, &sum, &method));

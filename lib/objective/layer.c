@@ -42,13 +42,13 @@ int64_t lmo_layer_batch_rows(lmo_neuron neuron, lmo_dtype dtype, int64_t neurons
 /* Each slab has sums of its own, so rows are split only where the blocks are too few. */
 static void plan_grid(lmo_layer *self)
 {
-    const int64_t count = self->points.rows;
+    const int64_t count = lmo_max(self->points.rows, 1); /* a rank may have none */
     const int64_t width = self->loops->panel_width;
     const int64_t bytes =
         lmo_panel_lines(self->neuron) * (int64_t)lmo_dtype_size(self->points.dtype);
     const int64_t most = lmo_min(lmo_round_up(1 + BLOCK_BYTES / bytes, width), LMO_BLOCK_NEURONS);
     self->block_size = part_length(count, lmo_divide_up(count, most), width);
-    self->blocks = lmo_divide_up(count, self->block_size);
+    self->blocks = lmo_divide_up(self->points.rows, self->block_size);
 
     const int64_t least = lmo_max(least_rows(self->neuron), TASK_PAIRS / self->block_size);
     int64_t slabs = 1;
@@ -157,8 +157,8 @@ void lmo_layer_forward(lmo_layer *self, lmo_array inputs, double *predictions)
     cover_grid(self, forward_cell, &job);
     if (self->weights)
         lmo_parallel_for(self->context, inputs.rows * self->neuron.outputs,
-                         lmo_round_up(lmo_row_grain(self->blocks), LMO_ALIGNMENT), add_shares,
-                         &job);
+                         lmo_round_up(lmo_row_grain(lmo_max(self->blocks, 1)), LMO_ALIGNMENT),
+                         add_shares, &job);
 }
 
 static void backward_cell(void *job, lmo_range range)

@@ -94,7 +94,7 @@ static lmo_array batch_inputs(sweep *self)
     return lmo_array_rows(self->staged, 0, rows);
 }
 
-/* The batch's predictions in f64, summed over all particles. */
+/* The batch's predictions in f64, summed over the layer's particles. */
 static lmo_array predict_batch(sweep *self)
 {
     const lmo_array predictions = lmo_array_rows(self->predictions, 0, self->end - self->begin);
@@ -133,9 +133,10 @@ static lmo_status fit(const network *self, const lmo_evaluation *evaluation, dou
     const bool probes = gradient.data && !lmo_is_at_particles(evaluation);
     sweep walk;
     LMO_TRY(choose_rows(self, evaluation, &scratch, &walk));
-    LMO_TRY(start_sweep(&walk, &scratch, measure,
-                        lmo_max(measure.positions.rows, evaluation->at.rows),
-                        probes ? (lmo_array){0} : gradient));
+    /* All ranks must cut the data into the same batches. */
+    const int64_t neurons = measure.team ? measure.team->most_rows
+                                         : lmo_max(measure.positions.rows, evaluation->at.rows);
+    LMO_TRY(start_sweep(&walk, &scratch, measure, neurons, probes ? (lmo_array){0} : gradient));
     lmo_layer probe = {.neuron = self->neuron,
                        .points = evaluation->at,
                        .gradient = gradient,
@@ -149,6 +150,7 @@ static lmo_status fit(const network *self, const lmo_evaluation *evaluation, dou
 
     while (next_batch(&walk)) {
         const lmo_array predictions = predict_batch(&walk);
+        LMO_TRY(lmo_team_sum(measure.team, predictions.data, lmo_array_count(predictions)));
         *loss += take_losses(self, &walk, predictions);
         if (!gradient.data)
             continue;
@@ -178,7 +180,7 @@ static double add_squares(void *job, lmo_range range)
     return sum;
 }
 
-/* Σ aᵢ‖xᵢ‖², over all particles. */
+/* Σ aᵢ‖xᵢ‖² */
 static double second_moment(lmo_context *context, lmo_measure measure)
 {
     return lmo_parallel_sum(context, measure.positions.rows, lmo_row_grain(measure.positions.cols),
@@ -194,8 +196,11 @@ static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
     LMO_TRY(fit(self, evaluation, &value));
     if (self->ridge > 0 && gradient.data)
         lmo_blend(context, gradient, 1, gradient, self->ridge, evaluation->at);
-    if (self->ridge > 0 && evaluation->value)
-        value += self->ridge / 2 * second_moment(context, evaluation->measure);
+    if (self->ridge > 0 && evaluation->value) {
+        double moment = second_moment(context, evaluation->measure);
+        LMO_TRY(lmo_team_sum(evaluation->measure.team, &moment, 1));
+        value += self->ridge / 2 * moment;
+    }
     if (evaluation->value)
         *evaluation->value = value;
     return LMO_OK;
@@ -217,8 +222,8 @@ static lmo_status check_points(const lmo_objective *objective, lmo_array points)
                                 "the network's data");
 }
 
-static const lmo_objective_class network_class = {.check_points = check_points,
-                                                  .evaluate = evaluate};
+static const lmo_objective_class network_class = {
+    .check_points = check_points, .evaluate = evaluate, .takes_shares = true};
 
 static void dispose(void *objective)
 {
@@ -283,25 +288,25 @@ lmo_status lmo_objective_set_minibatch(lmo_objective *objective, int64_t rows)
     return LMO_OK;
 }
 
-static lmo_status predict(const network *self, lmo_measure measure, lmo_view inputs,
-                          lmo_span predictions)
+/* Leaves the predictions in working memory. */
+static lmo_status predict(const network *self, lmo_scratch *scratch, const lmo_particles *particles,
+                          lmo_view inputs, lmo_array *all)
 {
-    lmo_context *context = lmo_context_of(self);
-    LMO_SCRATCH(scratch, context);
+    lmo_measure measure;
+    LMO_TRY(lmo_particles_measure(particles, &measure));
+    LMO_TRY(lmo_measure_collect(scratch, measure, &measure)); /* each rank has its own inputs */
     sweep walk = {.neuron = self->neuron, .rows = inputs.rows};
-    LMO_TRY(lmo_view_borrow(&scratch, inputs, "inputs", &walk.inputs));
-    const lmo_array all =
-        lmo_scratch_take_array(&scratch, walk.rows, self->neuron.outputs, self->inputs.dtype);
-    LMO_TRY(start_sweep(&walk, &scratch, measure, measure.positions.rows, (lmo_array){0}));
+    LMO_TRY(lmo_view_borrow(scratch, inputs, "inputs", &walk.inputs));
+    *all = lmo_scratch_take_array(scratch, walk.rows, self->neuron.outputs, self->inputs.dtype);
+    LMO_TRY(start_sweep(&walk, scratch, measure, measure.positions.rows, (lmo_array){0}));
     while (next_batch(&walk))
-        lmo_array_copy(context, lmo_array_rows(all, walk.begin, walk.end), predict_batch(&walk));
-    LMO_TRY(lmo_check_finite(context, all, LMO_ERROR_NUMERICAL, "predictions"));
-    lmo_scatter(context, predictions, all);
-    return LMO_OK;
+        lmo_array_copy(walk.context, lmo_array_rows(*all, walk.begin, walk.end),
+                       predict_batch(&walk));
+    return lmo_check_finite(walk.context, *all, LMO_ERROR_NUMERICAL, "predictions");
 }
 
-lmo_status lmo_objective_predict(const lmo_objective *objective, const lmo_particles *particles,
-                                 lmo_view inputs, lmo_span predictions)
+static lmo_status check_prediction(const lmo_objective *objective, const lmo_particles *particles,
+                                   lmo_view inputs, lmo_span predictions)
 {
     LMO_TRY(check_network(objective, "predicts"));
     const network *self = (const network *)objective;
@@ -313,8 +318,20 @@ lmo_status lmo_objective_predict(const lmo_objective *objective, const lmo_parti
                                  "the network's data"));
     const lmo_array model = {NULL, inputs.rows, self->neuron.outputs, self->inputs.dtype};
     LMO_TRY(lmo_check_span_like(context, predictions, model, "predictions"));
-    LMO_TRY(lmo_context_start(context));
-    lmo_measure measure;
-    LMO_TRY(lmo_particles_measure(particles, &measure));
-    return predict(self, measure, inputs, predictions);
+    return lmo_context_start(context);
+}
+
+lmo_status lmo_objective_predict(const lmo_objective *objective, const lmo_particles *particles,
+                                 lmo_view inputs, lmo_span predictions)
+{
+    lmo_team *team = lmo_particles_team(particles);
+    const lmo_status checked = check_prediction(objective, particles, inputs, predictions);
+    if (checked != LMO_OK)
+        return lmo_team_settle(team, checked);
+    LMO_SCRATCH(scratch, lmo_context_of(objective));
+    lmo_array all = {0};
+    LMO_TRY(lmo_team_settle(
+        team, predict((const network *)objective, &scratch, particles, inputs, &all)));
+    lmo_scatter(scratch.context, predictions, all);
+    return LMO_OK;
 }

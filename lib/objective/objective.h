@@ -47,6 +47,9 @@ typedef struct lmo_objective_class {
     /* Refuses points of a dimension or precision that the objective cannot take. Optional. */
     lmo_status (*check_points)(const lmo_objective *self, lmo_array points);
     lmo_status (*evaluate)(lmo_objective *self, lmo_evaluation *evaluation);
+    /* Whether `evaluate` takes one rank's share of a measure. If not, each rank evaluates the whole
+     * at all points, while the kernel sums divide the work. */
+    bool takes_shares;
     /* Optional. */
     lmo_status (*scales)(const lmo_objective *self, lmo_measure measure, lmo_scales *scales);
     /* Whether F is far above the least that it can be. Optional. */
@@ -86,6 +89,7 @@ typedef struct lmo_query {
     uint64_t seed;
     double *value;
     lmo_span gradient;
+    bool needs_gradient; /* makes that output compulsory */
     lmo_span variation;
     double divisor; /* of the gradient and the variation; 0 for none */
 } lmo_query;

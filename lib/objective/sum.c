@@ -88,7 +88,8 @@ static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
     return status;
 }
 
-static const lmo_objective_class sum_class = {.check_points = check_points, .evaluate = evaluate};
+static const lmo_objective_class sum_class = {
+    .check_points = check_points, .evaluate = evaluate, .takes_shares = true};
 
 static void dispose(void *handle)
 {

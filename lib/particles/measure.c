@@ -6,6 +6,26 @@
 #include <stdlib.h>
 #include <string.h>
 
+lmo_status lmo_measure_collect(lmo_scratch *scratch, lmo_measure measure, lmo_measure *whole)
+{
+    *whole = measure;
+    if (!measure.is_share)
+        return LMO_OK;
+    lmo_array weights = lmo_vector_f64(measure.weights, measure.positions.rows);
+    LMO_TRY(lmo_team_collect(measure.team, scratch, measure.positions, &whole->positions));
+    LMO_TRY(lmo_team_collect(measure.team, scratch, weights, &weights));
+    whole->weights = weights.data;
+    whole->is_share = false;
+    return LMO_OK;
+}
+
+void lmo_weigh_equally(lmo_measure measure)
+{
+    const int64_t count = lmo_all_rows(measure);
+    for (int64_t i = 0; i < measure.positions.rows; i++)
+        measure.weights[i] = 1 / (double)count;
+}
+
 lmo_status lmo_measure_clone(lmo_context *context, lmo_measure measure, lmo_measure *out)
 {
     const lmo_array positions = measure.positions;

@@ -4,7 +4,7 @@
 #include "linalg/arithmetic.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+#include <string.h>
 
 static void dispose(void *self)
 {
@@ -12,12 +12,8 @@ static void dispose(void *self)
     if (particles->measure.positions.data == particles->wrapped.data)
         particles->measure.positions.data = NULL;
     lmo_measure_free(particles->measure);
-}
-
-static void weigh_equally(lmo_measure measure)
-{
-    for (int64_t i = 0; i < measure.positions.rows; i++)
-        measure.weights[i] = 1 / (double)measure.positions.rows;
+    if (particles->measure.team)
+        lmo_team_leave(particles->measure.team);
 }
 
 static lmo_status take_positions(lmo_particles *particles, lmo_view positions)
@@ -28,18 +24,20 @@ static lmo_status take_positions(lmo_particles *particles, lmo_view positions)
     if (!measure->weights)
         return LMO_ERROR_MEMORY;
     const lmo_array dense = lmo_view_as_array(positions);
-    if (particles->wrapped.data && dense.data) {
+    if (dense.rows == 0) {
+        LMO_TRY(lmo_array_allocate(context, 0, dense.cols, dense.dtype, &measure->positions));
+    } else if (particles->wrapped.data && dense.data) {
         measure->positions = dense;
         LMO_TRY(lmo_check_finite(context, dense, LMO_ERROR_ARGUMENT, "positions"));
     } else {
         LMO_TRY(lmo_view_clone(context, positions, "positions", &measure->positions));
     }
-    weigh_equally(*measure);
+    lmo_weigh_equally(*measure);
     return LMO_OK;
 }
 
-static lmo_status create(lmo_context *context, lmo_view positions, lmo_span wrapped,
-                         lmo_particles **out)
+lmo_status lmo_particles_make(lmo_context *context, lmo_view positions, lmo_span wrapped,
+                              lmo_particles **out)
 {
     lmo_particles *particles = lmo_handle_create(context, sizeof *particles, dispose);
     if (!particles)
@@ -52,14 +50,14 @@ lmo_status lmo_particles_create(lmo_context *context, lmo_view positions, lmo_pa
 {
     LMO_BEGIN_CONSTRUCTOR(context, out);
     LMO_TRY(lmo_check_view(context, positions, "positions"));
-    return create(context, positions, lmo_span_none(), out);
+    return lmo_particles_make(context, positions, lmo_span_none(), out);
 }
 
 lmo_status lmo_particles_wrap(lmo_context *context, lmo_span positions, lmo_particles **out)
 {
     LMO_BEGIN_CONSTRUCTOR(context, out);
     LMO_TRY(lmo_check_span(context, positions, "positions"));
-    return create(context, lmo_view_of(positions), positions, out);
+    return lmo_particles_make(context, lmo_view_of(positions), positions, out);
 }
 
 void lmo_particles_destroy(lmo_particles *particles)
@@ -67,34 +65,52 @@ void lmo_particles_destroy(lmo_particles *particles)
     lmo_release(particles);
 }
 
-lmo_status lmo_particles_set_weights(lmo_particles *particles, lmo_view weights)
+/* Writes this rank's weights, scaled so that all sum to 1. */
+static lmo_status normalise(lmo_context *context, lmo_team *team, lmo_array given, double *weights)
 {
-    LMO_TRY(lmo_check_self(particles, "particles"));
-    lmo_context *context = lmo_context_of(particles);
-    const lmo_measure measure = particles->measure;
-    const int64_t count = measure.positions.rows;
-    if (!weights.data) {
-        weigh_equally(measure);
-        return LMO_OK;
-    }
-    LMO_SCRATCH(scratch, context);
-    lmo_array given = {NULL, count, 1, measure.positions.dtype};
-    LMO_TRY(lmo_check_view_like(context, weights, given, "weights"));
-    LMO_TRY(lmo_view_borrow(&scratch, weights, "weights", &given));
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0; i < given.rows; i++)
         if (lmo_array_get(given, i, 0) < 0)
             return LMO_REFUSE(context, "weights has the negative value %g in row %" PRId64,
                               lmo_array_get(given, i, 0), i);
-    const double largest = lmo_largest(context, given);
+    double largest = lmo_largest(context, given);
+    LMO_TRY(lmo_team_max(team, &largest, 1));
     if (largest == 0)
         return LMO_REFUSE(context, "weights are all zero; one must be positive");
-
     /* Dividing by the largest first keeps the total finite. */
-    for (int64_t i = 0; i < count; i++)
-        measure.weights[i] = lmo_array_get(given, i, 0) / largest;
-    const double total = lmo_total(context, measure.weights, count);
-    for (int64_t i = 0; i < count; i++)
-        measure.weights[i] /= total;
+    for (int64_t i = 0; i < given.rows; i++)
+        weights[i] = lmo_array_get(given, i, 0) / largest;
+    double total = lmo_total(context, weights, given.rows);
+    LMO_TRY(lmo_team_sum(team, &total, 1));
+    for (int64_t i = 0; i < given.rows; i++)
+        weights[i] /= total;
+    return LMO_OK;
+}
+
+/* Replaces the measure's weights by new ones in working memory. */
+static lmo_status read_weights(lmo_scratch *scratch, lmo_view weights, lmo_measure *measure)
+{
+    const int64_t count = measure->positions.rows;
+    measure->weights = lmo_scratch_take(scratch, count, sizeof *measure->weights);
+    LMO_TRY(scratch->status);
+    bool are_given = weights.data != NULL && (count > 0 || weights.rows > 0);
+    LMO_TRY(lmo_team_any(measure->team, &are_given));
+    if (!are_given) {
+        lmo_weigh_equally(*measure);
+        return LMO_OK;
+    }
+    lmo_array given = {NULL, count, 1, measure->positions.dtype};
+    LMO_TRY(lmo_view_borrow_like(scratch, weights, given, "weights", &given));
+    return normalise(scratch->context, measure->team, given, measure->weights);
+}
+
+lmo_status lmo_particles_set_weights(lmo_particles *particles, lmo_view weights)
+{
+    LMO_TRY(lmo_check_self(particles, "particles"));
+    LMO_SCRATCH(scratch, lmo_context_of(particles));
+    lmo_measure weighed = particles->measure;
+    LMO_TRY(lmo_team_settle(weighed.team, read_weights(&scratch, weights, &weighed)));
+    memcpy(particles->measure.weights, weighed.weights,
+           (size_t)weighed.positions.rows * sizeof(double));
     return LMO_OK;
 }
 

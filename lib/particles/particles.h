@@ -13,9 +13,21 @@ struct lmo_particles {
      * and precision may be read without lmo_particles_measure(). */
     lmo_measure measure;
     lmo_span wrapped; /* NULL data unless the positions are borrowed */
+    lmo_team team;    /* if the measure has one */
 };
 
-/* The present measure. It fails if the caller has left a non-finite number in a wrapped array. */
+/* From checked positions. `wrapped` is the same array, or is left out for a copy. */
+lmo_status lmo_particles_make(lmo_context *context, lmo_view positions, lmo_span wrapped,
+                              lmo_particles **out);
+
+/* The team with which a call on these particles must settle. It is NULL if they are NULL or not
+ * split, and in a callback, whose call on them is refused on its own rank. */
+lmo_team *lmo_particles_team(const lmo_particles *particles);
+
+lmo_status lmo_check_undivided(const lmo_particles *particles, const char *name);
+
+/* The present measure, or this rank's share of it. It fails if the caller has left a non-finite
+ * number in a wrapped array. */
 lmo_status lmo_particles_measure(const lmo_particles *particles, lmo_measure *out);
 
 /* Replaces the positions by finite ones of the same shape and precision. */

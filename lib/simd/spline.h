@@ -12,7 +12,7 @@ enum {
     LMO_MAX_AXES = 3,
     LMO_ORDER_STEP = 4, /* every order is a multiple of this */
     LMO_MAX_ORDER = 16,
-    LMO_MAX_LAYERS = 3,
+    LMO_MAX_LAYERS = 4,
 };
 
 /* A point gives weight to `order` nodes on each axis. Node j's is Σₖ terms[k][j]·vᵏ, where v is the

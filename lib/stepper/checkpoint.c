@@ -25,6 +25,16 @@ typedef struct body {
     lmo_array arrays[ARRAY_COUNT];
 } body;
 
+typedef struct contents {
+    lmo_resumption state;
+    body body;
+} contents;
+
+static lmo_team *team_of(const lmo_stepper *stepper)
+{
+    return stepper->particles->measure.team;
+}
+
 static body body_of(const lmo_stepper *stepper)
 {
     const lmo_measure measure = stepper->particles->measure;
@@ -32,14 +42,23 @@ static body body_of(const lmo_stepper *stepper)
                    stepper->momenta.present, stepper->accumulators.present}};
 }
 
+/* The shapes for the particles of all ranks. The data only tells which arrays there are. */
+static body stored_shapes(const lmo_stepper *stepper)
+{
+    body shapes = body_of(stepper);
+    for (int a = 0; a < ARRAY_COUNT; a++)
+        shapes.arrays[a].rows = lmo_all_rows(stepper->particles->measure);
+    return shapes;
+}
+
 int64_t lmo_stepper_checkpoint_size(const lmo_stepper *stepper)
 {
     if (!stepper)
         return 0;
-    const body own = body_of(stepper);
+    const body shapes = stored_shapes(stepper);
     size_t size = LMO_HEADER_BYTES + sizeof(uint64_t);
     for (int a = 0; a < ARRAY_COUNT; a++)
-        size += lmo_array_bytes(own.arrays[a]);
+        size += lmo_array_bytes(shapes.arrays[a]);
     return (int64_t)size;
 }
 
@@ -57,21 +76,28 @@ static uint64_t closing_checksum(const unsigned char *bytes, int64_t size)
     return htole64(lmo_checksum(0, bytes, (size_t)size - sizeof(uint64_t)));
 }
 
-static lmo_status encode(const lmo_stepper *stepper, unsigned char *bytes)
+static lmo_status collect(lmo_scratch *scratch, const lmo_stepper *stepper, body *all)
 {
-    lmo_measure refreshed;
-    LMO_TRY(lmo_particles_measure(stepper->particles, &refreshed));
+    lmo_measure measure;
+    LMO_TRY(lmo_particles_measure(stepper->particles, &measure));
+    *all = body_of(stepper);
+    for (lmo_array *array = all->arrays; array < all->arrays + ARRAY_COUNT; array++)
+        if (array->data)
+            LMO_TRY(lmo_team_collect(measure.team, scratch, *array, array));
+    return LMO_OK;
+}
+
+static void encode(const lmo_stepper *stepper, const body *all, unsigned char *bytes)
+{
     const int64_t size = lmo_stepper_checkpoint_size(stepper);
-    const body own = body_of(stepper);
     lmo_header_write(stepper, size, bytes);
     unsigned char *next = bytes + LMO_HEADER_BYTES;
     for (int a = 0; a < ARRAY_COUNT; a++) {
-        copy_little_endian(next, own.arrays[a].data, own.arrays[a]);
-        next += lmo_array_bytes(own.arrays[a]);
+        copy_little_endian(next, all->arrays[a].data, all->arrays[a]);
+        next += lmo_array_bytes(all->arrays[a]);
     }
     const uint64_t checksum = closing_checksum(bytes, size);
     memcpy(next, &checksum, sizeof checksum);
-    return LMO_OK;
 }
 
 static lmo_status check_body(lmo_context *context, const body *saved)
@@ -96,11 +122,10 @@ static lmo_status check_body(lmo_context *context, const body *saved)
 
 /* Reads past the header only if `size` is right for this stepper. */
 static lmo_status decode(lmo_scratch *scratch, const lmo_stepper *stepper,
-                         const unsigned char *bytes, int64_t size, lmo_resumption *state,
-                         body *saved)
+                         const unsigned char *bytes, int64_t size, contents *out)
 {
     lmo_context *context = scratch->context;
-    LMO_TRY(lmo_header_read(stepper, size, bytes, state));
+    LMO_TRY(lmo_header_read(stepper, size, bytes, &out->state));
     if (size != lmo_stepper_checkpoint_size(stepper))
         return LMO_FAIL(context, LMO_ERROR_FORMAT,
                         "the checkpoint's size does not fit its settings");
@@ -108,7 +133,8 @@ static lmo_status decode(lmo_scratch *scratch, const lmo_stepper *stepper,
     if (memcmp(bytes + size - sizeof checksum, &checksum, sizeof checksum) != 0)
         return LMO_FAIL(context, LMO_ERROR_FORMAT,
                         "the checkpoint is damaged: it fails its checksum");
-    *saved = body_of(stepper);
+    body *saved = &out->body;
+    *saved = stored_shapes(stepper);
     const unsigned char *next = bytes + LMO_HEADER_BYTES;
     for (lmo_array *array = saved->arrays; array < saved->arrays + ARRAY_COUNT; array++) {
         if (!array->data)
@@ -118,71 +144,111 @@ static lmo_status decode(lmo_scratch *scratch, const lmo_stepper *stepper,
         copy_little_endian(array->data, next, *array);
         next += lmo_array_bytes(*array);
     }
-    return check_body(context, saved);
+    LMO_TRY(check_body(context, saved));
+    return lmo_team_check_same(team_of(stepper), checksum, "their checkpoints");
 }
 
-static lmo_status restore(lmo_stepper *stepper, const unsigned char *bytes, int64_t size)
+static void restore(lmo_stepper *stepper, const contents *saved)
 {
-    lmo_context *context = lmo_context_of(stepper);
-    LMO_SCRATCH(scratch, context);
-    lmo_resumption state;
-    body saved;
-    LMO_TRY(decode(&scratch, stepper, bytes, size, &state, &saved));
     const body own = body_of(stepper);
-    lmo_particles_move(stepper->particles, saved.arrays[POSITIONS]);
+    const lmo_array *all = saved->body.arrays;
+    lmo_particles_move(stepper->particles, lmo_team_own_rows(team_of(stepper), all[POSITIONS]));
     for (int a = WEIGHTS; a < ARRAY_COUNT; a++)
         if (own.arrays[a].data)
-            lmo_array_copy(context, own.arrays[a], saved.arrays[a]);
-    stepper->settings.seed = state.seed;
-    stepper->progress = state.progress;
-    stepper->plan = state.plan;
+            lmo_array_copy(lmo_context_of(stepper), own.arrays[a],
+                           lmo_team_own_rows(team_of(stepper), all[a]));
+    stepper->settings.seed = saved->state.seed;
+    stepper->progress = saved->state.progress;
+    stepper->plan = saved->state.plan;
     stepper->objective_serial = 0;
-    return LMO_OK;
 }
 
-static lmo_status check_arguments(const lmo_stepper *stepper, const void *place, const char *name)
+static lmo_status collect_for_buffer(lmo_scratch *scratch, const lmo_stepper *stepper,
+                                     const void *buffer, int64_t capacity, body *all)
+{
+    LMO_TRY(lmo_check_pointer(scratch->context, buffer, "buffer"));
+    LMO_TRY(lmo_check_range(scratch->context, capacity, lmo_stepper_checkpoint_size(stepper),
+                            INT64_MAX, "capacity"));
+    return collect(scratch, stepper, all);
+}
+
+static lmo_status decode_buffer(lmo_scratch *scratch, const lmo_stepper *stepper,
+                                const void *buffer, int64_t size, contents *out)
+{
+    LMO_TRY(lmo_check_pointer(scratch->context, buffer, "buffer"));
+    LMO_TRY(lmo_check_range(scratch->context, size, 0, INT64_MAX, "size"));
+    return decode(scratch, stepper, buffer, size, out);
+}
+
+static lmo_status write_file(lmo_scratch *scratch, const lmo_stepper *stepper, const char *path)
+{
+    LMO_TRY(lmo_check_pointer(scratch->context, path, "path"));
+    body all;
+    LMO_TRY(collect(scratch, stepper, &all));
+    if (team_of(stepper) && team_of(stepper)->collectives.rank > 0)
+        return LMO_OK;
+    const int64_t size = lmo_stepper_checkpoint_size(stepper);
+    unsigned char *bytes = lmo_scratch_take(scratch, size, 1);
+    LMO_TRY(scratch->status);
+    encode(stepper, &all, bytes);
+    return lmo_replace_file(scratch->context, path, bytes, size);
+}
+
+static lmo_status decode_file(lmo_scratch *scratch, const lmo_stepper *stepper, const char *path,
+                              contents *out)
+{
+    lmo_context *context = scratch->context;
+    LMO_TRY(lmo_check_pointer(context, path, "path"));
+    const int64_t capacity = lmo_stepper_checkpoint_size(stepper);
+    unsigned char *bytes = lmo_scratch_take(scratch, capacity, 1);
+    LMO_TRY(scratch->status);
+    int64_t size;
+    LMO_TRY(lmo_read_file(context, path, bytes, capacity, &size));
+    const lmo_status status = decode(scratch, stepper, bytes, size, out);
+    return status == LMO_OK ? LMO_OK : LMO_FAIL(context, status, "%s: %s", path, context->message);
+}
+
+static lmo_status check_idle(const lmo_stepper *stepper)
 {
     LMO_TRY(lmo_check_self(stepper, "stepper"));
-    LMO_TRY(lmo_check_self(stepper->particles, "the stepper's particles"));
-    return lmo_check_pointer(lmo_context_of(stepper), place, name);
+    return lmo_check_self(stepper->particles, "the stepper's particles");
 }
 
 lmo_status lmo_stepper_save(const lmo_stepper *stepper, void *buffer, int64_t capacity)
 {
-    LMO_TRY(check_arguments(stepper, buffer, "buffer"));
-    LMO_TRY(lmo_check_range(lmo_context_of(stepper), capacity, lmo_stepper_checkpoint_size(stepper),
-                            INT64_MAX, "capacity"));
-    return encode(stepper, buffer);
-}
-
-lmo_status lmo_stepper_load(lmo_stepper *stepper, const void *buffer, int64_t size)
-{
-    LMO_TRY(check_arguments(stepper, buffer, "buffer"));
-    LMO_TRY(lmo_check_range(lmo_context_of(stepper), size, 0, INT64_MAX, "size"));
-    return restore(stepper, buffer, size);
+    LMO_TRY(check_idle(stepper));
+    LMO_SCRATCH(scratch, lmo_context_of(stepper));
+    body all = {0};
+    LMO_TRY(lmo_team_settle(team_of(stepper),
+                            collect_for_buffer(&scratch, stepper, buffer, capacity, &all)));
+    encode(stepper, &all, buffer);
+    return LMO_OK;
 }
 
 lmo_status lmo_stepper_save_file(const lmo_stepper *stepper, const char *path)
 {
-    LMO_TRY(check_arguments(stepper, path, "path"));
-    const int64_t size = lmo_stepper_checkpoint_size(stepper);
+    LMO_TRY(check_idle(stepper));
     LMO_SCRATCH(scratch, lmo_context_of(stepper));
-    unsigned char *bytes = lmo_scratch_take(&scratch, size, 1);
-    LMO_TRY(scratch.status);
-    LMO_TRY(encode(stepper, bytes));
-    return lmo_replace_file(scratch.context, path, bytes, size);
+    return lmo_team_settle(team_of(stepper), write_file(&scratch, stepper, path));
+}
+
+lmo_status lmo_stepper_load(lmo_stepper *stepper, const void *buffer, int64_t size)
+{
+    LMO_TRY(check_idle(stepper));
+    LMO_SCRATCH(scratch, lmo_context_of(stepper));
+    contents saved = {0};
+    LMO_TRY(
+        lmo_team_settle(team_of(stepper), decode_buffer(&scratch, stepper, buffer, size, &saved)));
+    restore(stepper, &saved);
+    return LMO_OK;
 }
 
 lmo_status lmo_stepper_load_file(lmo_stepper *stepper, const char *path)
 {
-    LMO_TRY(check_arguments(stepper, path, "path"));
-    const int64_t capacity = lmo_stepper_checkpoint_size(stepper);
-    lmo_context *context = lmo_context_of(stepper);
-    LMO_SCRATCH(scratch, context);
-    unsigned char *bytes = lmo_scratch_take(&scratch, capacity, 1);
-    LMO_TRY(scratch.status);
-    int64_t size;
-    LMO_TRY(lmo_read_file(context, path, bytes, capacity, &size));
-    const lmo_status status = restore(stepper, bytes, size);
-    return status == LMO_OK ? LMO_OK : LMO_FAIL(context, status, "%s: %s", path, context->message);
+    LMO_TRY(check_idle(stepper));
+    LMO_SCRATCH(scratch, lmo_context_of(stepper));
+    contents saved = {0};
+    LMO_TRY(lmo_team_settle(team_of(stepper), decode_file(&scratch, stepper, path, &saved)));
+    restore(stepper, &saved);
+    return LMO_OK;
 }

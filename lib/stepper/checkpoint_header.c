@@ -74,7 +74,7 @@ static void match_settings(cursor *self, const lmo_stepper *stepper)
     };
     const lmo_array positions = stepper->particles->measure.positions;
     const lmo_settings *settings = &stepper->settings;
-    match_integer(self, "the number of particles", positions.rows);
+    match_integer(self, "the number of particles", lmo_all_rows(stepper->particles->measure));
     match_integer(self, "the dimension", positions.cols);
     match_integer(self, "the precision, in bits,", 8 * (int64_t)lmo_dtype_size(positions.dtype));
     match_integer(self, "the automatic stepper's number of steps", settings->budget);
@@ -137,6 +137,15 @@ void lmo_header_write(const lmo_stepper *stepper, int64_t size, unsigned char *b
                      &(lmo_resumption){stepper->settings.seed, stepper->progress, stepper->plan});
     self.words[CHECKSUM_WORD] = checksum_word(&self);
     memcpy(bytes, self.words, sizeof self.words);
+}
+
+uint64_t lmo_stepper_fingerprint(const lmo_stepper *stepper)
+{
+    cursor self = {.words = {stepper->settings.seed, (uint64_t)stepper->progress.step}, .next = 2};
+    match_settings(&self, stepper);
+    for (int rule = 0; rule < LMO_STOPPING_RULE_COUNT; rule++)
+        match_real(&self, "a threshold", stepper->thresholds[rule]);
+    return checksum_word(&self);
 }
 
 static bool is_length(double x)

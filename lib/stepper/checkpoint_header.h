@@ -22,4 +22,7 @@ void lmo_header_write(const lmo_stepper *stepper, int64_t size, unsigned char *b
 lmo_status lmo_header_read(const lmo_stepper *stepper, int64_t size, const unsigned char *bytes,
                            lmo_resumption *out);
 
+/* A hash of the settings, the stopping rules, the seed and the step. */
+uint64_t lmo_stepper_fingerprint(const lmo_stepper *stepper);
+
 #endif

@@ -33,7 +33,8 @@ static lmo_status follow_objective(lmo_step *step, lmo_objective *objective)
     if (deviation > 0) {
         evaluation.at = step->positions;
         lmo_fill_normal(step->context, evaluation.at,
-                        (lmo_stream){settings->seed, LMO_PURPOSE_INJECTION, step->report.step}, 0);
+                        (lmo_stream){settings->seed, LMO_PURPOSE_INJECTION, step->report.step},
+                        lmo_team_first_row(step->measure.team));
         lmo_blend(step->context, evaluation.at, deviation, evaluation.at, 1,
                   step->measure.positions);
         LMO_TRY(lmo_check_finite(step->context, evaluation.at, LMO_ERROR_NUMERICAL,
@@ -84,17 +85,20 @@ lmo_status lmo_step_find_field(lmo_step *step, lmo_objective *objective, lmo_arr
 }
 
 /* From the dual norms of the field. */
-static void diagnose(lmo_step *step)
+static lmo_status diagnose(lmo_step *step)
 {
     const int64_t count = step->measure.positions.rows;
     const double *weights = step->measure.weights;
-    const double mean = lmo_dot(step->context, weights, step->duals, count);
+    double mean = lmo_dot(step->context, weights, step->duals, count);
+    LMO_TRY(lmo_team_sum(step->measure.team, &mean, 1));
     double relative_square = 0;
     for (int64_t i = 0; i < count; i++)
         relative_square += weights[i] * (step->duals[i] / mean) * (step->duals[i] / mean);
+    LMO_TRY(lmo_team_sum(step->measure.team, &relative_square, 1));
     step->report.stationarity = mean;
     /* Only rounding takes the mean square under 1. */
     step->report.kappa = relative_square < 1 ? 1 : 1 / sqrt(relative_square);
+    return LMO_OK;
 }
 
 lmo_status lmo_step_find_direction(lmo_step *step)
@@ -105,7 +109,7 @@ lmo_status lmo_step_find_direction(lmo_step *step)
     if (beta == 0 || is_diagnosed)
         LMO_TRY(lmo_norm_steepest(stepper->norm, step->field, step->units, step->duals));
     if (is_diagnosed)
-        diagnose(step);
+        LMO_TRY(diagnose(step));
     if (beta == 0)
         return LMO_OK;
 

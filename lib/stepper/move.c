@@ -58,25 +58,24 @@ static double advance_accumulators(void *job, lmo_range range)
 
 static lmo_status adapt_step_size(lmo_step *step)
 {
-    const int64_t count = step->positions.rows;
-    const int64_t grain = lmo_row_grain(1);
+    const lmo_adaptivity adaptivity = step->stepper->settings.adaptivity;
     step->report.step_size = step->leg.step_size;
-    switch (step->stepper->settings.adaptivity) {
-    case LMO_ADAPTIVE_GLOBAL:
-        step->progress.accumulator +=
-            lmo_parallel_sum(step->context, count, grain, sum_squared_lengths, step);
-        step->report.step_size /= sqrt(step->progress.accumulator);
-        if (!isfinite(step->progress.accumulator))
-            return LMO_FAIL(step->context, LMO_ERROR_NUMERICAL, "the adaptive rule's S overflows");
+    if (adaptivity == LMO_ADAPTIVE_OFF)
         return LMO_OK;
-    case LMO_ADAPTIVE_PER_PARTICLE:
-        step->report.step_size *=
-            lmo_parallel_sum(step->context, count, grain, advance_accumulators, step);
+    double sum = lmo_parallel_sum(
+        step->context, step->positions.rows, lmo_row_grain(1),
+        adaptivity == LMO_ADAPTIVE_GLOBAL ? sum_squared_lengths : advance_accumulators, step);
+    LMO_TRY(lmo_team_sum(step->measure.team, &sum, 1));
+    if (adaptivity == LMO_ADAPTIVE_PER_PARTICLE) {
+        step->report.step_size *= sum;
         return lmo_check_finite(step->context, step->stepper->accumulators.next,
                                 LMO_ERROR_NUMERICAL, "the adaptive rule's S");
-    default:
-        return LMO_OK;
     }
+    step->progress.accumulator += sum;
+    step->report.step_size /= sqrt(step->progress.accumulator);
+    if (!isfinite(step->progress.accumulator))
+        return LMO_FAIL(step->context, LMO_ERROR_NUMERICAL, "the adaptive rule's S overflows");
+    return LMO_OK;
 }
 
 static void find_step_sizes(const lmo_step *step, int64_t first, int64_t count, double *sizes)
@@ -119,7 +118,8 @@ static void move_batch(const lmo_step *step, int64_t first, int64_t count, const
         for (int64_t i = 0; i < count; i++)
             factors[i] = sqrt(diffusion * sizes[i]) + step->leg.jitter * sizes[i];
         const lmo_stream stream = {settings->seed, LMO_PURPOSE_NOISE, step->report.step};
-        LMO_LOOPS(lmo_normal_loops, step->context, after.dtype)->fill(units, stream, first);
+        LMO_LOOPS(lmo_normal_loops, step->context, after.dtype)
+            ->fill(units, stream, lmo_team_first_row(step->measure.team) + first);
         loops->add_scaled(after, after, factors, units);
     }
 }

@@ -62,20 +62,17 @@ static double longest_step(const lmo_plan *plan, int64_t into_finish)
 lmo_leg lmo_plan_leg(const lmo_plan *plan, int64_t step)
 {
     const int64_t into_finish = step - plan->approach.steps;
+    const bool approaches = into_finish < 0;
     return (lmo_leg){
-        .step_size = into_finish < 0 ? lmo_course_at(plan->approach, step)
-                                     : lmo_course_at(plan->finish, into_finish),
+        .step_size = approaches ? lmo_course_at(plan->approach, step)
+                                : lmo_course_at(plan->finish, into_finish),
         .longest = step == 0 ? 0.1 * plan->scales.distance : longest_step(plan, into_finish),
         .starts_at_longest = step == 0,
-        .long_range = into_finish<0,
-                                  /* The two gradients differ in size, and the larger would drown
-                                     the other for many steps. */
-                                  .forgets_momentum = into_finish == 0,
-                                  /* Particles that start or meet at one point would otherwise move
-                                     as one for ever. */
-                                  .jitter = plan->scales.distance> 0
-                          ? 1e-3
-                          : 0,
+        .long_range = approaches,
+        /* The two gradients differ in size, and the larger would drown the other for many steps. */
+        .forgets_momentum = into_finish == 0,
+        /* Particles that start or meet at one point would otherwise move as one for ever. */
+        .jitter = plan->scales.distance > 0 ? 1e-3 : 0,
     };
 }
 
@@ -113,25 +110,39 @@ static lmo_status adopt_plan(lmo_stepper *stepper, lmo_scales scales, int64_t st
     return lmo_stepper_set_momentum(stepper, momentum_for(&stepper->plan));
 }
 
-lmo_status lmo_stepper_create_auto(lmo_context *context, lmo_particles *particles,
-                                   const lmo_objective *objective, int64_t steps, lmo_stepper **out)
+/* Leaves *out NULL, or a stepper to destroy if it fails. */
+static lmo_status create_auto(lmo_context *context, lmo_particles *particles,
+                              const lmo_objective *objective, int64_t steps, lmo_stepper **out)
 {
     LMO_BEGIN_CONSTRUCTOR(context, out);
     LMO_TRY(lmo_check_handle(context, particles, "particles"));
     LMO_TRY(lmo_check_handle(context, objective, "objective"));
     LMO_TRY(lmo_check_range(context, steps, 1, INT64_MAX, "steps"));
+    LMO_SCRATCH(scratch, context);
     lmo_measure measure;
     lmo_scales scales;
     LMO_TRY(lmo_particles_measure(particles, &measure));
+    LMO_TRY(lmo_measure_collect(&scratch, measure, &measure));
     LMO_TRY(find_scales(objective, measure, &scales));
     if (!isfinite(scales.distance))
         return LMO_FAIL(context, LMO_ERROR_NUMERICAL, "the distance to the target overflows");
 
     lmo_norm *norm;
-    lmo_stepper *stepper;
     LMO_TRY(lmo_norm_create_lp(context, 2, &norm));
-    const lmo_status status = lmo_stepper_create(context, particles, norm, 0, 1, &stepper);
+    const lmo_status status = lmo_stepper_create(context, particles, norm, 0, 1, out);
     lmo_norm_destroy(norm);
     LMO_TRY(status);
-    return lmo_end_constructor(adopt_plan(stepper, scales, steps), stepper, out);
+    return adopt_plan(*out, scales, steps);
+}
+
+lmo_status lmo_stepper_create_auto(lmo_context *context, lmo_particles *particles,
+                                   const lmo_objective *objective, int64_t steps, lmo_stepper **out)
+{
+    const lmo_status status = lmo_team_settle(
+        lmo_particles_team(particles), create_auto(context, particles, objective, steps, out));
+    if (status != LMO_OK && out) {
+        lmo_stepper_destroy(*out);
+        *out = NULL;
+    }
+    return status;
 }

@@ -4,10 +4,16 @@
 #include "base/context.h"
 #include "base/view.h"
 #include "particles/particles.h"
+#include "stepper/checkpoint_header.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+
+static bool is_monitored(const lmo_stepper *stepper, int64_t step)
+{
+    return stepper->monitor && step % stepper->monitor_every == 0;
+}
 
 static lmo_step begin_step(const lmo_stepper *stepper)
 {
@@ -24,7 +30,7 @@ static lmo_step begin_step(const lmo_stepper *stepper)
         .leg = settings->budget > 0 ? lmo_plan_leg(&stepper->plan, progress->step) : manual,
         .progress = *progress,
         .report = {progress->step, NAN, NAN, NAN, NAN, temperature, NAN},
-        .is_monitored = stepper->monitor && progress->step % stepper->monitor_every == 0,
+        .is_monitored = is_monitored(stepper, progress->step),
     };
 }
 
@@ -51,19 +57,32 @@ static lmo_status take_up(lmo_step *step, const lmo_objective *objective)
                : LMO_OK;
 }
 
+static lmo_status is_stalled(const lmo_step *step, lmo_objective *objective, bool *stalled)
+{
+    /* With an entropy, the objective's own least is not where the flow should rest. */
+    if (!objective || !objective->class->is_far_from_least || step->stepper->score)
+        return LMO_OK;
+    LMO_SCRATCH(scratch, step->context);
+    lmo_measure whole;
+    LMO_TRY(lmo_measure_collect(&scratch, step->measure, &whole));
+    LMO_TRY(objective->class->is_far_from_least(objective, whole, stalled));
+    return lmo_team_any(whole.team, stalled);
+}
+
 /* Leaves *outcome alone unless a rule is met. */
 static lmo_status apply_stopping_rules(const lmo_step *step, lmo_objective *objective,
                                        lmo_outcome *outcome)
 {
     const double *thresholds = step->stepper->thresholds;
-    if (step->report.value <= thresholds[LMO_STOP_ON_VALUE]) {
+    bool is_low = step->report.value <= thresholds[LMO_STOP_ON_VALUE];
+    if (thresholds[LMO_STOP_ON_VALUE] > -(double)INFINITY)
+        LMO_TRY(lmo_team_any(step->measure.team, &is_low)); /* a callback may round differently */
+    if (is_low) {
         *outcome = LMO_OUTCOME_CONVERGED;
     } else if (!step->leg.long_range &&
                step->report.stationarity <= thresholds[LMO_STOP_ON_STATIONARITY]) {
-        /* With an entropy, the objective's own least is not where the flow should rest. */
         bool stalled = false;
-        if (objective && objective->class->is_far_from_least && !step->stepper->score)
-            LMO_TRY(objective->class->is_far_from_least(objective, step->measure, &stalled));
+        LMO_TRY(is_stalled(step, objective, &stalled));
         *outcome = stalled ? LMO_OUTCOME_STALLED : LMO_OUTCOME_CONVERGED;
     }
     return LMO_OK;
@@ -85,26 +104,60 @@ static void commit(lmo_stepper *stepper, const lmo_step *step, const lmo_objecti
         stepper->objective_serial = objective->handle.serial;
 }
 
-static lmo_status take_step(lmo_stepper *stepper, lmo_step *step, lmo_objective *objective,
-                            lmo_array given, lmo_outcome *outcome)
+/* Ranks with other settings would compute nonsense together. A monitor on one is enough, though. */
+static lmo_status agree_on_step(lmo_step *step)
 {
+    lmo_team *team = step->measure.team;
+    if (!team)
+        return LMO_OK;
+    LMO_TRY(lmo_team_check_same(team, lmo_stepper_fingerprint(step->stepper),
+                                "their steppers' settings, seed or step"));
+    return lmo_team_any(team, &step->is_monitored);
+}
+
+/* Everything but the commit. */
+static lmo_status prepare_step(lmo_scratch *scratch, lmo_step *step, lmo_objective *objective,
+                               lmo_array given, lmo_outcome *outcome)
+{
+    const lmo_stepper *stepper = step->stepper;
     LMO_TRY(lmo_stepper_check_settings(stepper, objective != NULL));
     LMO_TRY(lmo_context_start(step->context));
-    LMO_HOLD(held_stepper, stepper);
-    LMO_HOLD(held_particles, stepper->particles);
-    LMO_SCRATCH(scratch, step->context);
     LMO_TRY(lmo_particles_measure(stepper->particles, &step->measure));
-    LMO_TRY(take_memory(&scratch, step));
+    LMO_TRY(agree_on_step(step));
+    LMO_TRY(take_memory(scratch, step));
     if (objective && objective->handle.serial != stepper->objective_serial)
         LMO_TRY(take_up(step, objective));
 
     LMO_TRY(lmo_step_find_field(step, objective, given));
     LMO_TRY(lmo_step_find_direction(step));
     LMO_TRY(apply_stopping_rules(step, objective, outcome));
-    if (*outcome != LMO_OUTCOME_STEPS_DONE)
-        return LMO_OK;
-    LMO_TRY(lmo_step_move(step));
-    commit(stepper, step, objective);
+    return *outcome == LMO_OUTCOME_STEPS_DONE ? lmo_step_move(step) : LMO_OK;
+}
+
+static lmo_status take_step(lmo_stepper *stepper, lmo_step *step, lmo_objective *objective,
+                            lmo_array given, lmo_outcome *outcome)
+{
+    LMO_HOLD(held_stepper, stepper);
+    LMO_HOLD(held_particles, stepper->particles);
+    LMO_SCRATCH(scratch, step->context);
+    const lmo_status status = prepare_step(&scratch, step, objective, given, outcome);
+    LMO_TRY(lmo_team_settle(stepper->particles->measure.team, status));
+    if (*outcome == LMO_OUTCOME_STEPS_DONE)
+        commit(stepper, step, objective);
+    return LMO_OK;
+}
+
+static lmo_status call_monitor(lmo_stepper *stepper, const lmo_report *report, lmo_outcome *outcome)
+{
+    const int code =
+        is_monitored(stepper, report->step) ? stepper->monitor(stepper->monitor_user, report) : 0;
+    if (code != 0)
+        lmo_context_of(stepper)->callback_code = code;
+    lmo_team *team = stepper->particles->measure.team;
+    bool stops = code != 0;
+    LMO_TRY(lmo_team_settle(team, lmo_team_any(team, &stops)));
+    if (stops)
+        *outcome = LMO_OUTCOME_STOPPED;
     return LMO_OK;
 }
 
@@ -119,21 +172,22 @@ static lmo_status take_steps(lmo_stepper *stepper, lmo_objective *objective, lmo
         if (status != LMO_OK)
             return LMO_FAIL(context, status, "step %" PRId64 ": %s", step.report.step,
                             context->message);
-        if (!step.is_monitored || outcome != LMO_OUTCOME_STEPS_DONE)
-            continue;
-        const int code = stepper->monitor(stepper->monitor_user, &step.report);
-        if (code != 0) {
-            context->callback_code = code;
-            outcome = LMO_OUTCOME_STOPPED;
-        }
+        if (step.is_monitored && outcome == LMO_OUTCOME_STEPS_DONE)
+            LMO_TRY(call_monitor(stepper, &step.report, &outcome));
     }
     stepper->outcome = outcome;
     return LMO_OK;
 }
 
-static lmo_status run(lmo_stepper *stepper, lmo_objective *objective, lmo_array given,
-                      int64_t steps)
+/* `checked` is this rank's verdict on the other arguments. */
+static lmo_status run(lmo_stepper *stepper, lmo_status checked, lmo_objective *objective,
+                      lmo_array given, int64_t steps)
 {
+    lmo_team *team = stepper->particles->measure.team;
+    if (checked == LMO_OK)
+        checked = lmo_team_check_same(team, (uint64_t)steps, "their numbers of steps");
+    LMO_TRY(lmo_team_settle(team, checked));
+    LMO_KEEP(kept_objective, objective);
     stepper->outcome = LMO_OUTCOME_NONE;
     stepper->running = true;
     const lmo_status status = take_steps(stepper, objective, given, steps);
@@ -153,22 +207,20 @@ lmo_status lmo_stepper_run(lmo_stepper *stepper, lmo_objective *objective, int64
 {
     LMO_TRY(check_ready(stepper));
     lmo_context *context = lmo_context_of(stepper);
-    LMO_TRY(lmo_check_handle(context, objective, "objective"));
-    LMO_TRY(lmo_check_range(context, steps, 0, INT64_MAX, "steps"));
+    lmo_status checked = lmo_check_handle(context, objective, "objective");
+    if (checked == LMO_OK)
+        checked = lmo_check_range(context, steps, 0, INT64_MAX, "steps");
     LMO_KEEP(kept_stepper, stepper);
-    LMO_KEEP(kept_objective, objective);
-    return run(stepper, objective, (lmo_array){0}, steps);
+    return run(stepper, checked, objective, (lmo_array){0}, steps);
 }
 
 lmo_status lmo_stepper_step(lmo_stepper *stepper, lmo_view gradients)
 {
     LMO_TRY(check_ready(stepper));
-    lmo_context *context = lmo_context_of(stepper);
-    LMO_TRY(lmo_check_view_like(context, gradients, stepper->particles->measure.positions,
-                                "gradients"));
     LMO_KEEP(kept_stepper, stepper);
-    LMO_SCRATCH(scratch, context);
-    lmo_array given;
-    LMO_TRY(lmo_view_borrow(&scratch, gradients, "gradients", &given));
-    return run(stepper, NULL, given, 1);
+    LMO_SCRATCH(scratch, lmo_context_of(stepper));
+    lmo_array given = stepper->particles->measure.positions;
+    const lmo_status checked =
+        lmo_view_borrow_like(&scratch, gradients, given, "gradients", &given);
+    return run(stepper, checked, NULL, given, 1);
 }

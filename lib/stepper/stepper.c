@@ -173,7 +173,7 @@ lmo_status lmo_stepper_set_drift(lmo_stepper *stepper, lmo_drift drift, lmo_obje
     LMO_TRY(lmo_check_range(context, drift, LMO_DRIFT_PLAIN, LMO_DRIFT_DETERMINISTIC, "drift"));
     if (drift != LMO_DRIFT_PLAIN) {
         LMO_TRY(lmo_check_handle(context, score, "score"));
-        LMO_TRY(lmo_objective_check_points(score, stepper->particles->measure.positions));
+        LMO_TRY(lmo_objective_check_points(score, lmo_whole_shape(stepper->particles->measure)));
     } else if (score) {
         return LMO_REFUSE(context, "the plain drift uses no score, so score must be NULL");
     }
