@@ -7,11 +7,10 @@ peers, which are large, are imported only where they are needed.
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import liblmo
 import numpy as np
-from report import Row, check_agreement
+from report import Row, check_agreement, peak_megabytes, resident_megabytes
 
 WIDTH = 8  # of the clouds, in bandwidths
 LAMBDA = 1e-3
@@ -83,7 +82,10 @@ def grid_rows(context):
         direct_seconds, exact = timed(gaussian_gradient(context, 60_000, dimension, 0))
         check_agreement(ours(), exact, tolerance)
         work = f"Gaussian gradient to {tolerance:.0e}, N = M = 60,000, d = {dimension}, float64"
-        yield Row(work, race([ours])[0], "the direct sum", direct_seconds, required)
+        megabytes = peak_megabytes(ours)
+        yield Row(
+            work, race([ours])[0], "the direct sum", direct_seconds, required, megabytes=megabytes
+        )
 
 
 def million_row(context):
@@ -167,13 +169,7 @@ def plot(context, path):
     figure.savefig(path, dpi=100)
 
 
-def peak_megabytes():
-    """Unlike getrusage(), this leaves out the size of the parent at the fork."""
-    status = Path("/proc/self/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
-
-
 if __name__ == "__main__":
     name, isa = sys.argv[1:]
     {work.__name__: work for work in (million_gradient, drmmd_run)}[name](liblmo.Context(isa=isa))
-    print(peak_megabytes())
+    print(resident_megabytes("VmHWM"))  # unlike getrusage(), without the parent at the fork

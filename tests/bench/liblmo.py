@@ -6,6 +6,7 @@ A function goes by its C name without the prefix. Arrays become views, floats do
 
 import ctypes
 import os
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,8 @@ import numpy as np
 ISAS = {"portable": 1, "avx2": 2, "avx512": 3}
 KERNELS = {"energy": 1, "gaussian": 2, "imq": 3, "laplace": 4, "matern32": 5, "matern52": 6}
 
-_build = Path(os.environ.get("LMO_BUILD", Path(__file__).parents[2] / "build"))
-library = ctypes.CDLL(str(_build / "lib" / "liblmo.so"))
+BUILD = Path(os.environ.get("LMO_BUILD", Path(__file__).parents[2] / "build"))
+library = ctypes.CDLL(str(BUILD / "lib" / "liblmo.so"))
 library.lmo_context_message.restype = ctypes.c_char_p
 
 
@@ -52,7 +53,16 @@ class Handle(ctypes.c_void_p):
 
 
 class Context:
+    _all = weakref.WeakSet()
+
+    @classmethod
+    def release_working_memory(cls):
+        """A context does that whenever one of its handles is destroyed."""
+        for context in cls._all:
+            context.create("norm_create_lp", 2.0)
+
     def __init__(self, threads=2, isa="avx512"):
+        self._all.add(self)
         self.handle = Handle()
         self.call("context_create", ctypes.byref(self.handle))
         self.call("context_set_threads", self.handle, threads)

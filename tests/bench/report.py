@@ -1,7 +1,10 @@
 """The rows of the benchmark's tables."""
 
+import ctypes
 from dataclasses import dataclass
+from pathlib import Path
 
+import liblmo
 import numpy as np
 
 
@@ -17,6 +20,7 @@ class Row:
     multiply_adds: float | None = None  # that liblmo's method needs, for its share of the peak
     dtype: type | None = None
     note: str = ""
+    megabytes: float | None = None
 
     @property
     def ratio(self):
@@ -31,10 +35,26 @@ def check_agreement(ours, theirs, tolerance):
         raise AssertionError(f"liblmo and its peer differ by {error:.1e}")
 
 
+def resident_megabytes(field):
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
+
+
+def peak_megabytes(call):
+    """How far one of liblmo's calls grows the process, starting with no working memory."""
+    liblmo.Context.release_working_memory()
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = resident_megabytes("VmRSS")
+    call()
+    return resident_megabytes("VmHWM") - before
+
+
 def race_peers(work, ours, peers, **details):
     """Races a call against named peers, and returns the row for the fastest of those."""
     from peers import race
 
+    megabytes = peak_megabytes(ours)
     seconds, *others = race([ours, *peers.values()])
     best = int(np.argmin(others))
-    return Row(work, seconds, list(peers)[best], others[best], **details)
+    return Row(work, seconds, list(peers)[best], others[best], **details, megabytes=megabytes)

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import peers
-from report import Row, check_agreement
+from report import Row, check_agreement, peak_megabytes
 
 SLICES = 12
 SLICING_CONSTANTS = {1: 1, 3: 2}
@@ -136,7 +136,9 @@ def rows(context):
     peer = min(times, key=times.__getitem__)
     work = f"Sliced energy step, N = M = 1,000,000, d = 3, {SLICES} slices, float32"
     note = ", ".join(f"{name} {taken:.2f} s" for name, taken in times.items())
-    yield Row(work, seconds, peer, times[peer], required=4, note=note)
+    yield Row(
+        work, seconds, peer, times[peer], required=4, note=note, megabytes=peak_megabytes(ours)
+    )
     note = f"{seconds / smaller_seconds:.1f} times the time at 100,000"
     yield Row(work, seconds, "13 steps at 100,000", 13 * smaller_seconds, required=1, note=note)
 
