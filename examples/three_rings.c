@@ -21,17 +21,17 @@ typedef struct cloud {
 
 typedef struct flow {
     const char *objective, *stepper;
+    int steps;
     lmo_kernel_kind kernel;
     double lambda;    /* 0 for MMD */
     double step_size; /* 0 for the automatic stepper */
-    int steps;
 } flow;
 
 static const flow flows[FLOWS] = {
-    {"Gaussian MMD", "gradient descent", LMO_KERNEL_GAUSSIAN, 0, 0.1, 20000},
-    {"Gaussian DrMMD", "gradient descent", LMO_KERNEL_GAUSSIAN, 1e-3, 2e-4, 20000},
-    {"Gaussian DrMMD", "automatic", LMO_KERNEL_GAUSSIAN, 1e-3, 0, 1000},
-    {"energy MMD", "automatic", LMO_KERNEL_ENERGY, 0, 0, 1000},
+    {"Gaussian MMD", "gradient descent", 20000, LMO_KERNEL_GAUSSIAN, 0, 0.1},
+    {"Gaussian DrMMD", "gradient descent", 20000, LMO_KERNEL_GAUSSIAN, 1e-3, 2e-4},
+    {"Gaussian DrMMD", "automatic", 1000, LMO_KERNEL_GAUSSIAN, 1e-3, 0},
+    {"energy MMD", "automatic", 1000, LMO_KERNEL_ENERGY, 0, 0},
 };
 
 static void make_clouds(cloud *start, cloud *target)
