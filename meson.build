@@ -14,7 +14,10 @@ project(
 )
 
 cc = meson.get_compiler('c')
-warnings = ['-Wconversion', '-Wdouble-promotion', '-Wformat=2', '-Wshadow', '-Wvla']
+warnings = ['-Wconversion', '-Wformat=2', '-Wshadow', '-Wvla']
+if cc.get_id() == 'gcc' # clang's also fires on every NAN and INFINITY
+  warnings += '-Wdouble-promotion'
+endif
 add_project_arguments(
   '-D_GNU_SOURCE',
   cc.get_supported_arguments(warnings, '-Wmissing-prototypes', '-Wstrict-prototypes'),

@@ -60,10 +60,12 @@ static inline lmo_status lmo_check_self(const void *self, const char *name)
 
 /* For the rest of a block, keeps a handle alive even if a callback destroys it. LMO_HOLD marks it
  * busy as well. Put them before LMO_SCRATCH, which needs the context to outlive it. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared */
 #define LMO_KEEP(name, self) \
     __attribute__((cleanup(lmo_end_keep), unused)) void *name = lmo_begin_keep(self)
 #define LMO_HOLD(name, self) \
     __attribute__((cleanup(lmo_end_hold), unused)) void *name = lmo_begin_hold(self)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void *lmo_begin_keep(const void *self);
 void *lmo_begin_hold(const void *self);

@@ -13,6 +13,7 @@
 enum {
     BATCH = 4
 };
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `k` is being declared */
 #define EACH(k, count) \
     UNROLL             \
     for (int k = 0; k < (count); k++)

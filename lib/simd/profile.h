@@ -6,9 +6,11 @@
 
 #include <lmo/kernel.h>
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `kind` is being declared */
 #define FOR_EACH_KERNEL(kind) \
     UNROLL                    \
     for (int kind = LMO_KERNEL_ENERGY; kind <= LMO_KERNEL_MATERN52; kind++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* k(x, y) is a constant times the value, and its gradient in x another times slope·(y - x). The
  * constants are left to the end of a sum: kernel/kernel.c has them. */

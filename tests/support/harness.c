@@ -22,7 +22,7 @@ void assert_status(lmo_status actual, lmo_status expected, const char *words, co
     if (actual != expected)
         ck_abort_msg("%s:%d: %s gave \"%s\" (%s), not \"%s\"", file, line, call,
                      lmo_status_name(actual), message, lmo_status_name(expected));
-    if (!strstr(message, words))
+    if (words[0] != 0 && !strstr(message, words))
         ck_abort_msg("%s:%d: \"%s\" lacks \"%s\"", file, line, message, words);
 }
 
