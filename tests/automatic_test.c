@@ -192,6 +192,8 @@ START_TEST(it_refuses_what_would_undo_its_plan)
     ASSERT_OK(lmo_stepper_run(stepper, objective_of(problem), 1));
     problem.bandwidth = 2;
     ASSERT_FAILS(refused, "another target", lmo_stepper_run(stepper, objective_of(problem), 1));
+    ASSERT_OK(lmo_stepper_set_momentum(stepper, 0));
+    ASSERT_FAILS(refused, "momentum above 0", lmo_stepper_run(stepper, objective_of(problem), 1));
 }
 END_TEST
 

@@ -1,4 +1,16 @@
-support_sources = files(run_command('sh', '-c', 'ls support/*.c', check: true).stdout().split())
+support_sources = files(
+  'support/discrepancy_reference.c',
+  'support/harness.c',
+  'support/matrix.c',
+  'support/network_reference.c',
+  'support/potential.c',
+  'support/promise.c',
+  'support/scenario.c',
+  'support/shapes.c',
+  'support/steepest.c',
+  'support/transport.c',
+  'support/update_rule.c',
+)
 support_dep = declare_dependency(
   dependencies: [lmo_dep, check_dep, m_dep],
   include_directories: include_directories('.'),
@@ -6,11 +18,49 @@ support_dep = declare_dependency(
 )
 
 # Each is NAME_test.c, and reaches the library through its public headers.
-suites = run_command('sh', '-c', 'ls *_test.c | sed s/_test.c//', check: true).stdout().split()
+suites = [
+  'automatic',
+  'callback',
+  'checkpoint',
+  'context',
+  'discrepancy',
+  'grid',
+  'hard_cases',
+  'lambda',
+  'low_rank',
+  'lp',
+  'median',
+  'network',
+  'noise',
+  'norm',
+  'objective_sum',
+  'particles',
+  'score',
+  'slices',
+  'spectral',
+  'stepper',
+  'theorem',
+  'three_rings',
+  'transport',
+  'update',
+  'version',
+]
 foreach name : suites
   test(name, executable(name + '_test', name + '_test.c', dependencies: support_dep), timeout: 600)
 endforeach
 
-foreach folder : run_command('sh', '-c', 'dirname */meson.build | grep -v [*]', check: false).stdout().split()
-  subdir(folder)
-endforeach
+python = find_program('python3')
+subdir('abi')
+subdir('bench')
+subdir('checkpoints')
+subdir('colour')
+subdir('cpp')
+subdir('docs')
+subdir('experiments')
+subdir('fashion')
+subdir('faults')
+subdir('flow')
+subdir('fuzz')
+subdir('install')
+subdir('mpi')
+subdir('spectral_steps')

@@ -8,8 +8,8 @@
 static lmo_objective *make_pair(double a, lmo_objective *first, double b, lmo_objective *second)
 {
     lmo_objective *sum;
-    ASSERT_OK(lmo_objective_create_sum(context, 2, (const double[]){a, b},
-                                       (lmo_objective *const[]){first, second}, &sum));
+    ASSERT_OK(lmo_objective_create_sum(context, (lmo_objective *const[]){first, second},
+                                       (const double[]){a, b}, 2, &sum));
     return KEEP(sum);
 }
 
@@ -175,23 +175,23 @@ START_TEST(bad_sums_are_refused)
     lmo_objective *terms[] = {drmmd, drmmd, drmmd, drmmd, drmmd, drmmd, drmmd, drmmd, drmmd};
     double coefficients[] = {1e200, 1, 1, 1, 1, 1, 1, 1, 1};
     lmo_objective *sum;
-    ASSERT_FAILS(refused, "count", lmo_objective_create_sum(context, 0, coefficients, terms, &sum));
-    ASSERT_FAILS(refused, "coefficients", lmo_objective_create_sum(context, 1, NULL, terms, &sum));
-    ASSERT_FAILS(refused, "terms", lmo_objective_create_sum(context, 1, coefficients, NULL, &sum));
+    ASSERT_FAILS(refused, "count", lmo_objective_create_sum(context, terms, coefficients, 0, &sum));
+    ASSERT_FAILS(refused, "coefficients", lmo_objective_create_sum(context, terms, NULL, 1, &sum));
+    ASSERT_FAILS(refused, "terms", lmo_objective_create_sum(context, NULL, coefficients, 1, &sum));
     ASSERT_FAILS(LMO_ERROR_UNSUPPORTED, "terms[8]",
-                 lmo_objective_create_sum(context, 9, coefficients, terms, &sum));
-    ASSERT_OK(lmo_objective_create_sum(context, 8, coefficients, terms, &sum));
+                 lmo_objective_create_sum(context, terms, coefficients, 9, &sum));
+    ASSERT_OK(lmo_objective_create_sum(context, terms, coefficients, 8, &sum));
     terms[0] = KEEP(sum);
     ASSERT_FAILS(refused, "precision",
                  lmo_objective_evaluate(sum, random_cloud(LMO_F32), NULL, lmo_span_none()));
     ASSERT_FAILS(refused, "coefficients[0] is 1e+200",
-                 lmo_objective_create_sum(context, 1, coefficients, terms, &sum));
+                 lmo_objective_create_sum(context, terms, coefficients, 1, &sum));
     coefficients[2] = NAN;
     ASSERT_FAILS(refused, "coefficients[1] is nan",
-                 lmo_objective_create_sum(context, 2, coefficients + 1, terms + 1, &sum));
+                 lmo_objective_create_sum(context, terms + 1, coefficients + 1, 2, &sum));
     terms[1] = NULL;
     ASSERT_FAILS(refused, "terms[1] is NULL",
-                 lmo_objective_create_sum(context, 2, coefficients, terms, &sum));
+                 lmo_objective_create_sum(context, terms, coefficients, 2, &sum));
     ck_assert_ptr_null(sum);
 }
 END_TEST

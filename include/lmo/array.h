@@ -76,6 +76,12 @@ static inline lmo_span lmo_span_f64(double *data, int64_t rows, int64_t cols)
     return span;
 }
 
+/** Leaves out an optional input. */
+static inline lmo_view lmo_view_none(void)
+{
+    return lmo_view_f64(NULL, 0, 0);
+}
+
 /** Leaves out an optional output. */
 static inline lmo_span lmo_span_none(void)
 {

@@ -13,7 +13,7 @@ LMO_BEGIN_DECLARATIONS
  * share nothing, and mixing their handles is an error. A context keeps working after fork(). */
 typedef struct lmo_context lmo_context;
 
-/** The instruction sets that the hot loops are built for, from the narrowest. */
+/** The instruction sets that the hot loops are built for. */
 typedef enum lmo_isa {
     LMO_ISA_PORTABLE = 1,         /**< 128-bit vectors, on any processor. */
     LMO_ISA_AVX2 = 2,             /**< AVX2 with FMA. */
@@ -35,8 +35,8 @@ LMO_API lmo_status lmo_context_set_threads(lmo_context *context, int32_t threads
 /** The number of threads in use, or 0 for NULL. */
 LMO_API int32_t lmo_context_threads(const lmo_context *context);
 
-/** Uses the widest instruction set that the processor has, up to `limit`. Instruction sets differ
- * in the last bits of their results. Not allowed from a callback. */
+/** Uses the widest instruction set that the processor has, if it is no wider than `limit`.
+ * Instruction sets differ in the last bits of their results. Not allowed from a callback. */
 LMO_API lmo_status lmo_context_set_isa_limit(lmo_context *context, lmo_isa limit);
 
 /** The instruction set in use, or #LMO_ISA_PORTABLE for NULL. */

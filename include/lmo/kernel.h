@@ -23,7 +23,7 @@ typedef enum lmo_kernel_kind {
     LMO_KERNEL_KIND_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
 } lmo_kernel_kind;
 
-/** Makes a kernel with a positive, finite bandwidth. */
+/** Makes a kernel with a finite bandwidth of at least `DBL_MIN`. */
 LMO_API lmo_status lmo_kernel_create(lmo_context *context, lmo_kernel_kind kind, double bandwidth,
                                      lmo_kernel **out);
 

@@ -6,9 +6,11 @@
  * These rules hold for every function.
  * - A constructor takes the context first and the result last, and leaves NULL there on failure.
  * - Handles keep alive what they use, so they may be destroyed in any order.
- * - A failure returns a status, leaves its reason in lmo_context_message(), and changes nothing.
+ * - A failure returns a status, leaves its reason in lmo_context_message(), and changes nothing. A
+ *   NULL first argument has no context to leave a reason in.
  * - The arrays of one call share one precision and hold finite numbers.
- * - The library never prints, aborts or changes the state of the process.
+ * - The library never prints, aborts or changes the state of the process. OpenBLAS, beneath it,
+ *   may end the process if its own allocations fail.
  */
 #ifndef LMO_LMO_H
 #define LMO_LMO_H
@@ -19,13 +21,13 @@
 #include <lmo/checkpoint.h>
 #include <lmo/context.h>
 #include <lmo/discrepancy.h>
-#include <lmo/entropy.h>
 #include <lmo/kernel.h>
 #include <lmo/monitor.h>
 #include <lmo/network.h>
 #include <lmo/norm.h>
 #include <lmo/objective.h>
 #include <lmo/particles.h>
+#include <lmo/score.h>
 #include <lmo/status.h>
 #include <lmo/stepper.h>
 #include <lmo/sum.h>

@@ -28,8 +28,8 @@ LMO_API int64_t lmo_report_step(const lmo_report *report);
 /** F. Under a minibatch it is that of the batch. */
 LMO_API double lmo_report_value(const lmo_report *report);
 
-/** Σ aᵢ‖gᵢ‖*, for the field that the step followed: g + Tŝ under a score, and the energy kernel's
- * gradient in the first phase of the automatic stepper. */
+/** Σ aᵢ‖gᵢ‖*, for the field that the step followed: g + Tŝ under a score, g at the perturbed points
+ * under injection, and the energy kernel's gradient in the first phase of the automatic stepper. */
 LMO_API double lmo_report_stationarity(const lmo_report *report);
 
 /** κ = Σ aᵢ‖gᵢ‖* / √(Σ aᵢ‖gᵢ‖*²), in (0, 1]: how evenly the gradient is spread over particles. */
@@ -51,14 +51,15 @@ typedef enum lmo_stopping_rule {
     LMO_STOPPING_RULE_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
 } lmo_stopping_rule;
 
-/** Ends a run, without taking the step, when the quantity is at or under `threshold`. The default
- * of each rule is −INFINITY, which never ends one. */
+/** Ends a run, without taking the step or calling the monitor, when the quantity is at or under
+ * `threshold`. The default of each rule is −INFINITY, which never ends one. Stationarity is not
+ * tested in the automatic stepper's first phase. */
 LMO_API lmo_status lmo_stepper_set_stopping_rule(lmo_stepper *stepper, lmo_stopping_rule rule,
                                                  double threshold);
 
 /** Why a run ended. */
 typedef enum lmo_outcome {
-    LMO_OUTCOME_NONE = 0,       /**< There was no run, or it failed. */
+    LMO_OUTCOME_NONE = 0,       /**< There was no run, or a step of it failed. */
     LMO_OUTCOME_STEPS_DONE = 1, /**< It took all its steps. */
     LMO_OUTCOME_STOPPED = 2,    /**< The monitor ended it. */
     LMO_OUTCOME_CONVERGED = 3,  /**< It met a stopping rule. */

@@ -35,7 +35,8 @@ LMO_API lmo_status lmo_objective_gradient_at(lmo_objective *objective,
 
 /** Permits a faster method, for 0 ≤ tolerance < 1. The gradient is a repulsion minus an attraction;
  * its error, in the weighted ℓ2 norm over particles, stays under `tolerance` times the sum of their
- * norms. The default, 0, is exact to rounding. */
+ * norms. The default, 0, is exact to rounding. Any other value also lets the automatic stepper
+ * estimate the energy steps of its first phase by slices. */
 LMO_API lmo_status lmo_objective_set_tolerance(lmo_objective *objective, double tolerance);
 
 LMO_END_DECLARATIONS

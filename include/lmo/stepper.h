@@ -34,8 +34,9 @@ LMO_API lmo_status lmo_stepper_create(lmo_context *context, lmo_particles *parti
  * parts those that coincide. A kernel of short range cannot pull from afar, so for those the first
  * half of the steps follow the energy kernel's MMD. Past `steps` the last step size holds.
  *
- * It needs an objective with a target, and gives #LMO_ERROR_UNSUPPORTED for others. It runs on that
- * objective or an equal one. It refuses a step size, its schedule and adaptive steps. */
+ * It needs an objective with a target, and gives #LMO_ERROR_UNSUPPORTED for others. The plan suits
+ * that target and kernel, and an objective of another spread or bandwidth is refused. So are a step
+ * size, its schedule, adaptive steps and a momentum of 0. */
 LMO_API lmo_status lmo_stepper_create_auto(lmo_context *context, lmo_particles *particles,
                                            const lmo_objective *objective, int64_t steps,
                                            lmo_stepper **out);
@@ -47,7 +48,8 @@ LMO_API void lmo_stepper_destroy(lmo_stepper *stepper);
  * @{ */
 
 /** Takes `steps` more steps, unless the monitor or a stopping rule ends the run. If a step fails,
- * the steps before it stand. Runs add up: 40 steps and then 60 give the bits of 100. */
+ * the steps before it stand. Runs add up: 40 steps and then 60 give the bits of 100. A run on
+ * another objective than the last starts adaptive λ afresh. */
 LMO_API lmo_status lmo_stepper_run(lmo_stepper *stepper, lmo_objective *objective, int64_t steps);
 
 /** Takes one step from N x d Wasserstein gradients that the caller computed. */
@@ -71,7 +73,8 @@ LMO_API lmo_status lmo_stepper_set_momentum(lmo_stepper *stepper, double beta);
 LMO_API lmo_status lmo_stepper_set_nesterov(lmo_stepper *stepper, int32_t enabled);
 
 /** Sets the decoupled weight decay w ≥ 0. With τ = 0 and w = 1 the step is Scion's constrained
- * (Frank-Wolfe) step, which keeps particles inside the norm's unit ball. ηᵢ w may not exceed 1. */
+ * (Frank-Wolfe) step, which without noise keeps particles inside the norm's unit ball once they are
+ * there. ηᵢ w may not exceed 1. */
 LMO_API lmo_status lmo_stepper_set_weight_decay(lmo_stepper *stepper, double decay);
 
 /** The rules of adaptive LMO particle descent (Wu et al., Algorithm 1). S starts at `s_init` and
@@ -113,7 +116,7 @@ typedef enum lmo_drift {
 } lmo_drift;
 
 /** Chooses the drift. The score is the gradient of the entropy ∫ log μ dμ, so its estimator is an
- * objective: one of entropy.h, or a callback. `score` is NULL for the plain drift. The others need
+ * objective: one of score.h, or a callback. `score` is NULL for the plain drift. The others need
  * T > 0, and rest at the Gibbs measure for any oracle when ŝ is exact. */
 LMO_API lmo_status lmo_stepper_set_drift(lmo_stepper *stepper, lmo_drift drift,
                                          lmo_objective *score);

@@ -18,8 +18,8 @@ LMO_BEGIN_DECLARATIONS
  * the least, and steps with τ = 1 shrink as much as any term asks. At most eight terms may be
  * DrMMD. A sum has no target, so it gets no automatic stepper, and its runs never end as stalled.
  */
-LMO_API lmo_status lmo_objective_create_sum(lmo_context *context, int64_t count,
-                                            const double *coefficients, lmo_objective *const *terms,
+LMO_API lmo_status lmo_objective_create_sum(lmo_context *context, lmo_objective *const *terms,
+                                            const double *coefficients, int64_t count,
                                             lmo_objective **out);
 
 LMO_END_DECLARATIONS

@@ -9,7 +9,7 @@
 
 #include <float.h>
 #include <inttypes.h>
-#include <lmo/entropy.h>
+#include <lmo/score.h>
 #include <math.h>
 
 enum {

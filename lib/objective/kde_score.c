@@ -5,7 +5,7 @@
 #include "kernel/sum.h"
 
 #include <float.h>
-#include <lmo/entropy.h>
+#include <lmo/score.h>
 #include <math.h>
 
 typedef struct kde_score {

@@ -146,8 +146,8 @@ static lmo_status fill(sum *self, int64_t count, const double *coefficients,
     return LMO_OK;
 }
 
-lmo_status lmo_objective_create_sum(lmo_context *context, int64_t count, const double *coefficients,
-                                    lmo_objective *const *terms, lmo_objective **out)
+lmo_status lmo_objective_create_sum(lmo_context *context, lmo_objective *const *terms,
+                                    const double *coefficients, int64_t count, lmo_objective **out)
 {
     LMO_BEGIN_CONSTRUCTOR(context, out);
     LMO_TRY(lmo_check_range(context, count, 1, INT32_MAX, "count"));

@@ -1,4 +1,18 @@
-simd_sources = files(run_command('sh', '-c', 'ls *.c', check: true).stdout().split())
+simd_sources = files(
+  'difference_tile.c',
+  'gram.c',
+  'line.c',
+  'lp.c',
+  'multiply.c',
+  'neurons.c',
+  'normal.c',
+  'product_tile.c',
+  'projection.c',
+  'rows.c',
+  'small.c',
+  'spline.c',
+  'strided.c',
+)
 
 instruction_sets = {'portable': []}
 if host_machine.cpu_family() == 'x86_64'

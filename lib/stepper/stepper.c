@@ -226,6 +226,9 @@ static const char *find_contradiction(const lmo_stepper *stepper, bool has_objec
     const lmo_course temperature = settings->courses[LMO_SETTING_TEMPERATURE];
     if (settings->nesterov && settings->momentum == 0)
         return "Nesterov's rule needs a momentum above 0";
+    if (settings->budget > 0 && settings->momentum == 0)
+        return "the automatic stepper needs a momentum above 0, to tell when a particle keeps its "
+               "course";
     if (settings->annealing && temperature.schedule != LMO_SCHEDULE_CONSTANT)
         return "annealing and a schedule both set the temperature; choose one";
     if (settings->annealing && temperature.first == 0)

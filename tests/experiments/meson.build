@@ -1,5 +1,4 @@
 # These need nothing beyond Python's standard library, and gnuplot for the pictures.
-python = find_program('python3')
 test(
   'bayesian_logistic',
   python,

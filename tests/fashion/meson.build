@@ -1,6 +1,6 @@
 test(
   'fashion',
-  find_program('python3'),
+  python,
   args: ['-B', files('fashion_test.py')],
   depends: fashion,
   env: {'FASHION': fashion.full_path()},

@@ -309,9 +309,9 @@ START_TEST(of_making_objectives)
                                        input(points, ANY_COLS), input(column, 0), RESULT(drmmd)));
     SWEEP(lmo_objective_create_callback(CONTEXT, choose(1) == 0 ? NULL : quadratic, NULL,
                                         RESULT(drmmd)));
-    SWEEP(lmo_objective_create_sum(
-        CONTEXT, INTEGER(1, 0, -1, INT64_MAX), spoil_pointer(&(double){REAL(-1, HUGE_VAL)}),
-        spoil_pointer(&(lmo_objective *){HANDLE(drmmd)}), RESULT(drmmd)));
+    SWEEP(lmo_objective_create_sum(CONTEXT, spoil_pointer(&(lmo_objective *){HANDLE(drmmd)}),
+                                   spoil_pointer(&(double){REAL(-1, HUGE_VAL)}),
+                                   INTEGER(1, 0, -1, INT64_MAX), RESULT(drmmd)));
     SWEEP(lmo_objective_create_gaussian_score(CONTEXT, RESULT(drmmd)));
     SWEEP(lmo_objective_create_kde_score(CONTEXT, NOT_NEGATIVE, RESULT(drmmd)));
     SWEEP(lmo_objective_set_lambda(FIRST(drmmd), POSITIVE));

@@ -89,7 +89,7 @@ static bool assemble(cast *self, lmo_span x, lmo_span y)
              lmo_kernel_create(own, LMO_KERNEL_IMQ, 1, &self->kernel) ||
              lmo_objective_create_callback(own, gradient_hook, self, &self->terms[0]) ||
              lmo_objective_create_drmmd(own, self->kernel, self->target, 1, &self->terms[1]) ||
-             lmo_objective_create_sum(own, 2, (double[]){1, 2}, self->terms, &self->sum) ||
+             lmo_objective_create_sum(own, self->terms, (double[]){1, 2}, 2, &self->sum) ||
              lmo_objective_create_kde_score(own, 1, &self->score) ||
              lmo_norm_create_callback(own, norm_hook, NULL, self, &self->block) ||
              lmo_norm_create_blocks(own, &(lmo_norm_block){self->block, x.cols}, 1, &self->norm) ||

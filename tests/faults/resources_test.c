@@ -115,7 +115,7 @@ static void sum(scene *s)
     adaptive_drmmd(s);
     s->terms[0] = s->objective;
     ATTEMPT(lmo_objective_create_callback(s->context, quadratic, NULL, &s->terms[1]));
-    ATTEMPT(lmo_objective_create_sum(s->context, 2, (double[]){1, 0.5}, s->terms, &s->objective));
+    ATTEMPT(lmo_objective_create_sum(s->context, s->terms, (double[]){1, 0.5}, 2, &s->objective));
 }
 
 static void automatic(scene *s)

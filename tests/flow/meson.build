@@ -1,5 +1,4 @@
 # These run the program as a user does, and need nothing beyond Python's standard library.
-python = find_program('python3')
 foreach name : ['checkpoint', 'command', 'flow', 'method', 'npy', 'output', 'table']
   test(
     'lmo-flow ' + name,

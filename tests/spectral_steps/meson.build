@@ -1,5 +1,5 @@
 test(
   'spectral_steps',
-  find_program('python3'),
+  python,
   args: ['-B', files('check.py'), examples['spectral_steps']],
 )

@@ -147,7 +147,7 @@ static lmo_objective *make_objective(objective_kind kind, lmo_dtype dtype)
         return make_flow(kind, dtype);
     lmo_objective *terms[] = {make_callback(interaction, NULL), make_flow(DENSE_DRMMD, dtype)};
     lmo_objective *sum;
-    ASSERT_OK(lmo_objective_create_sum(context, 2, (const double[]){0.3, 2}, terms, &sum));
+    ASSERT_OK(lmo_objective_create_sum(context, terms, (const double[]){0.3, 2}, 2, &sum));
     return KEEP(sum);
 }
 

@@ -5,8 +5,8 @@
  * estimator smooths it into one, afresh at every evaluation. It is an objective like any other, for
  * particles of any dimension and precision, and is exact whatever its tolerance.
  */
-#ifndef LMO_ENTROPY_H
-#define LMO_ENTROPY_H
+#ifndef LMO_SCORE_H
+#define LMO_SCORE_H
 
 #include <lmo/objective.h>
 

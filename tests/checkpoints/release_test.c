@@ -1,0 +1,106 @@
+/* The files beside this one were saved by release 1.0.0, after seven steps of the runs below. Every
+ * later release must open them whole, so neither they nor those runs' settings ever change. */
+#include "support/harness.h"
+#include "support/matrix.h"
+#include "support/potential.h"
+
+#include <endian.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    STEPS = 7,
+    COUNT = 5,
+    DIMENSION = 7,
+    HEADER_BYTES = 480
+};
+
+typedef struct run {
+    lmo_span positions;
+    lmo_objective *objective;
+    lmo_stepper *stepper;
+} run;
+
+static lmo_span spread(lmo_dtype dtype, int64_t factor)
+{
+    const lmo_span points = zeros(dtype, COUNT, DIMENSION);
+    for (int64_t i = 0; i < (int64_t)COUNT * DIMENSION; i++)
+        set(points, 0, i, (double)(i * i * factor % 37) / 16 - 1);
+    return points;
+}
+
+static run manual_run(void)
+{
+    lmo_norm *spectral;
+    lmo_norm *norm;
+    ASSERT_OK(lmo_norm_create_matrix(context, LMO_NORM_SPECTRAL, 2, 2, &spectral));
+    ASSERT_OK(lmo_norm_set_radius(KEEP(spectral), 0.5));
+    ASSERT_OK(lmo_norm_create_blocks(
+        context, (const lmo_norm_block[]){{spectral, 4}, {make_lp_norm(3), 3}}, 2, &norm));
+    run made = {spread(LMO_F64, 3), make_callback(quadratic, NULL), NULL};
+    lmo_particles *particles = wrap_particles(made.positions);
+    ASSERT_OK(lmo_particles_set_weights(particles,
+                                        lmo_view_of(MATRIX(LMO_F64, COUNT, 1, 1, 2, 3, 4, 6))));
+    made.stepper = make_stepper(particles, KEEP(norm), 1, 0.125);
+    ASSERT_OK(lmo_stepper_set_schedule(made.stepper, LMO_SETTING_STEP_SIZE, LMO_SCHEDULE_COSINE,
+                                       0.0625, 12));
+    ASSERT_OK(lmo_stepper_set_momentum(made.stepper, 0.75));
+    ASSERT_OK(lmo_stepper_set_nesterov(made.stepper, 1));
+    ASSERT_OK(lmo_stepper_set_weight_decay(made.stepper, 0.25));
+    ASSERT_OK(lmo_stepper_set_adaptive(made.stepper, LMO_ADAPTIVE_GLOBAL, 2));
+    ASSERT_OK(lmo_stepper_set_temperature(made.stepper, 0.03125));
+    ASSERT_OK(lmo_stepper_set_annealing(made.stepper, 1));
+    ASSERT_OK(lmo_stepper_set_injection(made.stepper, 0.015625));
+    ASSERT_OK(lmo_stepper_set_seed(made.stepper, 2026));
+    return made;
+}
+
+static run automatic_run(void)
+{
+    const lmo_particles *target = make_particles(spread(LMO_F32, 5), lmo_span_none());
+    run made = {spread(LMO_F32, 3),
+                make_discrepancy(make_kernel(LMO_KERNEL_GAUSSIAN, 2), target, 0.125), NULL};
+    ASSERT_OK(lmo_objective_set_adaptive_lambda(made.objective, 1, 0.125));
+    ASSERT_OK(lmo_stepper_create_auto(context, wrap_particles(made.positions), made.objective, 10,
+                                      &made.stepper));
+    KEEP(made.stepper);
+    return made;
+}
+
+static const struct {
+    const char *path;
+    run (*make)(void);
+} samples[] = {{"format-1-manual-f64.lmo", manual_run},
+               {"format-1-automatic-f32.lmo", automatic_run}};
+
+START_TEST(a_checkpoint_of_the_first_release_opens_whole)
+{
+    unsigned char stored[2048];
+    FILE *file = fopen(samples[_i].path, "rb");
+    ck_assert_ptr_nonnull(file);
+    const size_t size = fread(stored, 1, sizeof stored, file);
+    (void)fclose(file);
+
+    const run resumed = samples[_i].make();
+    ASSERT_OK(lmo_stepper_load_file(resumed.stepper, samples[_i].path));
+    ck_assert_int_eq(lmo_stepper_steps_taken(resumed.stepper), STEPS);
+    const size_t position_bytes =
+        (size_t)COUNT * DIMENSION * (resumed.positions.dtype == LMO_F32 ? 4 : 8);
+    ck_assert(BYTE_ORDER != LITTLE_ENDIAN ||
+              memcmp(resumed.positions.data, stored + HEADER_BYTES, position_bytes) == 0);
+    unsigned char again[sizeof stored];
+    ASSERT_OK(lmo_stepper_save(resumed.stepper, again, (int64_t)size));
+    ck_assert(memcmp(again, stored, size) == 0);
+
+    const run unbroken = samples[_i].make();
+    ASSERT_OK(lmo_stepper_run(unbroken.stepper, unbroken.objective, STEPS + 3));
+    ASSERT_OK(lmo_stepper_run(resumed.stepper, resumed.objective, 3));
+    ck_assert(relative_error(resumed.positions, unbroken.positions) < (_i == 0 ? 1e-12 : 1e-4));
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, a_checkpoint_of_the_first_release_opens_whole, 0,
+                        sizeof samples / sizeof *samples);
+}
