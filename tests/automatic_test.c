@@ -59,30 +59,30 @@ static lmo_span ball_in_20_dimensions(lmo_dtype dtype)
 typedef struct flow {
     lmo_span (*target)(lmo_dtype dtype);
     lmo_dtype dtype;
+    lmo_kernel_kind kind;
     double mean, deviation; /* of the start's coordinates */
     double scale;           /* of all the data */
-    lmo_kernel_kind kind;
-    double share; /* the bandwidth, over the target's median distance */
+    double share;           /* the bandwidth, over the target's median distance */
     double lambda;
     int64_t steps;
 } flow;
 
 static const flow flows[] = {
-    {three_rings, LMO_F64, -0.3, 0.01, 1, LMO_KERNEL_ENERGY, 1, 0, 1000},
-    {three_rings, LMO_F32, 1e5, 0, 1e-6, LMO_KERNEL_ENERGY, 1, 0, 1000},
-    {tight_clusters, LMO_F32, 0, 0.01, 1e6, LMO_KERNEL_ENERGY, 1, 0, 1000},
-    {cauchy_tails, LMO_F32, 0, 0, 1, LMO_KERNEL_ENERGY, 1, 0, 1000},
-    {skewed_line, LMO_F64, 1, 0, 1, LMO_KERNEL_ENERGY, 1, 0, 1000},
-    {ball_in_20_dimensions, LMO_F32, 0, 0.01, 1, LMO_KERNEL_ENERGY, 1, 0, 400},
-    {spiral, LMO_F64, 0, 10, 1, LMO_KERNEL_ENERGY, 1, 0, 100},
-    {three_rings, LMO_F64, 40, 1, 1e6, LMO_KERNEL_GAUSSIAN, 0.2, 1e-3, 1000},
-    {spiral, LMO_F32, 0, 0.5, 1e-6, LMO_KERNEL_GAUSSIAN, 1, 1e-3, 1000},
-    {cauchy_tails, LMO_F32, 0, 0.1, 1, LMO_KERNEL_GAUSSIAN, 0.2, 1e-3, 1000},
-    {tight_clusters, LMO_F32, 40, 1, 1, LMO_KERNEL_GAUSSIAN, 0.2, 0, 400},
-    {spiral, LMO_F32, 40, 1, 1, LMO_KERNEL_IMQ, 1, 0, 400},
-    {skewed_line, LMO_F32, -100, 1, 1, LMO_KERNEL_LAPLACE, 0.5, 1e-3, 400},
-    {three_rings, LMO_F32, 5, 0, 1, LMO_KERNEL_MATERN32, 0.2, 0, 400},
-    {spiral, LMO_F32, 5, 0.1, 1, LMO_KERNEL_MATERN52, 1, 1e-3, 400},
+    {three_rings, LMO_F64, LMO_KERNEL_ENERGY, -0.3, 0.01, 1, 1, 0, 1000},
+    {three_rings, LMO_F32, LMO_KERNEL_ENERGY, 1e5, 0, 1e-6, 1, 0, 1000},
+    {tight_clusters, LMO_F32, LMO_KERNEL_ENERGY, 0, 0.01, 1e6, 1, 0, 1000},
+    {cauchy_tails, LMO_F32, LMO_KERNEL_ENERGY, 0, 0, 1, 1, 0, 1000},
+    {skewed_line, LMO_F64, LMO_KERNEL_ENERGY, 1, 0, 1, 1, 0, 1000},
+    {ball_in_20_dimensions, LMO_F32, LMO_KERNEL_ENERGY, 0, 0.01, 1, 1, 0, 400},
+    {spiral, LMO_F64, LMO_KERNEL_ENERGY, 0, 10, 1, 1, 0, 100},
+    {three_rings, LMO_F64, LMO_KERNEL_GAUSSIAN, 40, 1, 1e6, 0.2, 1e-3, 1000},
+    {spiral, LMO_F32, LMO_KERNEL_GAUSSIAN, 0, 0.5, 1e-6, 1, 1e-3, 1000},
+    {cauchy_tails, LMO_F32, LMO_KERNEL_GAUSSIAN, 0, 0.1, 1, 0.2, 1e-3, 1000},
+    {tight_clusters, LMO_F32, LMO_KERNEL_GAUSSIAN, 40, 1, 1, 0.2, 0, 400},
+    {spiral, LMO_F32, LMO_KERNEL_IMQ, 40, 1, 1, 1, 0, 400},
+    {skewed_line, LMO_F32, LMO_KERNEL_LAPLACE, -100, 1, 1, 0.5, 1e-3, 400},
+    {three_rings, LMO_F32, LMO_KERNEL_MATERN32, 5, 0, 1, 0.2, 0, 400},
+    {spiral, LMO_F32, LMO_KERNEL_MATERN52, 5, 0.1, 1, 1, 1e-3, 400},
 };
 
 static lmo_stepper *make_automatic(lmo_particles *particles, const lmo_objective *objective,

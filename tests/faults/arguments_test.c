@@ -162,8 +162,8 @@ static void observe(unsigned char *state)
 {
     double numbers[8] = {out_number, lmo_context_threads(context), lmo_context_isa(context),
                          (double)lmo_stepper_steps_taken(own.stepper)};
-    lmo_objective *objectives[] = {own.drmmd, own.energy, own.network};
-    for (int k = 0; k < LENGTH_OF(objectives); k++)
+    lmo_objective *objectives[] = {own.drmmd, own.energy, own.network, NULL};
+    for (int k = 0; objectives[k]; k++)
         ASSERT_OK(
             lmo_objective_evaluate(objectives[k], own.particles, &numbers[4 + k], lmo_span_none()));
     const lmo_span dual = zeros(dtype, ROWS, 1);

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 enum {
+    BLOCKS = 3,
     STEPS = 6
 };
 
@@ -21,7 +22,7 @@ typedef struct scene {
     lmo_particles *particles, *target;
     lmo_kernel *kernel;
     lmo_objective *objective, *terms[2], *score;
-    lmo_norm *norm, *blocks[3];
+    lmo_norm *norm, *blocks[BLOCKS];
     lmo_stepper *stepper;
 } scene;
 
@@ -170,7 +171,7 @@ static void layered(scene *s)
     ATTEMPT(lmo_norm_set_polar_method(s->blocks[1], LMO_POLAR_EXPRESS, 1e-3));
     ATTEMPT(lmo_norm_create_matrix(s->context, LMO_NORM_COLUMN, 2, 3, &s->blocks[2]));
     const lmo_norm_block blocks[] = {{s->blocks[0], 6}, {s->blocks[1], 6}, {s->blocks[2], 6}};
-    ATTEMPT(lmo_norm_create_blocks(s->context, blocks, 3, &s->norm));
+    ATTEMPT(lmo_norm_create_blocks(s->context, blocks, BLOCKS, &s->norm));
     follow_norm(s);
 }
 
@@ -251,7 +252,7 @@ static void end_scene(scene *s)
     lmo_objective_destroy(s->terms[1]);
     lmo_objective_destroy(s->score);
     lmo_norm_destroy(s->norm);
-    for (int k = 0; k < LENGTH_OF(s->blocks); k++)
+    for (int k = 0; k < BLOCKS; k++)
         lmo_norm_destroy(s->blocks[k]);
     lmo_stepper_destroy(s->stepper);
     ledger.is_open = false;
