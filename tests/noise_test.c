@@ -3,6 +3,7 @@
 #include "support/matrix.h"
 #include "support/potential.h"
 
+#include <Random123/philox.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -215,8 +216,30 @@ START_TEST(annealing_cools_the_cloud)
 }
 END_TEST
 
+/* What a seed gives is a part of every checkpoint's meaning. */
+START_TEST(the_noise_is_box_muller_on_philox)
+{
+    const lmo_dtype dtype = use_variant(_i);
+    const draw drawn = draw_at(dtype, 0x123456789abcdef0, 3);
+    const philox4x32_key_t key = {{0x9abcdef0, 0x12345678}};
+    double worst = 0;
+    for (uint32_t i = 0; i < 1000; i++) {
+        const philox4x32_ctr_t bits =
+            philox4x32((philox4x32_ctr_t){{i / 4, 0, 3 << 8 | 1, 0}}, key);
+        const uint32_t *pair = bits.v + (i & 2);
+        const double radius = sqrt(-2 * log((pair[0] + 0.5) * 0x1p-32));
+        const double angle = (int32_t)(pair[1] | 1) * 0x1p-32 * M_PI;
+        const double side = pair[1] & 1 ? 1 : -1;
+        worst =
+            fmax(worst, fabs(drawn.noise[i] - radius * (i & 1 ? sin(angle) : side * cos(angle))));
+    }
+    ck_assert_double_lt(worst, dtype == LMO_F32 ? 1e-5 : 1e-13);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, the_noise_is_box_muller_on_philox, 0, variant_count());
     tcase_add_loop_test(tests, the_noise_is_standard_normal, 0, variant_count());
     tcase_add_loop_test(tests, the_noise_is_independent_in_every_index, 0, variant_count());
     tcase_add_loop_test(tests, a_seed_gives_one_noise_in_every_variant, 0, variant_count());

@@ -22,10 +22,16 @@ typedef struct lmo_stream {
     int64_t step;
 } lmo_stream;
 
+/* The upper half of a counter. The index is the lower, and the seed the key. */
+static inline uint64_t lmo_stream_counter(lmo_stream stream)
+{
+    return (uint64_t)stream.step << 8 | stream.purpose;
+}
+
 /* 128 random bits. */
 static inline philox4x32_ctr_t lmo_random_bits(lmo_stream stream, uint64_t index)
 {
-    const uint64_t when = (uint64_t)stream.step << 8 | stream.purpose;
+    const uint64_t when = lmo_stream_counter(stream);
     const philox4x32_ctr_t counter = {
         {(uint32_t)index, (uint32_t)(index >> 32), (uint32_t)when, (uint32_t)(when >> 32)}};
     const philox4x32_key_t key = {{(uint32_t)stream.seed, (uint32_t)(stream.seed >> 32)}};

@@ -6,7 +6,9 @@
 
 enum {
     COUNTERS = 32,
-    NUMBERS = 4 * COUNTERS
+    PAIRS = 2 * COUNTERS,
+    NUMBERS = 4 * COUNTERS,
+    WIDE_LANES = VEC_BYTES / 8
 };
 
 /* The Taylor series of cos x, or of (sin x)/x, to rounding for |x| <= π/2. */
@@ -21,34 +23,62 @@ INLINE vec alternating_series(vec square, int first_factor)
     return sum;
 }
 
+/* lmo_random_bits() for a counter in each 64-bit lane. Compilers vectorise Random123's own rounds
+ * with more shuffling than arithmetic. A word is a lane's low half, and the high half is ignored.
+ */
+INLINE void scramble(lmo_stream stream, vec_wide counters, vec_wide words[4])
+{
+    const uint64_t when = lmo_stream_counter(stream);
+    vec_wide a = counters;
+    vec_wide b = counters >> 32;
+    vec_wide c = when + (vec_wide){0};
+    vec_wide d = c >> 32;
+    EACH (round, PHILOX4x32_DEFAULT_ROUNDS) {
+        const vec_wide first = vec_multiply_halves(a, PHILOX_M4x32_0);
+        const vec_wide second = vec_multiply_halves(c, PHILOX_M4x32_1);
+        a = second >> 32 ^ (b ^ (stream.seed + (uint64_t)round * PHILOX_W32_0));
+        c = first >> 32 ^ (d ^ ((stream.seed >> 32) + (uint64_t)round * PHILOX_W32_1));
+        b = second;
+        d = first;
+    }
+    words[0] = a;
+    words[1] = b;
+    words[2] = c;
+    words[3] = d;
+}
+
 static void draw(lmo_stream stream, uint64_t first_counter, real numbers[NUMBERS])
 {
-    uint32_t words[NUMBERS];
-    for (int i = 0; i < COUNTERS; i++) {
-        const philox4x32_ctr_t bits = lmo_random_bits(stream, first_counter + (uint64_t)i);
-        for (int k = 0; k < 4; k++)
-            words[4 * i + k] = bits.v[k];
-    }
     /* Of a pair of words, one gives the radius, and the other an angle in the right half-plane and
      * a bit that reflects it. */
-    real uniforms[NUMBERS / 2];
-    real angles[NUMBERS / 2];
-    real sides[NUMBERS / 2];
-    for (int64_t i = 0; i < NUMBERS / 2; i++) {
-        uniforms[i] = ((real)words[2 * i] + (real)0.5) * (real)0x1p-32;
-        angles[i] =
-            (real)(int32_t)(words[2 * i + 1] | 1) * (real)(0x1p-32 * 3.14159265358979323846);
-        sides[i] = (real)(2 * (int32_t)(words[2 * i + 1] & 1) - 1);
+    uint32_t radial[PAIRS];
+    uint32_t angular[PAIRS];
+    vec_wide counters = {0};
+    EACH (lane, WIDE_LANES)
+        counters[lane] = first_counter + (uint64_t)lane;
+    for (int i = 0; i < PAIRS; i += 2 * WIDE_LANES, counters += WIDE_LANES) {
+        vec_wide words[4];
+        scramble(stream, counters, words);
+        memcpy(radial + i, &(vec_wide[]){(words[0] & UINT32_MAX) | words[2] << 32}, VEC_BYTES);
+        memcpy(angular + i, &(vec_wide[]){(words[1] & UINT32_MAX) | words[3] << 32}, VEC_BYTES);
     }
-    real cosines[NUMBERS / 2];
-    real sines[NUMBERS / 2];
-    for (int i = 0; i < NUMBERS / 2; i += LANES) {
+    real uniforms[PAIRS];
+    real angles[PAIRS];
+    real sides[PAIRS];
+    for (int i = 0; i < PAIRS; i++) {
+        uniforms[i] = ((real)radial[i] + (real)0.5) * (real)0x1p-32;
+        angles[i] = (real)(int32_t)(angular[i] | 1) * (real)(0x1p-32 * 3.14159265358979323846);
+        sides[i] = (real)(2 * (int32_t)(angular[i] & 1) - 1);
+    }
+    real cosines[PAIRS];
+    real sines[PAIRS];
+    for (int i = 0; i < PAIRS; i += LANES) {
         const vec radius = vec_sqrt(vec_log2(vec_load(uniforms + i)) * (real)(-2 / LOG2_E));
         const vec angle = vec_load(angles + i);
         vec_store(cosines + i, radius * vec_load(sides + i) * alternating_series(angle * angle, 1));
         vec_store(sines + i, radius * angle * alternating_series(angle * angle, 2));
     }
-    for (int64_t i = 0; i < NUMBERS / 2; i++) {
+    for (int64_t i = 0; i < PAIRS; i++) {
         numbers[2 * i] = cosines[i];
         numbers[2 * i + 1] = sines[i];
     }

@@ -61,6 +61,7 @@ enum {
 typedef real vec __attribute__((vector_size(VEC_BYTES)));
 typedef real_int vec_mask __attribute__((vector_size(VEC_BYTES))); /* what a comparison gives */
 typedef real_bits vec_bits __attribute__((vector_size(VEC_BYTES)));
+typedef uint64_t vec_wide __attribute__((vector_size(VEC_BYTES)));
 typedef real vec_unaligned __attribute__((vector_size(VEC_BYTES), aligned(sizeof(real))));
 
 INLINE vec vec_splat(real x)
@@ -102,6 +103,7 @@ INLINE vec vec_abs(vec x)
  *   vec_any(mask)
  *   vec_load_first(from, count)    0 <= count <= LANES; the other lanes are 0, and not read
  *   vec_store_first(to, count, x)
+ *   vec_multiply_halves(x, factor) the low 32 bits of each wide lane, times a 32-bit factor
  *
  * It may also define faster forms of the steps that elementary.h names. */
 #if VEC_BYTES == 64

@@ -46,6 +46,11 @@ INLINE bool vec_any(vec_mask mask)
     return AVX2(movemask)((vec)mask) != 0;
 }
 
+INLINE vec_wide vec_multiply_halves(vec_wide x, uint32_t factor)
+{
+    return (vec_wide)_mm256_mul_epu32((__m256i)x, _mm256_set1_epi64x(factor));
+}
+
 INLINE vec vec_load_first(const real *from, int64_t count)
 {
     return AVX2(maskload)(from, (__m256i)(LANE_NUMBERS < (real_int)count));

@@ -45,6 +45,11 @@ INLINE bool vec_any(vec_mask mask)
     return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask) != 0;
 }
 
+INLINE vec_wide vec_multiply_halves(vec_wide x, uint32_t factor)
+{
+    return (vec_wide)_mm512_mul_epu32((__m512i)x, _mm512_set1_epi64(factor));
+}
+
 INLINE vec vec_load_first(const real *from, int64_t count)
 {
     return AVX512(maskz_loadu)((lane_set)((1U << count) - 1), from);

@@ -40,6 +40,11 @@ INLINE bool vec_any(vec_mask mask)
     return any != 0;
 }
 
+INLINE vec_wide vec_multiply_halves(vec_wide x, uint32_t factor)
+{
+    return (x & UINT32_MAX) * factor;
+}
+
 INLINE vec vec_load_first(const real *from, int64_t count)
 {
     vec x = {0};
