@@ -38,19 +38,20 @@ lmo_status lmo_array_allocate(lmo_context *context, int64_t rows, int64_t cols, 
     return LMO_OK;
 }
 
-static void copy_rows(void *job, lmo_range range)
+static void copy_entries(void *job, lmo_range range)
 {
-    const array_pair *pair = job;
-    const lmo_array to = lmo_array_rows(pair->to, range.begin, range.end);
-    const lmo_array from = lmo_array_rows(pair->from, range.begin, range.end);
-    const int64_t count = lmo_array_count(to);
+    const lmo_array to = ((const array_pair *)job)->to;
+    const lmo_array from = ((const array_pair *)job)->from;
+    const size_t size = lmo_dtype_size(to.dtype);
     if (to.dtype == from.dtype) {
-        memcpy(to.data, from.data, lmo_array_bytes(to));
+        const size_t offset = (size_t)range.begin * size;
+        memcpy((char *)to.data + offset, (const char *)from.data + offset,
+               (size_t)range.end * size - offset);
     } else if (to.dtype == LMO_F32) {
-        for (int64_t i = 0; i < count; i++)
+        for (int64_t i = range.begin; i < range.end; i++)
             ((float *)to.data)[i] = (float)((const double *)from.data)[i];
     } else {
-        for (int64_t i = 0; i < count; i++)
+        for (int64_t i = range.begin; i < range.end; i++)
             ((double *)to.data)[i] = (double)((const float *)from.data)[i];
     }
 }
@@ -58,8 +59,8 @@ static void copy_rows(void *job, lmo_range range)
 void lmo_array_copy(lmo_context *context, lmo_array to, lmo_array from)
 {
     if (to.data != from.data)
-        lmo_parallel_for(context, lmo_array_count(to), lmo_row_grain(1), copy_rows,
-                         &(array_pair){lmo_array_flat(to), lmo_array_flat(from)});
+        lmo_parallel_for(context, lmo_array_count(to), lmo_row_grain(1), copy_entries,
+                         &(array_pair){to, from});
 }
 
 lmo_status lmo_check_same_space(lmo_context *context, lmo_array a, const char *a_name, lmo_array b,
@@ -78,19 +79,18 @@ lmo_status lmo_check_same_space(lmo_context *context, lmo_array a, const char *a
  * that vectorises. */
 static double flag_non_finite(void *job, lmo_range range)
 {
-    const lmo_array rows = lmo_array_rows(*(const lmo_array *)job, range.begin, range.end);
-    const char *bytes = rows.data;
-    const int64_t count = lmo_array_count(rows);
+    const lmo_array *array = job;
+    const char *bytes = array->data;
     uint32_t narrow = 0;
     uint64_t wide = 0;
-    if (rows.dtype == LMO_F32) {
-        for (int64_t i = 0; i < count; i++) {
+    if (array->dtype == LMO_F32) {
+        for (int64_t i = range.begin; i < range.end; i++) {
             uint32_t bits;
             memcpy(&bits, bytes + 4 * i, 4);
             narrow |= (bits & 0x7f800000U) + 0x00800000U;
         }
     } else {
-        for (int64_t i = 0; i < count; i++) {
+        for (int64_t i = range.begin; i < range.end; i++) {
             uint64_t bits;
             memcpy(&bits, bytes + 8 * i, 8);
             wide |= (bits & 0x7ff0000000000000U) + 0x0010000000000000U;
@@ -102,8 +102,9 @@ static double flag_non_finite(void *job, lmo_range range)
 lmo_status lmo_check_finite(lmo_context *context, lmo_array array, lmo_status status,
                             const char *name)
 {
-    lmo_array entries = lmo_array_flat(array);
-    if (lmo_parallel_sum(context, entries.rows, lmo_row_grain(1), flag_non_finite, &entries) == 0)
+
+    if (lmo_parallel_sum(context, lmo_array_count(array), lmo_row_grain(1), flag_non_finite,
+                         &array) == 0)
         return LMO_OK;
     int64_t index = 0;
     while (isfinite(lmo_array_get(array, 0, index)))

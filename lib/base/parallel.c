@@ -51,9 +51,7 @@ static void store_term(void *job, lmo_range range)
 static double reduce(lmo_context *context, int64_t count, int64_t grain, lmo_term_task *task,
                      void *job, double (*combine)(double, double), double result)
 {
-    reduction self;
-    self.task = task;
-    self.job = job;
+    reduction self = {task, job, {0}};
     grain = lmo_round_up(lmo_max(1, lmo_divide_up(count, MAX_TERMS)), grain);
     lmo_parallel_for(context, count, grain, store_term, &self);
     for (int64_t piece = 0; piece * grain < count; piece++)

@@ -31,7 +31,7 @@ double lmo_parallel_max(lmo_context *context, int64_t count, int64_t grain, lmo_
 /* The grain, in rows, at which a light pass over rows of this many numbers repays a thread. */
 static inline int64_t lmo_row_grain(int64_t cols)
 {
-    return 1 + 16383 / cols;
+    return cols > 1 ? 1 + 16383 / cols : 16384;
 }
 
 #endif

@@ -55,8 +55,7 @@ static lmo_line lay_out(sliced_sum *self)
     int at = sum->source_count;
     for (int s = sum->source_count - 1; s >= 0; s--) {
         self->clouds[s] = sum->sources[s];
-        if (sum->sources[s].points.data == sum->at.data &&
-            sum->sources[s].points.rows == sum->at.rows)
+        if (lmo_is_at_source(sum, s))
             at = s;
     }
     self->clouds[sum->source_count] = (lmo_source){.points = sum->at};
@@ -121,7 +120,7 @@ static lmo_status take_memory(lmo_scratch *scratch, sliced_sum *self, lmo_line m
     const lmo_array at = self->sum->at;
     /* A round's keys take about as much memory as the points, unless that is little. */
     const int64_t affordable = lmo_max(at.cols, (1 << 16) / lmo_max(self->count, 1));
-    self->round_size = lmo_min(self->slices, lmo_min(affordable, MAX_ROUND));
+    self->round_size = lmo_max(1, lmo_min(self->slices, lmo_min(affordable, MAX_ROUND)));
     self->chunks = lmo_scratch_take(scratch, model.chunk_count, sizeof(lmo_chunk));
     for (int64_t s = 0; s < self->round_size; s++) {
         self->lines[s] = model;

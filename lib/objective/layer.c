@@ -157,8 +157,8 @@ void lmo_layer_forward(lmo_layer *self, lmo_array inputs, double *predictions)
     cover_grid(self, forward_cell, &job);
     if (self->weights)
         lmo_parallel_for(self->context, inputs.rows * self->neuron.outputs,
-                         lmo_round_up(lmo_row_grain(lmo_max(self->blocks, 1)), LMO_ALIGNMENT),
-                         add_shares, &job);
+                         lmo_round_up(lmo_row_grain(self->blocks), LMO_ALIGNMENT), add_shares,
+                         &job);
 }
 
 static void backward_cell(void *job, lmo_range range)

@@ -13,10 +13,11 @@
 enum {
     BATCH = 4
 };
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): `k` is being declared */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `k` is being declared */
 #define EACH(k, count) \
     UNROLL             \
     for (int k = 0; k < (count); k++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Σ terms[i] xⁱ */
 #define VEC_POLYNOMIAL(x, terms) vec_horner(x, terms, sizeof(terms) / sizeof *(terms))

@@ -24,7 +24,7 @@ INLINE real real_abs(real x)
 INLINE real row_largest(const real *x, int64_t count)
 {
     real largest = 0;
-    if (count <= 4 || count < LANES) {
+    if (count < lmo_max(5, LANES)) {
         for (int64_t i = 0; i < count; i++)
             largest = real_abs(x[i]) > largest ? real_abs(x[i]) : largest;
         return largest;

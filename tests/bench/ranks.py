@@ -19,6 +19,6 @@ def seconds(ranks, case):
 
 def rows(_context):
     for case, (work, required) in CASES.items():
-        times = [(seconds(2, case), seconds(1, case)) for _ in range(3)]
+        times = [(seconds(2, case), seconds(1, case)) for _ in range(8)]
         two, one = (min(column) for column in zip(*times, strict=True))
         yield Row(work, two, "one rank", one, required)

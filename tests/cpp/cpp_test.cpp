@@ -206,7 +206,7 @@ START_TEST(handles_go_in_any_order_and_take_their_lambdas_with_the_last)
         ck_assert(watch.expired());
         ck_assert_double_eq(d.x, 64 >> runs);
     } while (std::next_permutation(order.begin(), order.end()));
-}
+} // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of a moved capture
 END_TEST
 
 START_TEST(a_callback_may_destroy_every_handle)
