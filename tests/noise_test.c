@@ -224,8 +224,8 @@ START_TEST(the_noise_is_box_muller_on_philox)
     const philox4x32_key_t key = {{0x9abcdef0, 0x12345678}};
     double worst = 0;
     for (uint32_t i = 0; i < 1000; i++) {
-        const philox4x32_ctr_t bits =
-            philox4x32((philox4x32_ctr_t){{i / 4, 0, 3 << 8 | 1, 0}}, key);
+        const philox4x32_ctr_t counter = {{i / 4, 0, 3 << 8 | 1, 0}};
+        const philox4x32_ctr_t bits = philox4x32(counter, key);
         const uint32_t *pair = bits.v + (i & 2);
         const double radius = sqrt(-2 * log((pair[0] + 0.5) * 0x1p-32));
         const double angle = (int32_t)(pair[1] | 1) * 0x1p-32 * M_PI;
