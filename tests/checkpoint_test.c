@@ -20,6 +20,7 @@
 enum {
     VERSION_WORD = 1,
     SIZE_WORD = 2,
+    DECAY_WORD = 23,
     STEP_WORD = 29,
     CLOCK_WORD = 30,
     S_WORD = 31,
@@ -212,6 +213,7 @@ START_TEST(right_checksums_do_not_excuse_impossible_contents)
         {S_WORD, bits_of(0), "no run can reach"},
         {STATE_WORD, bits_of(INFINITY), "no run can reach"},
         {PLAN_WORD + 1, 9, "no run can reach"},
+        {PLAN_WORD + 1, UINT64_C(1) << 32, "no run can reach"},
         {HEADER_WORDS + 3, bits_of(NAN), "positions has a NaN in row 1"},
         {weights, bits_of(-0.5), "impossible weight"},
         {weights, bits_of(0.5), "do not sum to 1"},
@@ -228,6 +230,10 @@ START_TEST(right_checksums_do_not_excuse_impossible_contents)
     shorter.size -= 8;
     forge(shorter, SIZE_WORD, (uint64_t)shorter.size);
     assert_refused(stepper, shorter, LMO_ERROR_FORMAT, "does not fit its settings");
+
+    const bytes signed_zero = save(stepper);
+    forge(signed_zero, DECAY_WORD, bits_of(-0.0));
+    assert_refused(stepper, signed_zero, LMO_ERROR_ARGUMENT, "decay is -0");
 
     const bytes later = save(stepper);
     forge(later, STEP_WORD, 12345);

@@ -169,7 +169,7 @@ static bool decode_all(const char *items, const description *array, table *numbe
 
 bool npy_read(const char *bytes, size_t size, table *numbers)
 {
-    description array;
+    description array = {0};
     size_t offset, claimed;
     *numbers = (table){0};
     TRY(read_header(bytes, size, &array, &offset));

@@ -54,10 +54,10 @@ static void match_integer(cursor *self, const char *name, int64_t own)
 
 static void match_real(cursor *self, const char *name, double own)
 {
-    double saved = own;
+    double saved = own + 0; /* a setting of -0 is stored as 0 */
     carry(self, &saved);
     const int digits = fabs(saved - own) > 1e-5 * fabs(own) ? 6 : 17;
-    if (saved != own && self->status == LMO_OK)
+    if ((saved != own || !signbit(saved) != !signbit(own + 0)) && self->status == LMO_OK)
         self->status = LMO_REFUSE(self->context, "%s is %.*g in the checkpoint and %.*g here", name,
                                   digits, saved, digits, own);
 }
@@ -103,7 +103,8 @@ static void carry_course(cursor *self, lmo_course *course)
     carry(self, &schedule);
     carry(self, &course->last);
     carry(self, &course->steps);
-    course->schedule = (lmo_schedule)schedule;
+    course->schedule =
+        (uint64_t)schedule <= LMO_SCHEDULE_COSINE ? (lmo_schedule)schedule : LMO_SCHEDULE_MAX_ENUM;
 }
 
 static void carry_resumption(cursor *self, lmo_resumption *state)
@@ -155,7 +156,7 @@ static bool is_length(double x)
 
 static bool is_sound_course(lmo_course course)
 {
-    return (uint32_t)course.schedule <= LMO_SCHEDULE_COSINE && is_length(course.first) &&
+    return course.schedule != LMO_SCHEDULE_MAX_ENUM && is_length(course.first) &&
            is_length(course.last) && course.steps >= 0;
 }
 
