@@ -54,9 +54,14 @@ static double longest_step(const lmo_plan *plan, int64_t into_finish)
 {
     if (into_finish >= plan->finish.steps)
         return 0;
+    if (into_finish < 0)
+        return 0.5 * plan->scales.distance;
+    /* A noisy gradient, as from slices, throws some particles far by chance, with no phase to
+     * follow. */
+    if (isinf(plan->scales.reach))
+        return 0.1 * plan->scales.distance;
     /* Beyond the kernel's reach a particle feels only the others, and must not flee from them. */
-    const bool pulls_from_afar = into_finish < 0 || isinf(plan->scales.reach);
-    return pulls_from_afar ? 0.5 * plan->scales.distance : 0.03 * detail_of(plan->scales);
+    return 0.03 * detail_of(plan->scales);
 }
 
 lmo_leg lmo_plan_leg(const lmo_plan *plan, int64_t step)
