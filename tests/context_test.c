@@ -159,6 +159,11 @@ START_TEST(a_run_goes_on_in_both_halves_of_a_fork)
 
     const pid_t child = fork();
     ck_assert(child >= 0);
+#ifdef __SANITIZE_THREAD__
+    /* The sanitizer cannot follow a thread that is started after such a fork. */
+    if (child == 0 && lmo_context_set_threads(context, 1))
+        _exit(1);
+#endif
     const bool failed = lmo_stepper_run(stepper, objective, 1) ||
                         lmo_stepper_run(stepper, unfactored, 1) ||
                         !same_bits(problem.x, expected) || lmo_context_set_threads(context, 2);
