@@ -45,8 +45,15 @@ suites = [
   'update',
   'version',
 ]
+# These take the others' loops through billions of pairs.
+long_suites = ['automatic', 'hard_cases', 'three_rings']
 foreach name : suites
-  test(name, executable(name + '_test', name + '_test.c', dependencies: support_dep), timeout: 600)
+  test(
+    name,
+    executable(name + '_test', name + '_test.c', dependencies: support_dep),
+    suite: name in long_suites ? ['long'] : [],
+    timeout: 600,
+  )
 endforeach
 
 python = find_program('python3')
