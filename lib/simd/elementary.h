@@ -146,11 +146,4 @@ INLINE void vec_rsqrt_each(const vec *x, vec *y, int count)
     vec_refine_rsqrt(x, y, count, LMO_BITS == 32 ? 1 : 3);
 }
 
-INLINE vec vec_rsqrt(vec x)
-{
-    vec y;
-    vec_rsqrt_each(&x, &y, 1);
-    return y;
-}
-
 #endif
