@@ -2,6 +2,7 @@
 
 #include "file.h"
 #include "message.h"
+#include "number.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -59,7 +60,8 @@ static bool load_cloud(const options *given, const char *path, const char *weigh
         return FAIL("%s: %s", path, failure());
     if (!weights)
         return true;
-    hints = (text_hints){.decimal = hints.decimal, .one_column = true};
+    /* A first weight of 0 is no puzzle, since a header of 0 would make one weight too many. */
+    hints = (text_hints){.decimal = hints.decimal, .header = HEADER_ABSENT, .one_column = true};
     TRY(load_table(weights, hints, &loaded->weights));
     return normalise_weights(&loaded->weights, loaded->points.rows) ||
            FAIL("%s: %s", weights, failure());
@@ -73,6 +75,12 @@ static bool check_columns(const options *given, const table *source, const table
     for (int64_t col = 0; source->names && target->names && col < source->cols; col++) {
         if (strcasecmp(source->names[col], target->names[col]) == 0)
             continue;
+        /* --header covers both files, so it could cost the one without a header its first point. */
+        if (given->header && (is_number(source->names[col]) || is_number(target->names[col])))
+            return FAIL("--header names column %" PRId64 " \"%s\" in %s and \"%s\" in %s, so one "
+                        "of those rows may be a point; give both files the same header",
+                        col + 1, source->names[col], given->source, target->names[col],
+                        given->target);
         for (int64_t other = 0; other < target->cols; other++)
             if (strcasecmp(source->names[col], target->names[other]) == 0)
                 return FAIL("\"%s\" is column %" PRId64 " of %s and column %" PRId64 " of %s; put "

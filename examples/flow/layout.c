@@ -91,24 +91,7 @@ static bool counts_columns(const sheet *cells, int64_t row)
         if (strcmp(sheet_cells(cells, row)[col], name) != 0)
             return false;
     }
-    return cols > 1;
-}
-
-static bool is_fraction(const char *cell)
-{
-    return strpbrk(cell, ".,eE") != NULL;
-}
-
-static bool refuse_numbered_columns(const sheet *cells, int64_t row)
-{
-    if (row + 1 == cells->row_count || !counts_columns(cells, row))
-        return true;
-    for (int64_t below = row + 1; below < cells->row_count; below++)
-        if (count_cells(cells, below, is_fraction) < cells->rows[below].extent)
-            return true;
-    return FAIL("line %" PRId64 ": 0, 1, ... may be a point or the names of the columns; pass "
-                "--no-header or --header",
-                cells->rows[row].line);
+    return true;
 }
 
 static bool find_header(const sheet *cells, header_hint hint, layout *found)
@@ -121,8 +104,11 @@ static bool find_header(const sheet *cells, header_hint hint, layout *found)
     } else if (hint == HEADER_PRESENT) {
         found->has_header = true;
         found->first_row++;
-    } else if (hint == HEADER_UNKNOWN && found->first_row < cells->row_count) {
-        return refuse_numbered_columns(cells, found->first_row);
+    } else if (hint == HEADER_UNKNOWN && found->first_row + 1 < cells->row_count &&
+               counts_columns(cells, found->first_row)) {
+        return FAIL("line %" PRId64 ": the row counts from 0, so it may be a point or a data "
+                    "frame's names for the columns; pass --no-header or --header",
+                    cells->rows[found->first_row].line);
     }
     return true;
 }

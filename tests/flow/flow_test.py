@@ -47,7 +47,7 @@ class FlowTest(ProgramTest):
             self.assertRegex(self.said, rf"at step 0, \S+ at step {steps}\b")
 
     def test_other_kernels_default_to_the_median_bandwidth_and_drmmd(self):
-        source, target = self.write("source", "0\n9\n"), self.write("target", "0\n1\n3\n")
+        source, target = self.write("source", "9\n0\n"), self.write("target", "1\n0\n3\n")
         chosen = self.succeed(source, target, "--kernel=imq", "--steps=20")
         spelled_out = "--kernel=imq --objective=drmmd --bandwidth=2 --lambda=1e-3 --steps=20"
         self.assertEqual(chosen, self.succeed(source, target, *spelled_out.split()))
@@ -93,6 +93,10 @@ class FlowTest(ProgramTest):
         self.succeed(*files, "--steps=0", "--source-weights", self.write("weights", "1 3 0\n"))
         expected = energy_mmd([source[0]] + [source[1]] * 3, target)
         self.assertAlmostEqual(self.reported()[0] / expected, 1, delta=1e-5)
+
+    def test_a_first_weight_of_zero_is_no_header(self):
+        files = self.write("rows", "5,5\n1,2\n"), "--target-weights", self.write("w", "0\n1\n")
+        self.assertEqual(self.points("-n1", "--steps=0", *files), [[1, 2]])
 
     def test_bad_weights_are_refused(self):
         data = self.write("data", "1\n2\n")

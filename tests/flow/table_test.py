@@ -81,7 +81,11 @@ AMBIGUOUS = [
     ("w\n1,5\n2,5\n", {"--decimal point": "1,5\n2,5\n", "--decimal comma": "w\n1.5\n2.5\n"}),
     ("1,05\n2,5\n", {"--decimal point": "1,5\n2,5\n", "--decimal comma": "1.05\n2.5\n"}),
     ("x,2020\n1,2\n", {"--header": "x,2020\n1,2\n"}),
-    ("0,1\n0.5,2.5\n", {"--header": "0,1\n0.5,2.5\n", "--no-header": "0,1\n0.5,2.5\n"}),
+]
+# As data frames save columns that have no names.
+AMBIGUOUS += [
+    (text, {"--header": text, "--no-header": text})
+    for text in ["0,1\n0.5,2.5\n", "0,1,2\n255,16,3\n", "0,1\n0.5,3\n", "0\n0.5\n", "0\n7\n"]
 ]
 
 
@@ -111,6 +115,13 @@ class TableTest(ProgramTest):
         for flag, rows in [("--header", 1), ("--no-header", 2)]:
             self.copy("0,1\n0.5,2.5\n", flag)
             self.assertIn(f"Moving {rows} x 2", self.said)
+
+    def test_the_header_of_one_file_does_not_cost_the_other_a_point(self):
+        plain = self.write("plain.csv", "3,4\n5,6\n")
+        for header in ["0,1", "x,y"]:
+            named = self.write("named.csv", header + "\n7,8\n")
+            for files in [(plain, named), (named, plain)]:
+                self.refuse(["may be a point", "plain.csv"], *files, "--header")
 
     def test_numbers_come_back_exactly(self):
         draws = random.Random(1)
