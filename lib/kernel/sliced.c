@@ -3,6 +3,7 @@
  * A few slices make a round, which shares one pass over the points. */
 #include "kernel/sum.h"
 
+#include "base/context.h"
 #include "base/integer.h"
 #include "base/parallel.h"
 #include "kernel/directions.h"
@@ -295,7 +296,9 @@ static double sum_lines(sliced_sum *self)
     const int64_t lines = self->projection.directions.rows;
     const int64_t buckets = self->lines[0].bucket_count;
     const int64_t at_once = self->overflow ? 1 : lines;
-    const int64_t grain = lmo_divide_up(BUCKET_SIZE / 4 * buckets, self->count);
+    /* Neighbours share cache lines in every chunk, so a thread takes a long row of buckets. */
+    const int64_t grain = lmo_max(lmo_divide_up(BUCKET_SIZE / 4 * buckets, self->count),
+                                  buckets / (16 * self->context->threads));
     for (self->first_line = 0; self->first_line < lines; self->first_line += at_once)
         lmo_parallel_for(self->context, at_once * buckets, grain, sum_buckets, self);
     double square = 0;

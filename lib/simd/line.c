@@ -1,5 +1,6 @@
 #include "simd/line.h"
 
+#include "simd/elementary.h"
 #include "simd/radix.h"
 
 /* A workspace, cut up for `count` keys. */
@@ -14,7 +15,8 @@ typedef struct bench {
 enum {
     CURSOR_BYTES = 2 * sizeof(int32_t) << MAX_DIGIT_BITS,
     KEYS_PER_CACHE_LINE = LMO_ALIGNMENT / sizeof(real),
-    RUNS_AHEAD = 4 /* that are prefetched */
+    RUNS_AHEAD = 4, /* that are prefetched */
+    HAND = 8        /* keys that are dealt together */
 };
 
 static bench set_bench(void *workspace, int64_t count)
@@ -35,9 +37,23 @@ INLINE void prefetch(const real *first, int64_t count)
     __builtin_prefetch(first + count);
 }
 
+/* Scattered stores that miss the cache wait one by one, so their lines are brought in first.
+ * Writing them does that faster than prefetching. */
+static real *claim(real *first, int64_t count)
+{
+    return memset(first, 0, (size_t)count * sizeof *first);
+}
+
 static int32_t last_cell(const lmo_line *line)
 {
     return (int32_t)(line->bucket_count * LMO_CELLS_PER_BUCKET - 1);
+}
+
+/* The grid's end cells take the keys beyond it. */
+INLINE int32_t cell_of(real key, real low, real span, int32_t top)
+{
+    const real offset = (key > low ? key : low) - low;
+    return level_of(offset < span ? offset : span, span, top);
 }
 
 static void divide(lmo_line *line, const void *sample, void *workspace)
@@ -56,7 +72,7 @@ static void divide(lmo_line *line, const void *sample, void *workspace)
     int32_t cell = last_cell(line);
     for (int64_t bucket = line->bucket_count - 1; bucket >= 0; bucket--) {
         const real first_key = keys[self.order[bucket * LMO_SAMPLES_PER_BUCKET]];
-        for (; cell >= level_of(first_key, low, span, last_cell(line)); cell--)
+        for (; cell >= cell_of(first_key, low, span, last_cell(line)); cell--)
             line->bucket_of_cell[cell] = (uint16_t)bucket;
     }
 }
@@ -70,11 +86,26 @@ static void find_buckets(const lmo_line *line, const real *keys, int64_t count,
     const int32_t top = last_cell(line);
     INDEPENDENT
     for (int64_t i = 0; i < count; i++)
-        buckets[i] = (uint16_t)level_of(keys[i], low, span, top);
+        buckets[i] = (uint16_t)cell_of(keys[i], low, span, top);
     const uint16_t *bucket_of_cell = line->bucket_of_cell;
     UNROLL
     for (int64_t i = 0; i < count; i++)
         buckets[i] = bucket_of_cell[buckets[i]];
+}
+
+/* Turns the buckets of a few keys into their places, and puts them there. All cursors are read
+ * first, because a load is slow behind a store whose address is still being looked up. */
+INLINE void deal_hand(const real *keys, uint16_t *places, int size, int32_t *cursors, real *dealt)
+{
+    int64_t hand[HAND];
+    EACH (k, size)
+        hand[k] = places[k];
+    EACH (k, size)
+        hand[k] = cursors[hand[k]]++;
+    EACH (k, size)
+        places[k] = (uint16_t)hand[k];
+    EACH (k, size)
+        dealt[hand[k]] = keys[k] + 0; /* -0 becomes +0 */
 }
 
 static void deal(const lmo_line *line, int64_t chunk, const void *keys)
@@ -93,18 +124,15 @@ static void deal(const lmo_line *line, int64_t chunk, const void *keys)
         cursors[places[i]]++;
     accumulate(cursors, line->bucket_count);
 
-    /* Scattered stores that miss the cache wait one by one, so their lines are fetched first. */
-    real *dealt = (real *)line->keys + chunk * line->chunk_size;
-    prefetch(dealt, count);
-    UNROLL
-    for (int64_t i = 0; i < count; i++) {
-        places[i] = (uint16_t)cursors[places[i]]++;
-        dealt[places[i]] = ((const real *)keys)[i] + 0; /* -0 becomes +0 */
-    }
+    real *dealt = claim((real *)line->keys + chunk * line->chunk_size, count);
+    const int64_t in_hands = count - count % HAND;
+    for (int64_t i = 0; i < in_hands; i += HAND)
+        deal_hand((const real *)keys + i, places + i, HAND, cursors, dealt);
+    for (int64_t i = in_hands; i < count; i++)
+        deal_hand((const real *)keys + i, places + i, 1, cursors, dealt);
     if (!own.weights)
         return;
-    real *weights = (real *)line->weights + chunk * line->chunk_size;
-    prefetch(weights, count);
+    real *weights = claim((real *)line->weights + chunk * line->chunk_size, count);
     for (int64_t i = 0; i < count; i++)
         weights[places[i]] = (real)(own.factor * own.weights[i]);
 }

@@ -24,13 +24,11 @@ typedef struct radix_sort {
     int64_t count;
 } radix_sort;
 
-/* Where a key stands among the levels from 0 to `top`. It never falls as the key rises. Unlike a
- * reciprocal, the division holds for the narrowest span. */
-INLINE int32_t level_of(real key, real low, real span, int32_t top)
+/* Where a key stands among the levels from 0 to `top`, given 0 <= offset <= span. It never falls as
+ * the key rises. Unlike a reciprocal, the division holds for the narrowest span. */
+INLINE int32_t level_of(real offset, real span, int32_t top)
 {
-    const real share = (key - low) / span;
-    const real raised = share > 0 ? share : 0;
-    return (int32_t)((raised < 1 ? raised : 1) * (real)top);
+    return (int32_t)(offset / span * (real)top);
 }
 
 /* Turns counts into the places where each kind starts. */
@@ -83,7 +81,7 @@ INLINE bool find_levels(radix_sort sort, const int32_t *order, int64_t count, bo
         return false;
     for (int64_t k = 0; k < count; k++) {
         const int64_t index = is_whole ? k : order[k];
-        sort.levels[index] = level_of(sort.keys[index], low, high - low, (1 << bits) - 1);
+        sort.levels[index] = level_of(sort.keys[index] - low, high - low, (1 << bits) - 1);
     }
     return true;
 }
