@@ -1,5 +1,5 @@
 /** @file
- * liblmo: optimisation over probability measures by particles. This header includes all the others.
+ * liblmo: optimisation over probability measures by particles. This header declares all of liblmo.
  *
  *     particles -> objective -> gradient -> a norm's oracle -> direction -> stepper -> particles
  *
