@@ -57,19 +57,35 @@ void *test_allocate(int64_t count, size_t size)
     return keep(calloc(count > 0 ? (size_t)count : 1, size), free);
 }
 
-int variant_count(void)
+static int widest_isa(void)
 {
     lmo_context *probe;
     if (lmo_context_create(&probe) != LMO_OK)
         abort();
-    const int count = 2 * (int)lmo_context_isa(probe);
+    const lmo_isa isa = lmo_context_isa(probe);
     lmo_context_destroy(probe);
-    return count;
+    return (int)isa;
+}
+
+/* The instruction sets share all code that deals with threads, and ThreadSanitizer is slowest on
+ * the narrow ones. */
+static int narrowest_isa(void)
+{
+#ifdef __SANITIZE_THREAD__
+    return widest_isa();
+#else
+    return LMO_ISA_PORTABLE;
+#endif
+}
+
+int variant_count(void)
+{
+    return 2 * (widest_isa() - narrowest_isa() + 1);
 }
 
 lmo_dtype use_variant(int index)
 {
-    const lmo_isa isa = (lmo_isa)(LMO_ISA_PORTABLE + index / 2);
+    const lmo_isa isa = (lmo_isa)(narrowest_isa() + index / 2);
     ASSERT_OK(lmo_context_set_isa_limit(context, isa));
     ck_assert_int_eq(lmo_context_isa(context), isa);
     return index % 2 == 0 ? LMO_F64 : LMO_F32;
