@@ -298,7 +298,7 @@ static double sum_lines(sliced_sum *self)
     const int64_t at_once = self->overflow ? 1 : lines;
     /* Neighbours share cache lines in every chunk, so a thread takes a long row of buckets. */
     const int64_t grain = lmo_max(lmo_divide_up(BUCKET_SIZE / 4 * buckets, self->count),
-                                  buckets / (16 * self->context->threads));
+                                  buckets / 16 / self->context->threads);
     for (self->first_line = 0; self->first_line < lines; self->first_line += at_once)
         lmo_parallel_for(self->context, at_once * buckets, grain, sum_buckets, self);
     double square = 0;
