@@ -42,6 +42,7 @@ if meson.is_subproject()
   subdir_done()
 endif
 
+subdir('tools')
 subdir('examples')
 
 check_dep = dependency('check', required: get_option('tests'))

@@ -12,12 +12,12 @@ enum {
 
 typedef struct loop {
     int64_t count, grain;
-    lmo_task *task;
+    lmo_range_fn *task;
     void *job;
 } loop;
 
 typedef struct reduction {
-    lmo_term_task *task;
+    lmo_term_fn *task;
     void *job;
     double terms[MAX_TERMS];
 } reduction;
@@ -30,7 +30,8 @@ static void run_piece(void *job, int64_t piece, int worker)
                (lmo_range){begin, lmo_min(begin + self->grain, self->count), piece, worker});
 }
 
-void lmo_parallel_for(lmo_context *context, int64_t count, int64_t grain, lmo_task *task, void *job)
+void lmo_parallel_for(lmo_context *context, int64_t count, int64_t grain, lmo_range_fn *task,
+                      void *job)
 {
     loop self = {count, grain, task, job};
     const int64_t pieces = lmo_divide_up(count, grain);
@@ -48,7 +49,7 @@ static void store_term(void *job, lmo_range range)
     self->terms[range.piece] = self->task(self->job, range);
 }
 
-static double reduce(lmo_context *context, int64_t count, int64_t grain, lmo_term_task *task,
+static double reduce(lmo_context *context, int64_t count, int64_t grain, lmo_term_fn *task,
                      void *job, double (*combine)(double, double), double result)
 {
     reduction self = {task, job, {0}};
@@ -69,13 +70,13 @@ static double larger_or_nan(double a, double b)
     return a > b || isnan(a) ? a : b;
 }
 
-double lmo_parallel_sum(lmo_context *context, int64_t count, int64_t grain, lmo_term_task *task,
+double lmo_parallel_sum(lmo_context *context, int64_t count, int64_t grain, lmo_term_fn *task,
                         void *job)
 {
     return reduce(context, count, grain, task, job, add, 0);
 }
 
-double lmo_parallel_max(lmo_context *context, int64_t count, int64_t grain, lmo_term_task *task,
+double lmo_parallel_max(lmo_context *context, int64_t count, int64_t grain, lmo_term_fn *task,
                         void *job)
 {
     return reduce(context, count, grain, task, job, larger_or_nan, -INFINITY);

@@ -14,18 +14,18 @@ typedef struct lmo_range {
     int worker;    /* picks a workspace; it must not affect the result */
 } lmo_range;
 
-typedef void lmo_task(void *job, lmo_range range);
-typedef double lmo_term_task(void *job, lmo_range range);
+typedef void lmo_range_fn(void *job, lmo_range range);
+typedef double lmo_term_fn(void *job, lmo_range range);
 
 /* Covers [0, count) with ranges of `grain` items; the last may be shorter. */
-void lmo_parallel_for(lmo_context *context, int64_t count, int64_t grain, lmo_task *task,
+void lmo_parallel_for(lmo_context *context, int64_t count, int64_t grain, lmo_range_fn *task,
                       void *job);
 
 /* The sum of the tasks' results, in order, and the largest of them, which is NaN if any is. The
  * ranges are a multiple of `grain` long. */
-double lmo_parallel_sum(lmo_context *context, int64_t count, int64_t grain, lmo_term_task *task,
+double lmo_parallel_sum(lmo_context *context, int64_t count, int64_t grain, lmo_term_fn *task,
                         void *job);
-double lmo_parallel_max(lmo_context *context, int64_t count, int64_t grain, lmo_term_task *task,
+double lmo_parallel_max(lmo_context *context, int64_t count, int64_t grain, lmo_term_fn *task,
                         void *job);
 
 /* The grain, in rows, at which a light pass over rows of this many numbers repays a thread. */

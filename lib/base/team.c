@@ -9,10 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What a roll call announces, with a size. Ranks that announce different things have gone different
+/* What a handshake announces, with a size. Ranks that announce different things have gone different
  * ways, and would hang or mix up their data. */
 typedef enum intent {
-    SETTLE,
+    AGREE,
     SUM,
     MAXIMUM,
     GATHER,
@@ -47,7 +47,7 @@ static lmo_status take_up_failure(lmo_team *team, lmo_status own, int rank)
     return LMO_FAIL(context, news.status, "rank %d: %s", rank, news.message);
 }
 
-static lmo_status call_roll(lmo_team *team, lmo_status own, intent next, int64_t size)
+static lmo_status handshake(lmo_team *team, lmo_status own, intent next, int64_t size)
 {
     const lmo_collectives *link = &team->collectives;
     const double announced = (double)(size * INTENT_COUNT + next);
@@ -62,10 +62,10 @@ static lmo_status call_roll(lmo_team *team, lmo_status own, intent next, int64_t
                       "the ranks are not making the same call on the same objective");
 }
 
-lmo_status lmo_team_close_roll(lmo_team *team, lmo_status status)
+lmo_status lmo_team_share_status(lmo_team *team, lmo_status status)
 {
     if (!team->knows_of_failure)
-        status = call_roll(team, status, SETTLE, 0);
+        status = handshake(team, status, AGREE, 0);
     team->knows_of_failure = false;
     return status;
 }
@@ -76,7 +76,7 @@ static lmo_status reduce(lmo_team *team, double *values, int64_t count, intent o
         return LMO_OK;
     const lmo_collectives *link = &team->collectives;
     LMO_TRY(lmo_check_range(team->context, count, 0, INT_MAX, "the length of a sum over ranks"));
-    LMO_TRY(call_roll(team, LMO_OK, operation, count));
+    LMO_TRY(handshake(team, LMO_OK, operation, count));
     return check_transport(
         team, link->reduce(link->communicator, values, (int)count, operation == MAXIMUM));
 }
@@ -117,7 +117,7 @@ static lmo_status gather(lmo_team *team, lmo_array all, const int *counts, const
     const int64_t row_bytes = all.cols * (int64_t)lmo_dtype_size(all.dtype);
     LMO_TRY(lmo_check_range(team->context, row_bytes, 0, INT_MAX,
                             "the bytes in a row that ranks exchange"));
-    LMO_TRY(call_roll(team, LMO_OK, GATHER, all.rows * row_bytes));
+    LMO_TRY(handshake(team, LMO_OK, GATHER, all.rows * row_bytes));
     return check_transport(
         team, link->gather(link->communicator, all.data, (int)row_bytes, counts, offsets));
 }
@@ -146,7 +146,7 @@ int64_t lmo_team_part(const lmo_team *team, int64_t rows, int end)
     return rows * (team->collectives.rank + end) / team->collectives.size;
 }
 
-lmo_status lmo_team_pool(lmo_team *team, lmo_array all)
+lmo_status lmo_team_allgather(lmo_team *team, lmo_array all)
 {
     const int size = team->collectives.size;
     LMO_TRY(lmo_check_range(team->context, all.rows, 0, INT_MAX,

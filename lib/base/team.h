@@ -1,9 +1,9 @@
 /* The processes that hold one particle system between them. A NULL team is this process alone, for
  * which every function here does nothing.
  *
- * A failure on one rank must not leave the others waiting. So each exchange opens with a roll call,
- * and each public function closes with one, lmo_team_settle(). A rank that fails just returns, as
- * it would alone; its closing roll call meets the others' next one, and they all take up its
+ * A failure on one rank must not leave the others waiting. So each exchange opens with a handshake,
+ * and each public function closes with one, lmo_team_agree(). A rank that fails just returns, as
+ * it would alone; its closing handshake meets the others' next one, and they all take up its
  * status. */
 #ifndef LMO_BASE_TEAM_H
 #define LMO_BASE_TEAM_H
@@ -25,13 +25,13 @@ typedef struct lmo_team {
 lmo_status lmo_team_join(lmo_team *team, lmo_array own);
 void lmo_team_leave(lmo_team *team);
 
-lmo_status lmo_team_close_roll(lmo_team *team, lmo_status status);
+lmo_status lmo_team_share_status(lmo_team *team, lmo_status status);
 
 /* LMO_OK if all ranks succeeded. Otherwise the status of the first that failed, with its message.
  */
-static inline lmo_status lmo_team_settle(lmo_team *team, lmo_status status)
+static inline lmo_status lmo_team_agree(lmo_team *team, lmo_status status)
 {
-    const lmo_status agreed = team ? lmo_team_close_roll(team, status) : LMO_OK;
+    const lmo_status agreed = team ? lmo_team_share_status(team, status) : LMO_OK;
     return agreed != LMO_OK ? agreed : status;
 }
 
@@ -55,8 +55,8 @@ lmo_array lmo_team_own_rows(const lmo_team *team, lmo_array all);
 
 /* Work on the rows of an array that all ranks hold is split evenly. This rank's part starts at
  * lmo_team_part(team, rows, 0) and ends at lmo_team_part(team, rows, 1). Once each has filled its
- * part, lmo_team_pool() fills the rest. */
+ * part, lmo_team_allgather() fills the rest. */
 int64_t lmo_team_part(const lmo_team *team, int64_t rows, int end);
-lmo_status lmo_team_pool(lmo_team *team, lmo_array all);
+lmo_status lmo_team_allgather(lmo_team *team, lmo_array all);
 
 #endif

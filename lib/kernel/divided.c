@@ -52,9 +52,10 @@ lmo_status lmo_divided_sum(lmo_context *context, const lmo_sum *sum)
     if (begin < end)
         LMO_TRY(sum_part(context, sum, begin, end));
     if (sum->gradient.data)
-        LMO_TRY(lmo_team_pool(sum->team, sum->gradient));
+        LMO_TRY(lmo_team_allgather(sum->team, sum->gradient));
     for (int s = 0; s < sum->source_count; s++)
         if (sum->sources[s].potential)
-            LMO_TRY(lmo_team_pool(sum->team, lmo_vector_f64(sum->sources[s].potential, count)));
+            LMO_TRY(
+                lmo_team_allgather(sum->team, lmo_vector_f64(sum->sources[s].potential, count)));
     return LMO_OK;
 }

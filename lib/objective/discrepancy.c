@@ -210,9 +210,9 @@ lmo_status lmo_objective_witness(lmo_objective *objective, const lmo_particles *
 {
     const lmo_discrepancy *self = objective ? lmo_as_discrepancy(objective) : NULL;
     if (objective && !self)
-        return lmo_team_settle(lmo_particles_team(particles),
-                               LMO_FAIL(lmo_context_of(objective), LMO_ERROR_UNSUPPORTED,
-                                        "only MMD and DrMMD have a witness"));
+        return lmo_team_agree(lmo_particles_team(particles),
+                              LMO_FAIL(lmo_context_of(objective), LMO_ERROR_UNSUPPORTED,
+                                       "only MMD and DrMMD have a witness"));
     const lmo_query query = {.at = &at,
                              .gradient = gradient,
                              .variation = witness,

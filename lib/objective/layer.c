@@ -125,7 +125,7 @@ static cell cell_at(const lmo_layer *self, int64_t index)
     return (cell){slab, neuron, row, block};
 }
 
-static void cover_grid(const lmo_layer *self, lmo_task *task, pass *job)
+static void cover_grid(const lmo_layer *self, lmo_range_fn *task, pass *job)
 {
     const int64_t slabs = lmo_divide_up(self->inputs.rows, self->slab_rows);
     lmo_parallel_for(self->context, slabs * self->blocks, 1, task, job);

@@ -327,11 +327,11 @@ lmo_status lmo_objective_predict(const lmo_objective *objective, const lmo_parti
     lmo_team *team = lmo_particles_team(particles);
     const lmo_status checked = check_prediction(objective, particles, inputs, predictions);
     if (checked != LMO_OK)
-        return lmo_team_settle(team, checked);
+        return lmo_team_agree(team, checked);
     LMO_SCRATCH(scratch, lmo_context_of(objective));
     lmo_array all = {0};
-    LMO_TRY(lmo_team_settle(
-        team, predict((const network *)objective, &scratch, particles, inputs, &all)));
+    LMO_TRY(lmo_team_agree(team,
+                           predict((const network *)objective, &scratch, particles, inputs, &all)));
     lmo_scatter(scratch.context, predictions, all);
     return LMO_OK;
 }

@@ -161,12 +161,12 @@ lmo_status lmo_objective_answer(lmo_objective *objective, const lmo_particles *p
     lmo_team *team = lmo_particles_team(particles);
     const lmo_status checked = check_arguments(objective, particles, query);
     if (checked != LMO_OK)
-        return lmo_team_settle(team, checked);
+        return lmo_team_agree(team, checked);
     LMO_HOLD(held, particles);
     LMO_SCRATCH(scratch, lmo_context_of(objective));
     lmo_evaluation evaluation = {0};
     lmo_array variation = {0};
-    LMO_TRY(lmo_team_settle(
+    LMO_TRY(lmo_team_agree(
         team, work_out(&scratch, objective, particles, query, &evaluation, &variation)));
     deliver(scratch.context, query.variation, variation, query.divisor);
     deliver(scratch.context, query.gradient, evaluation.gradient, query.divisor);

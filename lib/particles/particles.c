@@ -108,7 +108,7 @@ lmo_status lmo_particles_set_weights(lmo_particles *particles, lmo_view weights)
     LMO_TRY(lmo_check_self(particles, "particles"));
     LMO_SCRATCH(scratch, lmo_context_of(particles));
     lmo_measure weighed = particles->measure;
-    LMO_TRY(lmo_team_settle(weighed.team, read_weights(&scratch, weights, &weighed)));
+    LMO_TRY(lmo_team_agree(weighed.team, read_weights(&scratch, weights, &weighed)));
     memcpy(particles->measure.weights, weighed.weights,
            (size_t)weighed.positions.rows * sizeof(double));
     return LMO_OK;

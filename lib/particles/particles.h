@@ -20,7 +20,7 @@ struct lmo_particles {
 lmo_status lmo_particles_make(lmo_context *context, lmo_view positions, lmo_span wrapped,
                               lmo_particles **out);
 
-/* The team with which a call on these particles must settle. It is NULL if they are NULL or not
+/* The team with which a call on these particles must agree. It is NULL if they are NULL or not
  * split, and in a callback, whose call on them is refused on its own rank. */
 lmo_team *lmo_particles_team(const lmo_particles *particles);
 

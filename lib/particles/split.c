@@ -29,14 +29,14 @@ lmo_status lmo_private_split_particles(lmo_context *context, const lmo_collectiv
         *out = NULL;
     if (refusal)
         return context ? LMO_REFUSE(context, "%s", refusal) : LMO_ERROR_ARGUMENT;
-    /* Even a rank without a context must answer the roll call, and that needs room for a message.
+    /* Even a rank without a context must answer the handshake, and that needs room for a message.
      */
     lmo_context stand_in = {.message = "the context is NULL"};
     lmo_team team = {.context = context ? context : &stand_in, .collectives = *collectives};
     lmo_particles *particles = NULL;
     const lmo_status own = context ? create_share(&team, positions, wraps, out ? &particles : NULL)
                                    : LMO_ERROR_ARGUMENT;
-    const lmo_status status = lmo_team_settle(&team, own);
+    const lmo_status status = lmo_team_agree(&team, own);
     if (status != LMO_OK || !particles) {
         lmo_particles_destroy(particles);
         lmo_team_leave(&team);

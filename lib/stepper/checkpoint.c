@@ -219,8 +219,8 @@ lmo_status lmo_stepper_save(const lmo_stepper *stepper, void *buffer, int64_t ca
     LMO_TRY(check_idle(stepper));
     LMO_SCRATCH(scratch, lmo_context_of(stepper));
     body all = {0};
-    LMO_TRY(lmo_team_settle(team_of(stepper),
-                            collect_for_buffer(&scratch, stepper, buffer, capacity, &all)));
+    LMO_TRY(lmo_team_agree(team_of(stepper),
+                           collect_for_buffer(&scratch, stepper, buffer, capacity, &all)));
     encode(stepper, &all, buffer);
     return LMO_OK;
 }
@@ -229,7 +229,7 @@ lmo_status lmo_stepper_save_file(const lmo_stepper *stepper, const char *path)
 {
     LMO_TRY(check_idle(stepper));
     LMO_SCRATCH(scratch, lmo_context_of(stepper));
-    return lmo_team_settle(team_of(stepper), write_file(&scratch, stepper, path));
+    return lmo_team_agree(team_of(stepper), write_file(&scratch, stepper, path));
 }
 
 lmo_status lmo_stepper_load(lmo_stepper *stepper, const void *buffer, int64_t size)
@@ -238,7 +238,7 @@ lmo_status lmo_stepper_load(lmo_stepper *stepper, const void *buffer, int64_t si
     LMO_SCRATCH(scratch, lmo_context_of(stepper));
     contents saved = {0};
     LMO_TRY(
-        lmo_team_settle(team_of(stepper), decode_buffer(&scratch, stepper, buffer, size, &saved)));
+        lmo_team_agree(team_of(stepper), decode_buffer(&scratch, stepper, buffer, size, &saved)));
     restore(stepper, &saved);
     return LMO_OK;
 }
@@ -248,7 +248,7 @@ lmo_status lmo_stepper_load_file(lmo_stepper *stepper, const char *path)
     LMO_TRY(check_idle(stepper));
     LMO_SCRATCH(scratch, lmo_context_of(stepper));
     contents saved = {0};
-    LMO_TRY(lmo_team_settle(team_of(stepper), decode_file(&scratch, stepper, path, &saved)));
+    LMO_TRY(lmo_team_agree(team_of(stepper), decode_file(&scratch, stepper, path, &saved)));
     restore(stepper, &saved);
     return LMO_OK;
 }

@@ -143,7 +143,7 @@ static lmo_status create_auto(lmo_context *context, lmo_particles *particles,
 lmo_status lmo_stepper_create_auto(lmo_context *context, lmo_particles *particles,
                                    const lmo_objective *objective, int64_t steps, lmo_stepper **out)
 {
-    const lmo_status status = lmo_team_settle(
+    const lmo_status status = lmo_team_agree(
         lmo_particles_team(particles), create_auto(context, particles, objective, steps, out));
     if (status != LMO_OK && out) {
         lmo_stepper_destroy(*out);

@@ -141,7 +141,7 @@ static lmo_status take_step(lmo_stepper *stepper, lmo_step *step, lmo_objective 
     LMO_HOLD(held_particles, stepper->particles);
     LMO_SCRATCH(scratch, step->context);
     const lmo_status status = prepare_step(&scratch, step, objective, given, outcome);
-    LMO_TRY(lmo_team_settle(stepper->particles->measure.team, status));
+    LMO_TRY(lmo_team_agree(stepper->particles->measure.team, status));
     if (*outcome == LMO_OUTCOME_STEPS_DONE)
         commit(stepper, step, objective);
     return LMO_OK;
@@ -155,7 +155,7 @@ static lmo_status call_monitor(lmo_stepper *stepper, const lmo_report *report, l
         lmo_context_of(stepper)->callback_code = code;
     lmo_team *team = stepper->particles->measure.team;
     bool stops = code != 0;
-    LMO_TRY(lmo_team_settle(team, lmo_team_any(team, &stops)));
+    LMO_TRY(lmo_team_agree(team, lmo_team_any(team, &stops)));
     if (stops)
         *outcome = LMO_OUTCOME_STOPPED;
     return LMO_OK;
@@ -186,7 +186,7 @@ static lmo_status run(lmo_stepper *stepper, lmo_status checked, lmo_objective *o
     lmo_team *team = stepper->particles->measure.team;
     if (checked == LMO_OK)
         checked = lmo_team_check_same(team, (uint64_t)steps, "their numbers of steps");
-    LMO_TRY(lmo_team_settle(team, checked));
+    LMO_TRY(lmo_team_agree(team, checked));
     LMO_KEEP(kept_objective, objective);
     stepper->outcome = LMO_OUTCOME_NONE;
     stepper->running = true;

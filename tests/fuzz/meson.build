@@ -5,11 +5,11 @@ if cc.get_id() == 'clang'
     executable(
       'fuzz_' + name,
       name + '.c',
-      flow_readers,
+      table_readers,
       build_by_default: false,
       c_args: fuzz_args,
       dependencies: [csv_dep, m_dep],
-      include_directories: flow_includes,
+      include_directories: table_includes,
       link_args: fuzz_args,
     )
   endforeach

@@ -1,0 +1,7 @@
+sources += files(
+  'arithmetic.c',
+  'eigen.c',
+  'inverse.c',
+  'strided.c',
+  'svd.c',
+)

@@ -1,0 +1,16 @@
+sources += files(
+  'callback.c',
+  'discrepancy.c',
+  'drmmd.c',
+  'drmmd_system.c',
+  'gaussian_score.c',
+  'gradient_check.c',
+  'kde_score.c',
+  'layer.c',
+  'loss.c',
+  'minibatch.c',
+  'mmd.c',
+  'network.c',
+  'objective.c',
+  'sum.c',
+)

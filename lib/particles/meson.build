@@ -1,0 +1,5 @@
+sources += files(
+  'measure.c',
+  'particles.c',
+  'split.c',
+)

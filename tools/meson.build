@@ -1,0 +1,2 @@
+subdir('table')
+subdir('flow')
