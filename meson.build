@@ -24,21 +24,28 @@ add_project_arguments(
   language: 'c',
 )
 
+# A parent project gets the library alone. A wheel gets the Python package, with the library inside.
+is_wheel = get_option('python').enabled() and not get_option('tests').enabled()
+is_library_only = is_wheel or meson.is_subproject()
+
 # Only an example and a test are in C++.
-has_cpp = not meson.is_subproject() and add_languages('cpp', native: false, required: false)
+has_cpp = not is_library_only and add_languages('cpp', native: false, required: false)
 if has_cpp
   add_project_arguments(meson.get_compiler('cpp').get_supported_arguments(warnings), language: 'cpp')
 endif
 
 public_includes = include_directories('include')
-install_subdir('include/lmo', install_dir: get_option('includedir'))
 m_dep = cc.find_library('m')
 
 subdir('lib')
-subdir('pkgconfig')
-
-# A parent project gets the library alone.
-if meson.is_subproject()
+if not is_wheel
+  install_subdir('include/lmo', install_dir: get_option('includedir'))
+  subdir('pkgconfig')
+endif
+if get_option('python').allowed()
+  subdir('python')
+endif
+if is_library_only
   subdir_done()
 endif
 

@@ -28,7 +28,7 @@ lmo = library(
   dependencies: library_deps,
   gnu_symbol_visibility: 'hidden',
   include_directories: private_includes,
-  install: true,
+  install: not is_wheel,
   link_args: f'-Wl,--version-script=@version_script@',
   link_depends: version_script,
   link_whole: simd_variants,
@@ -38,7 +38,12 @@ lmo = library(
 lmo_dep = declare_dependency(include_directories: public_includes, link_with: lmo)
 meson.override_dependency('lmo', lmo_dep)
 
-mpi_dep = dependency('mpi', include_type: 'system', language: 'c', required: get_option('mpi'))
+mpi_dep = dependency(
+  'mpi',
+  include_type: 'system',
+  language: 'c',
+  required: get_option('mpi').disable_auto_if(is_wheel),
+)
 if mpi_dep.found()
   subdir('mpi')
 endif
