@@ -12,5 +12,6 @@ sources += files(
   'mmd.c',
   'network.c',
   'objective.c',
+  'scales.c',
   'sum.c',
 )
