@@ -14,6 +14,8 @@ typedef enum lmo_purpose {
     LMO_PURPOSE_MINIBATCH = 4,
     LMO_PURPOSE_SLICES = 5,
     LMO_PURPOSE_FRAME = 6,
+    LMO_PURPOSE_STATISTICS = 7,
+    LMO_PURPOSE_START = 8,
 } lmo_purpose;
 
 typedef struct lmo_stream {
@@ -43,6 +45,12 @@ static inline int64_t lmo_random_below(lmo_stream stream, uint64_t index, int64_
 {
     const philox4x32_ctr_t bits = lmo_random_bits(stream, index);
     return (int64_t)(((uint64_t)bits.v[0] << 32 | bits.v[1]) % (uint64_t)bound);
+}
+
+/* Uniform on [0, 1). */
+static inline double lmo_random_uniform(lmo_stream stream, uint64_t index)
+{
+    return (double)lmo_random_below(stream, index, (int64_t)1 << 53) * 0x1p-53;
 }
 
 #endif

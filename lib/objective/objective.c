@@ -59,6 +59,8 @@ static lmo_status evaluate_whole(lmo_objective *objective, lmo_evaluation *share
     if (share->gradient.data)
         lmo_array_copy(scratch.context, share->gradient, lmo_team_own_rows(team, whole.gradient));
     share->value_is_unknown = whole.value_is_unknown;
+    share->value_error = whole.value_error;
+    share->is_stochastic = whole.is_stochastic;
     share->lambda = whole.lambda;
     share->step_factor = whole.step_factor;
     return LMO_OK;

@@ -23,7 +23,8 @@ typedef struct lmo_evaluation {
     /* Zeros at the start of a run, to be updated in place for the next step. NULL outside a run,
      * which asks for the whole data and the initial settings. */
     double *state;
-    bool long_range; /* asks for the stand-in of an objective that has `scales` */
+    bool long_range;        /* asks for the stand-in of an objective that has `scales` */
+    bool value_is_relative; /* lets the value leave out a costly term that no particle affects */
 
     /* The results. Each is wanted unless it is NULL. */
     double *value;
@@ -32,6 +33,8 @@ typedef struct lmo_evaluation {
 
     /* An objective changes these if it has something to say. */
     bool value_is_unknown;
+    double value_error; /* 0; about the most that rounding or a tolerance can do to the value */
+    bool is_stochastic; /* the results are random estimates, as from slices or a minibatch */
     double lambda;      /* NaN */
     double step_factor; /* 1; scales the steps with τ = 1 */
 } lmo_evaluation;
@@ -52,6 +55,9 @@ typedef struct lmo_objective_class {
     bool takes_shares;
     /* Optional. */
     lmo_status (*scales)(const lmo_objective *self, lmo_measure measure, lmo_scales *scales);
+    /* An objective that pulls from any distance and brings the particles near this one's least. It
+     * is borrowed. Needed if the reach is finite. */
+    lmo_status (*surrogate)(lmo_objective *self, lmo_objective **out);
     /* Whether F is far above the least that it can be. Optional. */
     lmo_status (*is_far_from_least)(lmo_objective *self, lmo_measure measure, bool *far);
 } lmo_objective_class;
