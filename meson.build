@@ -25,8 +25,9 @@ add_project_arguments(
 )
 
 # A parent project gets the library alone. A wheel gets the Python package, with the library inside.
-is_wheel = get_option('python').enabled() and not get_option('tests').enabled()
-is_library_only = is_wheel or meson.is_subproject()
+is_library_only = meson.is_subproject() or not get_option('programs')
+has_python = get_option('python') != ''
+is_wheel = has_python and is_library_only
 
 # Only an example and a test are in C++.
 has_cpp = not is_library_only and add_languages('cpp', native: false, required: false)
@@ -42,7 +43,7 @@ if not is_wheel
   install_subdir('include/lmo', install_dir: get_option('includedir'))
   subdir('pkgconfig')
 endif
-if get_option('python').allowed()
+if has_python
   subdir('python')
 endif
 if is_library_only

@@ -11,7 +11,7 @@ subdir('task')
 
 private_includes = [public_includes, include_directories('.')]
 cc.has_header('Random123/philox.h', required: true)
-library_deps = [dependency('lapacke'), dependency('openblas'), dependency('threads'), m_dep]
+library_deps = [blas_deps, dependency('threads'), m_dep]
 
 # The library reads neither errno nor the floating-point flags, and keeping them stops loops from
 # vectorising. Neither option changes a result.

@@ -1,6 +1,6 @@
 #include "linalg/eigen.h"
 
-#include "base/error.h"
+#include "linalg/blas_lock.h"
 
 #include <inttypes.h>
 #include <lapacke.h>
@@ -34,9 +34,10 @@ lmo_status lmo_symmetric_eigen(lmo_context *context, lmo_array matrix, double *v
     lapack_int *indices = lmo_scratch_take(&scratch, index_count, sizeof *indices);
     LMO_TRY(scratch.status);
     /* The row-major interface allocates and prints, so the matrix goes as its transpose. */
-    const lapack_int info =
-        LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, 'V', 'L', order, matrix.data, order, values, work,
-                            work_count, indices, index_count);
+    lapack_int info;
+    LMO_WITH_BLAS(context,
+                  info = LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, 'V', 'L', order, matrix.data, order,
+                                             values, work, work_count, indices, index_count));
     if (info != 0)
         return LMO_FAIL(context, LMO_ERROR_NUMERICAL, "LAPACK's dsyevd did not converge (info %d)",
                         (int)info);

@@ -1,7 +1,7 @@
 #include "linalg/svd.h"
 
-#include "base/error.h"
 #include "base/integer.h"
+#include "linalg/blas_lock.h"
 
 #include <inttypes.h>
 #include <lapacke.h>
@@ -43,8 +43,9 @@ lmo_status lmo_svd(lmo_context *context, lmo_span matrix, lmo_span left, double 
     call_dgesdd(matrix, left, values, right, &work_count, -1, indices);
     double *work = lmo_scratch_take(&scratch, (int64_t)work_count, sizeof *work);
     LMO_TRY(scratch.status);
-    const lapack_int info =
-        call_dgesdd(matrix, left, values, right, work, (lapack_int)work_count, indices);
+    lapack_int info;
+    LMO_WITH_BLAS(context, info = call_dgesdd(matrix, left, values, right, work,
+                                              (lapack_int)work_count, indices));
     if (info != 0)
         return LMO_FAIL(context, LMO_ERROR_NUMERICAL, "LAPACK's dgesdd did not converge (info %d)",
                         (int)info);

@@ -4,7 +4,7 @@
 
 #include "base/parallel.h"
 #include "linalg/arithmetic.h"
-#include "linalg/inverse.h"
+#include "linalg/cholesky.h"
 #include "simd/multiply.h"
 
 #include <float.h>
@@ -112,13 +112,20 @@ static void estimate_noise(const gaussian_fit *self)
 static lmo_status invert(const gaussian_fit *self, double *log_determinant)
 {
     estimate_noise(self);
-    *log_determinant = lmo_invert_positive_definite(self->matrix);
-    bool is_singular = isnan(*log_determinant);
-    for (int64_t col = 0; col < self->dimension; col++) {
-        /* The inverse's diagonal is one over the variance that the other axes leave unexplained. */
-        is_singular |= !(lmo_array_get(self->matrix, col, col) * self->axes[col].noise < 1);
-        *log_determinant -= 2 * log(self->axes[col].scale);
+    const lmo_span matrix = lmo_array_span(self->matrix);
+    const lmo_status status = lmo_potrf(self->context, matrix);
+    bool is_singular = status == LMO_ERROR_NUMERICAL;
+    *log_determinant = 0;
+    if (!is_singular) {
+        LMO_TRY(status);
+        for (int64_t col = 0; col < self->dimension; col++)
+            *log_determinant +=
+                2 * (log(lmo_array_get(self->matrix, col, col)) - log(self->axes[col].scale));
+        LMO_TRY(lmo_potri(self->context, matrix));
     }
+    /* The inverse's diagonal is one over the variance that the other axes leave unexplained. */
+    for (int64_t col = 0; col < self->dimension; col++)
+        is_singular |= !(lmo_array_get(self->matrix, col, col) * self->axes[col].noise < 1);
     if (is_singular)
         return LMO_FAIL(self->context, LMO_ERROR_NUMERICAL,
                         "the particles lie in a hyperplane, so their covariance is singular; "
