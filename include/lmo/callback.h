@@ -31,6 +31,11 @@ typedef int (*lmo_gradient_fn)(void *user, const lmo_call *call, lmo_view positi
 LMO_API lmo_status lmo_objective_create_callback(lmo_context *context, lmo_gradient_fn gradient,
                                                  void *user, lmo_objective **out);
 
+/** Hands a callback objective its `user`: `destructor` runs when the objective and all that shares
+ * it are gone. NULL takes `user` back. */
+LMO_API lmo_status lmo_objective_set_destructor(lmo_objective *objective,
+                                                lmo_destructor_fn destructor);
+
 /** The number of the step, from 0. It is 0 outside a run, and −1 for NULL. */
 LMO_API int64_t lmo_call_step(const lmo_call *call);
 

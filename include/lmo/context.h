@@ -9,8 +9,10 @@
 
 LMO_BEGIN_DECLARATIONS
 
-/** A context and the handles made from it serve one calling thread at a time. Separate contexts
- * share nothing, and mixing their handles is an error. A context keeps working after fork(). */
+/** A context and the handles made from it serve one calling thread at a time. The exception is
+ * destruction: any thread may destroy a handle at any time, unless another thread's call in
+ * progress was given that handle. Separate contexts may work at once, and mixing their handles is
+ * an error. A context that was idle at a fork() keeps working in the child. */
 typedef struct lmo_context lmo_context;
 
 /** The instruction sets that the hot loops are built for. */
@@ -21,8 +23,17 @@ typedef enum lmo_isa {
     LMO_ISA_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
 } lmo_isa;
 
-/** Makes a context with a thread for each processor that the process may use, and the widest
- * instruction set that they have. Threads start at the first computation. */
+/** Frees a callback's `user`. It runs once, on the thread that lets go of the last handle that can
+ * reach the callback. Of the library's functions it may call only those that destroy handles. */
+typedef void (*lmo_destructor_fn)(void *user);
+
+/** Returns non-zero to stop the call in progress. It runs on the calling thread, and may call the
+ * library on any handle but those of that call. */
+typedef int (*lmo_interrupt_fn)(void *user);
+
+/** Makes a context with a thread for each processor that the process may use, within its
+ * container's quota, and the widest instruction set that they have. Threads start at the first
+ * computation. */
 LMO_API lmo_status lmo_context_create(lmo_context **out);
 
 /** Gives up the handle. Accepts NULL. */
@@ -41,6 +52,12 @@ LMO_API lmo_status lmo_context_set_isa_limit(lmo_context *context, lmo_isa limit
 
 /** The instruction set in use, or #LMO_ISA_PORTABLE for NULL. */
 LMO_API lmo_isa lmo_context_isa(const lmo_context *context);
+
+/** Has long calls ask `interrupt` about ten times a second, as a handler of Ctrl-C needs. A call
+ * that it stops fails with #LMO_ERROR_INTERRUPTED. A single call of LAPACK is never stopped. NULL
+ * removes it. Not allowed from a callback. */
+LMO_API lmo_status lmo_context_set_interrupt(lmo_context *context, lmo_interrupt_fn interrupt,
+                                             void *user);
 
 /** "portable", "avx2" or "avx512"; "unknown" for anything else. */
 LMO_API const char *lmo_isa_name(lmo_isa isa);

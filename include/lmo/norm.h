@@ -80,6 +80,10 @@ typedef int (*lmo_norm_fn)(void *user, lmo_view in, lmo_span out);
 LMO_API lmo_status lmo_norm_create_callback(lmo_context *context, lmo_norm_fn steepest,
                                             lmo_norm_fn primal, void *user, lmo_norm **out);
 
+/** Hands a callback norm its `user`: `destructor` runs when the norm and all its copies, earlier or
+ * later, in steppers and block norms are gone. NULL takes `user` back. */
+LMO_API lmo_status lmo_norm_set_destructor(lmo_norm *norm, lmo_destructor_fn destructor);
+
 /** Gives up the handle. Accepts NULL. */
 LMO_API void lmo_norm_destroy(lmo_norm *norm);
 
@@ -102,6 +106,12 @@ typedef enum lmo_polar_method {
  * other methods. */
 LMO_API lmo_status lmo_norm_set_polar_method(lmo_norm *norm, lmo_polar_method method,
                                              double tolerance);
+
+/** #LMO_POLAR_MUON with another Newton-Schulz iteration: `steps`, from 1 to 100, of σ ← aσ + bσ³ +
+ * cσ⁵ on G/‖G‖_F. Muon's own is 5 steps of (3.4445, −4.7750, 2.0315). `a` is positive, and
+ * coefficients with which a singular value could pass 100 are refused. */
+LMO_API lmo_status lmo_norm_set_newton_schulz(lmo_norm *norm, int32_t steps, double a, double b,
+                                              double c);
 
 /** Writes lmo(g; τ) for each row g of `gradients`, with τ = 0 or 1. `directions` may be the same
  * array. `dual_norms` is N x 1 and optional. It gets ⟨g, s⟩, which is ‖g‖* as far as s is exact.

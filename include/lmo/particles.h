@@ -31,6 +31,9 @@ LMO_API lmo_status lmo_particles_set_weights(lmo_particles *particles, lmo_view 
 /** Copies the positions into an N x d array. */
 LMO_API lmo_status lmo_particles_read(const lmo_particles *particles, lmo_span positions);
 
+/** Copies the weights, which sum to 1, into an N x 1 array of either precision. */
+LMO_API lmo_status lmo_particles_read_weights(const lmo_particles *particles, lmo_span weights);
+
 /** Replaces the positions by those of an N x d array. */
 LMO_API lmo_status lmo_particles_write(lmo_particles *particles, lmo_view positions);
 
@@ -39,6 +42,9 @@ LMO_API int64_t lmo_particles_count(const lmo_particles *particles);
 
 /** d, or 0 for NULL. */
 LMO_API int64_t lmo_particles_dimension(const lmo_particles *particles);
+
+/** The precision of the positions, or #LMO_F64 for NULL. */
+LMO_API lmo_dtype lmo_particles_dtype(const lmo_particles *particles);
 
 LMO_END_DECLARATIONS
 

@@ -10,6 +10,7 @@
 typedef struct lmo_collectives {
     int32_t rank, size;
     int64_t communicator;
+    bool (*is_running)(void); /* if not, the operations would end the process */
     /* The sum over ranks, or the maximum. */
     int (*reduce)(int64_t communicator, double *values, int count, bool maximum);
     /* Rank r has counts[r] rows, from row offsets[r]. */

@@ -1,13 +1,16 @@
 #include "base/context.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/pool.h"
+#include "base/quota.h"
 
 #include <sched.h>
 #include <stdlib.h>
-#include <unistd.h>
+
+#define SECONDS_BETWEEN_INTERRUPTS 0.1
 
 enum {
     MAX_THREADS = 1024
@@ -15,11 +18,11 @@ enum {
 
 static int32_t default_threads(void)
 {
-    int64_t processors = sysconf(_SC_NPROCESSORS_ONLN);
+    int64_t processors = lmo_process_quota().processors;
 #ifdef CPU_COUNT
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        processors = CPU_COUNT(&allowed);
+        processors = lmo_min(processors, CPU_COUNT(&allowed));
 #endif
     return (int32_t)lmo_max(1, lmo_min(processors, MAX_THREADS));
 }
@@ -99,7 +102,8 @@ int32_t lmo_context_threads(const lmo_context *context)
 lmo_status lmo_context_set_isa_limit(lmo_context *context, lmo_isa limit)
 {
     LMO_TRY(check_idle(context));
-    LMO_TRY(lmo_check_range(context, limit, LMO_ISA_PORTABLE, LMO_ISA_AVX512, "limit"));
+    LMO_TRY(
+        LMO_CHECK_CHOICE(context, limit, "limit", LMO_ISA_PORTABLE, LMO_ISA_AVX2, LMO_ISA_AVX512));
     context->isa = (lmo_isa)lmo_min(limit, widest_isa());
     return LMO_OK;
 }
@@ -107,6 +111,30 @@ lmo_status lmo_context_set_isa_limit(lmo_context *context, lmo_isa limit)
 lmo_isa lmo_context_isa(const lmo_context *context)
 {
     return context ? context->isa : LMO_ISA_PORTABLE;
+}
+
+lmo_status lmo_context_set_interrupt(lmo_context *context, lmo_interrupt_fn interrupt, void *user)
+{
+    LMO_TRY(check_idle(context));
+    context->interrupt.ask = interrupt;
+    context->interrupt.user = user;
+    context->interrupt.due = 0;
+    return LMO_OK;
+}
+
+lmo_status lmo_check_interrupt(lmo_context *context)
+{
+    if (!context->interrupt.ask || context->interrupt.is_asking ||
+        lmo_seconds_now() < context->interrupt.due)
+        return LMO_OK;
+    context->held++;
+    context->interrupt.is_asking = true;
+    const int code = context->interrupt.ask(context->interrupt.user);
+    context->interrupt.is_asking = false;
+    context->held--;
+    context->interrupt.due = lmo_seconds_now() + SECONDS_BETWEEN_INTERRUPTS;
+    return code == 0 ? LMO_OK
+                     : LMO_FAIL(context, LMO_ERROR_INTERRUPTED, "the call was interrupted");
 }
 
 const char *lmo_isa_name(lmo_isa isa)

@@ -19,6 +19,7 @@ const char *lmo_status_name(lmo_status status)
         [LMO_ERROR_UNSUPPORTED] = "not supported",
         [LMO_ERROR_FORMAT] = "invalid format",
         [LMO_ERROR_IO] = "input or output failed",
+        [LMO_ERROR_INTERRUPTED] = "interrupted",
     };
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
 }
@@ -63,4 +64,13 @@ lmo_status lmo_check_range(lmo_context *context, int64_t value, int64_t least, i
                           least);
     return LMO_REFUSE(context, "%s is %" PRId64 "; it must be from %" PRId64 " to %" PRId64, name,
                       value, least, most);
+}
+
+lmo_status lmo_check_choice(lmo_context *context, int32_t value, const char *name,
+                            const int32_t *choices, size_t count, const char *choice_names)
+{
+    for (size_t i = 0; i < count; i++)
+        if (value == choices[i])
+            return LMO_OK;
+    return LMO_REFUSE(context, "%s is %d; it must be one of %s", name, value, choice_names);
 }

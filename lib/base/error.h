@@ -3,6 +3,7 @@
 #define LMO_BASE_ERROR_H
 
 #include <lmo/context.h>
+#include <stddef.h>
 
 /* Returns from the calling function if `call` fails. */
 #define LMO_TRY(call)                        \
@@ -33,8 +34,16 @@ static inline lmo_status lmo_check_pointer(lmo_context *context, const void *poi
 lmo_status lmo_check_positive(lmo_context *context, double value, const char *name);
 lmo_status lmo_check_not_negative(lmo_context *context, double value, const char *name);
 
-/* For counts, flags and enums. Both ends are allowed. */
+/* For counts and flags. Both ends are allowed. */
 lmo_status lmo_check_range(lmo_context *context, int64_t value, int64_t least, int64_t most,
                            const char *name);
+
+/* For enums: checks that `value` is one of the constants that follow, and otherwise names them. */
+#define LMO_CHECK_CHOICE(context, value, name, ...)                                   \
+    lmo_check_choice(context, (int32_t)(value), name, (const int32_t[]){__VA_ARGS__}, \
+                     sizeof(const int32_t[]){__VA_ARGS__} / sizeof(int32_t), #__VA_ARGS__)
+
+lmo_status lmo_check_choice(lmo_context *context, int32_t value, const char *name,
+                            const int32_t *choices, size_t count, const char *choice_names);
 
 #endif

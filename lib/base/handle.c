@@ -53,8 +53,10 @@ void lmo_release(void *self)
 
 void *lmo_begin_keep(const void *self)
 {
-    if (self)
+    if (self) {
+        lmo_scratch_notice_call(lmo_context_of(self));
         lmo_context_of(self)->held++;
+    }
     return lmo_retain(self);
 }
 

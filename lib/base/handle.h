@@ -10,10 +10,12 @@
 /* The first member of every handle's struct. The functions below take a pointer to that struct. */
 typedef struct lmo_handle {
     lmo_context *context;
-    void (*dispose)(void *self); /* frees what the struct owns; may be NULL */
-    uint64_t serial;             /* tells it from every other handle of its context; never 0 */
-    int64_t references;
-    bool busy; /* a call is using it, so that call's callbacks may not */
+    /* Frees and releases what the struct owns; may be NULL. It may run on any thread, during
+     * another thread's call, so it uses neither the context nor the contents of other handles. */
+    void (*dispose)(void *self);
+    uint64_t serial;            /* tells it from every other handle of its context; never 0 */
+    _Atomic int64_t references; /* any thread may release */
+    bool busy;                  /* a call is using it, so that call's callbacks may not */
 } lmo_handle;
 
 /* Opens a constructor: checks the context and `out`, and leaves NULL in *out. */

@@ -3,11 +3,13 @@
 #include "base/context.h"
 #include "base/error.h"
 #include "base/integer.h"
+#include "base/quota.h"
 
+#include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -19,10 +21,14 @@
 /* More than any address space holds, and safe to round up or add to. */
 #define MAX_BYTES ((int64_t)(PTRDIFF_MAX / 2048))
 
+/* Small calls of many kinds may keep this much between them. */
+#define SPARE_BYTES ((int64_t)8 << 20)
+
 typedef struct lmo_scratch_block {
     struct lmo_scratch_block *next;
-    const lmo_scratch *taker; /* NULL when free */
+    const lmo_scratch *taker;
     int64_t capacity;
+    int64_t call; /* the last that used it */
     _Alignas(LMO_ALIGNMENT) char memory[];
 } block;
 
@@ -56,13 +62,12 @@ void *lmo_allocate(lmo_context *context, int64_t count, size_t size)
 
 lmo_status lmo_check_memory(lmo_context *context, double bytes)
 {
-    if (bytes < 1e8) /* spares small allocations a system call */
+    const double most = fmin(lmo_process_quota().bytes, (double)(MAX_BYTES - LMO_ALIGNMENT));
+    if (bytes <= most)
         return LMO_OK;
-    const double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (bytes <= installed && bytes < (double)MAX_BYTES)
-        return LMO_OK;
-    return LMO_FAIL(context, LMO_ERROR_MEMORY, "%.3g GB is more than the machine's %.3g GB",
-                    bytes / 1e9, installed / 1e9);
+    return LMO_FAIL(context, LMO_ERROR_MEMORY,
+                    "%.3g GB is more than the %.3g GB that the machine gives this process",
+                    bytes / 1e9, most / 1e9);
 }
 
 /* Rounds up by at most an eighth. A block serves only takes of its own class: if a take could use a
@@ -75,12 +80,91 @@ static int64_t size_class(int64_t bytes)
     return lmo_round_up(bytes, unit);
 }
 
-static block *free_block(const lmo_context *context, int64_t capacity)
+static void free_blocks(block *list)
 {
-    block *each = context->scratch;
-    while (each && (each->taker || each->capacity != capacity))
-        each = each->next;
-    return each;
+    for (block *next; list; list = next) {
+        next = list->next;
+        free(list);
+    }
+}
+
+/* A thread detaches the whole idle list to work on it, and only the calling thread puts one back.
+ * So no lock is needed, and none can be left held by a fork. */
+static block *detach_idle(lmo_scratch_cache *cache)
+{
+    return atomic_exchange(&cache->idle, NULL);
+}
+
+static void attach_idle(lmo_scratch_cache *cache, block *list)
+{
+    atomic_store_explicit(&cache->idle, list, memory_order_release);
+}
+
+static block *unlink_block(block **link, int64_t capacity)
+{
+    while (*link && (*link)->capacity != capacity)
+        link = &(*link)->next;
+    block *found = *link;
+    if (found)
+        *link = found->next;
+    return found;
+}
+
+/* Least recently used eviction, to make space for `bytes` more. The present call's blocks stay. */
+static void evict(const lmo_scratch_cache *cache, block **link, int64_t bytes)
+{
+    const int64_t used = cache->call_bytes + bytes;
+    const int64_t most = lmo_max(used, cache->most_call_bytes);
+    int64_t allowance = most + most / 8 + SPARE_BYTES - used;
+    while (*link) {
+        block *each = *link;
+        const int64_t cost = each->call == cache->call ? 0 : each->capacity;
+        if (cost <= allowance) {
+            allowance -= cost;
+            link = &each->next;
+        } else {
+            *link = each->next;
+            free(each);
+        }
+    }
+}
+
+static block *allocate_block(lmo_context *context, int64_t capacity)
+{
+    int64_t together = capacity;
+    for (const block *each = context->scratch.taken; each; each = each->next)
+        together += each->capacity;
+    if (lmo_check_memory(context, (double)together) != LMO_OK)
+        return NULL;
+    block *made = lmo_allocate(context, (int64_t)sizeof *made + capacity, 1);
+    if (made)
+        *made = (block){.capacity = capacity, .call = -1};
+    return made;
+}
+
+static block *obtain_block(lmo_context *context, int64_t capacity)
+{
+    lmo_scratch_cache *cache = &context->scratch;
+    block *idle = detach_idle(cache);
+    block *found = unlink_block(&idle, capacity);
+    if (!found)
+        evict(cache, &idle, capacity);
+    attach_idle(cache, idle);
+    found = found ? found : allocate_block(context, capacity);
+    if (found && found->call != cache->call) {
+        found->call = cache->call;
+        cache->call_bytes += capacity;
+        cache->most_call_bytes = lmo_max(cache->most_call_bytes, cache->call_bytes);
+    }
+    return found;
+}
+
+void lmo_scratch_notice_call(lmo_context *context)
+{
+    if (context->scratch.taken || context->held > 0)
+        return;
+    context->scratch.call++;
+    context->scratch.call_bytes = 0;
 }
 
 void *lmo_scratch_take(lmo_scratch *scratch, int64_t count, size_t size)
@@ -88,19 +172,15 @@ void *lmo_scratch_take(lmo_scratch *scratch, int64_t count, size_t size)
     if (scratch->status != LMO_OK)
         return NULL;
     lmo_context *context = scratch->context;
-    const int64_t bytes = size_class(padded_bytes(count, size));
-    block *taken = free_block(context, bytes);
+    lmo_scratch_notice_call(context);
+    block *taken = obtain_block(context, size_class(padded_bytes(count, size)));
     if (!taken) {
-        taken = lmo_allocate(context, (int64_t)sizeof *taken + bytes, 1);
-        if (!taken) {
-            scratch->status = LMO_ERROR_MEMORY;
-            return NULL;
-        }
-        taken->next = context->scratch;
-        taken->capacity = bytes;
-        context->scratch = taken;
+        scratch->status = LMO_ERROR_MEMORY;
+        return NULL;
     }
     taken->taker = scratch;
+    taken->next = context->scratch.taken;
+    context->scratch.taken = taken;
     ASAN_POISON_MEMORY_REGION(taken->memory, (size_t)taken->capacity);
     ASAN_UNPOISON_MEMORY_REGION(taken->memory, (size_t)count * size);
     return taken->memory;
@@ -121,20 +201,22 @@ lmo_workspaces lmo_scratch_take_workspaces(lmo_scratch *scratch, int64_t count, 
 
 void lmo_scratch_return(lmo_scratch *scratch)
 {
-    for (block *each = scratch->context->scratch; each; each = each->next)
-        if (each->taker == scratch)
-            each->taker = NULL;
+    lmo_scratch_cache *cache = &scratch->context->scratch;
+    block *idle = detach_idle(cache);
+    for (block **link = &cache->taken; *link;) {
+        block *each = *link;
+        if (each->taker == scratch) {
+            *link = each->next;
+            each->next = idle;
+            idle = each;
+        } else {
+            link = &each->next;
+        }
+    }
+    attach_idle(cache, idle);
 }
 
 void lmo_scratch_trim(lmo_context *context)
 {
-    for (block **link = &context->scratch; *link;) {
-        block *each = *link;
-        if (each->taker) {
-            link = &each->next;
-        } else {
-            *link = each->next;
-            free(each);
-        }
-    }
+    free_blocks(detach_idle(&context->scratch));
 }

@@ -13,8 +13,8 @@ enum {
 /* Aligned, uninitialised memory for free(). NULL is LMO_ERROR_MEMORY, with the message recorded. */
 void *lmo_allocate(lmo_context *context, int64_t count, size_t size);
 
-/* Refuses work that needs more bytes than the machine has. Under overcommit its allocation would
- * succeed, and the process be killed later. */
+/* Refuses work that needs more bytes than the machine or the container has. Under overcommit its
+ * allocation would succeed, and the process be killed later. */
 lmo_status lmo_check_memory(lmo_context *context, double bytes);
 
 /* Working memory for the rest of a block. The context keeps it for the next taker, so work that
@@ -51,7 +51,11 @@ static inline void *lmo_workspace(lmo_workspaces workspaces, int worker)
 
 void lmo_scratch_return(lmo_scratch *scratch);
 
-/* Frees the working memory that is not taken. */
+/* Counts a new call of the user's, if nothing is taken or held. What earlier calls left is kept
+ * only as far as the total stays near the largest call's. */
+void lmo_scratch_notice_call(lmo_context *context);
+
+/* Frees the working memory that is not taken. Any thread may, at any time. */
 void lmo_scratch_trim(lmo_context *context);
 
 #endif

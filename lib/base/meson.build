@@ -8,7 +8,9 @@ sources += files(
   'memory.c',
   'parallel.c',
   'pool.c',
+  'quota.c',
   'team.c',
+  'user.c',
   'version.c',
   'view.c',
 )

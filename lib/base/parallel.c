@@ -16,6 +16,13 @@ typedef struct loop {
     void *job;
 } loop;
 
+typedef struct interruptible_loop {
+    lmo_context *context;
+    lmo_range_fn *task;
+    void *job;
+    _Atomic lmo_status status;
+} interruptible_loop;
+
 typedef struct reduction {
     lmo_term_fn *task;
     void *job;
@@ -35,12 +42,30 @@ void lmo_parallel_for(lmo_context *context, int64_t count, int64_t grain, lmo_ra
 {
     loop self = {count, grain, task, job};
     const int64_t pieces = lmo_divide_up(count, grain);
-    if (context->pool && pieces > 1) {
+    /* The user's interrupt function may be called from a loop that has the pool. */
+    if (context->pool && pieces > 1 && !context->interrupt.is_asking) {
         lmo_pool_run(context->pool, pieces, run_piece, &self);
         return;
     }
     for (int64_t piece = 0; piece < pieces; piece++)
         run_piece(&self, piece, 0);
+}
+
+static void run_unless_interrupted(void *job, lmo_range range)
+{
+    interruptible_loop *self = job;
+    if (range.worker == 0 && self->status == LMO_OK && lmo_check_interrupt(self->context) != LMO_OK)
+        self->status = LMO_ERROR_INTERRUPTED;
+    if (self->status == LMO_OK)
+        self->task(self->job, range);
+}
+
+lmo_status lmo_parallel_for_interruptible(lmo_context *context, int64_t count, int64_t grain,
+                                          lmo_range_fn *task, void *job)
+{
+    interruptible_loop self = {context, task, job, LMO_OK};
+    lmo_parallel_for(context, count, grain, run_unless_interrupted, &self);
+    return self.status;
 }
 
 static void store_term(void *job, lmo_range range)

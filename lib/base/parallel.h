@@ -21,6 +21,11 @@ typedef double lmo_term_fn(void *job, lmo_range range);
 void lmo_parallel_for(lmo_context *context, int64_t count, int64_t grain, lmo_range_fn *task,
                       void *job);
 
+/* The same for a loop that may take long. It calls lmo_check_interrupt() between ranges, and if
+ * that fails it skips the rest, so the caller must discard the results. */
+lmo_status lmo_parallel_for_interruptible(lmo_context *context, int64_t count, int64_t grain,
+                                          lmo_range_fn *task, void *job);
+
 /* The sum of the tasks' results, in order, and the largest of them, which is NaN if any is. The
  * ranges are a multiple of `grain` long. */
 double lmo_parallel_sum(lmo_context *context, int64_t count, int64_t grain, lmo_term_fn *task,

@@ -1,5 +1,6 @@
 #include "base/pool.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 
@@ -9,7 +10,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Long enough to span the serial parts of a step, and short enough to leave BLAS its cores. */
@@ -41,13 +41,6 @@ struct lmo_pool {
     member members[];
 };
 
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 /* One turn of a wait. Returns true on the turns that gave up the core. */
 static bool relax(unsigned turn)
 {
@@ -68,9 +61,9 @@ static bool is_wanted(lmo_pool *pool)
 
 static void wait_until_wanted(lmo_pool *pool)
 {
-    const double bedtime = seconds_now() + SECONDS_AWAKE;
+    const double deadline = lmo_seconds_now() + SECONDS_AWAKE;
     for (unsigned turn = 1; !is_wanted(pool); turn++) {
-        if (!relax(turn) || seconds_now() < bedtime)
+        if (!relax(turn) || lmo_seconds_now() < deadline)
             continue;
         pthread_mutex_lock(&pool->lock);
         pool->sleepers++;

@@ -50,6 +50,11 @@ static lmo_status take_up_failure(lmo_team *team, lmo_status own, int rank)
 static lmo_status handshake(lmo_team *team, lmo_status own, intent next, int64_t size)
 {
     const lmo_collectives *link = &team->collectives;
+    if (!link->is_running()) {
+        team->knows_of_failure = true;
+        return LMO_REFUSE(team->context,
+                          "the particles are split over ranks, and MPI_Finalize() has been called");
+    }
     const double announced = (double)(size * INTENT_COUNT + next);
     double answers[] = {own == LMO_OK ? 0 : link->size - link->rank, announced, -announced};
     LMO_TRY(check_transport(team, link->reduce(link->communicator, answers, 3, true)));

@@ -17,7 +17,7 @@ typedef struct lmo_team {
     int64_t first_row; /* of this rank */
     int64_t all_rows, most_rows;
     int *counts, *offsets;           /* of each rank's particles */
-    int *part_counts, *part_offsets; /* room for another split */
+    int *part_counts, *part_offsets; /* of rows that are split evenly */
     bool knows_of_failure;           /* all ranks are returning the same one */
 } lmo_team;
 

@@ -9,6 +9,15 @@ static MPI_Comm comm_of(int64_t communicator)
     return MPI_Comm_f2c((MPI_Fint)communicator);
 }
 
+static bool is_running(void)
+{
+    int started = 0;
+    int ended = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    return started && !ended;
+}
+
 static int reduce(int64_t communicator, double *values, int count, bool maximum)
 {
     return MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, maximum ? MPI_MAX : MPI_SUM,
@@ -34,15 +43,6 @@ static int gather(int64_t communicator, void *rows, int row_bytes, const int *co
 static int broadcast(int64_t communicator, void *bytes, int count, int root)
 {
     return MPI_Bcast(bytes, count, MPI_BYTE, root, comm_of(communicator));
-}
-
-static bool is_running(void)
-{
-    int started = 0;
-    int ended = 0;
-    MPI_Initialized(&started);
-    MPI_Finalized(&ended);
-    return started && !ended;
 }
 
 static void release(int64_t communicator)
@@ -77,8 +77,11 @@ static const char *duplicate(MPI_Comm communicator, lmo_collectives *collectives
 static lmo_status split(lmo_context *context, MPI_Comm communicator, lmo_span positions, bool wraps,
                         lmo_particles **out)
 {
-    lmo_collectives collectives = {
-        .reduce = reduce, .gather = gather, .broadcast = broadcast, .release = release};
+    lmo_collectives collectives = {.is_running = is_running,
+                                   .reduce = reduce,
+                                   .gather = gather,
+                                   .broadcast = broadcast,
+                                   .release = release};
     const char *refusal = duplicate(communicator, &collectives);
     return lmo_private_split_particles(context, &collectives, refusal, positions, wraps, out);
 }

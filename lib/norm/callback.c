@@ -16,7 +16,7 @@ typedef struct pairing_job {
 static lmo_status call(const lmo_norm *norm, lmo_norm_fn function, lmo_array in, lmo_array out)
 {
     memset(out.data, 0xff, lmo_array_bytes(out));
-    const int code = function(norm->user, lmo_array_view(in), lmo_array_span(out));
+    const int code = function(norm->user->pointer, lmo_array_view(in), lmo_array_span(out));
     return code == 0 ? LMO_OK : lmo_fail_callback(lmo_context_of(norm), "norm", code);
 }
 
@@ -96,9 +96,18 @@ lmo_status lmo_norm_create_callback(lmo_context *context, lmo_norm_fn steepest, 
     LMO_BEGIN_CONSTRUCTOR(context, out);
     if (!steepest)
         return LMO_REFUSE(context, "steepest is NULL");
-    LMO_TRY(lmo_norm_create(context, &class, out));
-    (*out)->user_steepest = steepest;
-    (*out)->user_primal = primal;
-    (*out)->user = user;
+    lmo_norm *norm;
+    LMO_TRY(lmo_norm_create(context, &class, &norm));
+    norm->user_steepest = steepest;
+    norm->user_primal = primal;
+    return lmo_end_constructor(lmo_user_create(context, user, &norm->user), norm, out);
+}
+
+lmo_status lmo_norm_set_destructor(lmo_norm *norm, lmo_destructor_fn destructor)
+{
+    LMO_TRY(lmo_check_self(norm, "norm"));
+    if (!norm->user)
+        return LMO_REFUSE(lmo_context_of(norm), "norm has no callback");
+    norm->user->destructor = destructor;
     return LMO_OK;
 }

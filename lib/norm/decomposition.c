@@ -111,6 +111,7 @@ lmo_status lmo_decompose_large(lmo_context *context, lmo_matrices matrices, lmo_
     }
     LMO_TRY(scratch.status);
     for (int64_t index = 0; index < matrices.in.rows; index++) {
+        LMO_TRY(lmo_check_interrupt(context));
         const lmo_status status = decompose_one(&self, matrices, index);
         if (status != LMO_OK)
             return LMO_FAIL(context, status, "in row %" PRId64 ", %s", index, context->message);

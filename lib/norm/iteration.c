@@ -150,11 +150,13 @@ lmo_status lmo_iterate_large(lmo_context *context, lmo_matrices matrices,
     if (matrices.in.cols <= MOST_UNSHARED_ENTRIES && matrices.in.rows >= context->threads) {
         job.workspaces = lmo_scratch_take_workspaces(&scratch, entries, size);
         LMO_TRY(scratch.status);
-        lmo_parallel_for(context, matrices.in.rows, 1, iterate_alone, &job);
-    } else {
-        char *workspace = lmo_scratch_take(&scratch, entries, size);
-        LMO_TRY(scratch.status);
-        iterate_range(context, &job, workspace, 0, matrices.in.rows);
+        return lmo_parallel_for_interruptible(context, matrices.in.rows, 1, iterate_alone, &job);
+    }
+    char *workspace = lmo_scratch_take(&scratch, entries, size);
+    LMO_TRY(scratch.status);
+    for (int64_t index = 0; index < matrices.in.rows; index++) {
+        LMO_TRY(lmo_check_interrupt(context));
+        iterate_range(context, &job, workspace, index, index + 1);
     }
     return LMO_OK;
 }

@@ -28,7 +28,8 @@ lmo_status lmo_norm_create_matrix(lmo_context *context, lmo_matrix_norm kind, in
         [LMO_NORM_COLUMN] = &lmo_column_norm,
     };
     LMO_BEGIN_CONSTRUCTOR(context, out);
-    LMO_TRY(lmo_check_range(context, (int32_t)kind, LMO_NORM_SPECTRAL, LMO_NORM_COLUMN, "kind"));
+    LMO_TRY(LMO_CHECK_CHOICE(context, kind, "kind", LMO_NORM_SPECTRAL, LMO_NORM_NUCLEAR,
+                             LMO_NORM_ROW, LMO_NORM_COLUMN));
     LMO_TRY(check_shape(context, rows, "rows", cols, "cols"));
     LMO_TRY(lmo_norm_create(context, classes[kind], out));
     set_shape(*out, rows, cols);
@@ -39,7 +40,8 @@ lmo_status lmo_norm_create_scion(lmo_context *context, lmo_scion_norm kind, int6
                                  int64_t inputs, lmo_norm **out)
 {
     LMO_BEGIN_CONSTRUCTOR(context, out);
-    LMO_TRY(lmo_check_range(context, (int32_t)kind, LMO_SCION_SPECTRAL, LMO_SCION_BIAS, "kind"));
+    LMO_TRY(LMO_CHECK_CHOICE(context, kind, "kind", LMO_SCION_SPECTRAL, LMO_SCION_ROW,
+                             LMO_SCION_COLUMN, LMO_SCION_SIGN, LMO_SCION_BIAS));
     LMO_TRY(check_shape(context, outputs, "outputs", inputs, "inputs"));
     if (kind == LMO_SCION_BIAS && inputs != 1)
         return LMO_REFUSE(context, "inputs is %" PRId64 "; it must be 1 for a bias", inputs);
@@ -66,7 +68,8 @@ lmo_status lmo_norm_set_polar_method(lmo_norm *norm, lmo_polar_method method, do
     lmo_context *context = lmo_context_of(norm);
     if (norm->class != &lmo_spectral_norm)
         return LMO_REFUSE(context, "norm is not spectral, so it has no polar method");
-    LMO_TRY(lmo_check_range(context, (int32_t)method, LMO_POLAR_EXACT, LMO_POLAR_MUON, "method"));
+    LMO_TRY(LMO_CHECK_CHOICE(context, method, "method", LMO_POLAR_EXACT, LMO_POLAR_EXPRESS,
+                             LMO_POLAR_MUON));
     const bool is_express = method == LMO_POLAR_EXPRESS;
     if (is_express && !(tolerance > 0 && tolerance < 1))
         return LMO_REFUSE(context, "tolerance is %g; it must lie between 0 and 1", tolerance);
@@ -78,5 +81,20 @@ lmo_status lmo_norm_set_polar_method(lmo_norm *norm, lmo_polar_method method, do
     norm->iteration = is_express                 ? lmo_express_iteration(tolerance)
                       : method == LMO_POLAR_MUON ? lmo_muon_iteration()
                                                  : (lmo_iteration){0};
+    return LMO_OK;
+}
+
+lmo_status lmo_norm_set_newton_schulz(lmo_norm *norm, int32_t steps, double a, double b, double c)
+{
+    LMO_TRY(lmo_check_self(norm, "norm"));
+    lmo_context *context = lmo_context_of(norm);
+    LMO_TRY(lmo_check_range(context, steps, 1, LMO_MAX_QUINTICS, "steps"));
+    LMO_TRY(lmo_check_positive(context, a, "a"));
+    const lmo_iteration iteration = lmo_repeated_quintic(steps, (lmo_quintic){a, b, c});
+    if (!isfinite(b) || !isfinite(c) || !lmo_iteration_is_bounded(&iteration))
+        return LMO_REFUSE(
+            context, "a, b and c are %g, %g and %g, with which the iteration diverges", a, b, c);
+    LMO_TRY(lmo_norm_set_polar_method(norm, LMO_POLAR_MUON, 0));
+    norm->iteration = iteration;
     return LMO_OK;
 }

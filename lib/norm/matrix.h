@@ -8,6 +8,7 @@
 
 extern const lmo_norm_class lmo_spectral_norm, lmo_nuclear_norm, lmo_row_norm, lmo_column_norm;
 
+lmo_iteration lmo_repeated_quintic(int steps, lmo_quintic quintic);
 lmo_iteration lmo_muon_iteration(void);
 lmo_iteration lmo_express_iteration(double tolerance);
 
@@ -23,5 +24,8 @@ static inline lmo_span lmo_wide_matrix(lmo_matrices matrices, lmo_array array, i
                                                        matrices.rows, matrices.cols, array.dtype});
     return matrix.rows > matrix.cols ? lmo_transposed(matrix) : matrix;
 }
+
+/* Whether singular values that start in [0, 1] stay far from overflow. */
+bool lmo_iteration_is_bounded(const lmo_iteration *iteration);
 
 #endif

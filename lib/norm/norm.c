@@ -1,14 +1,17 @@
 /* What all kinds of norm share. */
-#include "norm/norm.h"
+#include "norm/matrix.h"
 
 #include "base/checksum.h"
 #include "linalg/arithmetic.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static void dispose(void *self)
 {
-    lmo_release(((lmo_norm *)self)->list);
+    const lmo_norm *norm = self;
+    lmo_release(norm->list);
+    lmo_release(norm->user);
 }
 
 lmo_status lmo_norm_create(lmo_context *context, const lmo_norm_class *class, lmo_norm **out)
@@ -31,10 +34,10 @@ lmo_status lmo_norm_clone(const lmo_norm *norm, lmo_norm **out)
 {
     lmo_norm *copy;
     LMO_TRY(lmo_norm_create(lmo_context_of(norm), norm->class, &copy));
-    const lmo_handle handle = copy->handle;
-    *copy = *norm;
-    copy->handle = handle;
+    /* Past the handle, whose count another thread may be changing. */
+    memcpy(&copy->class, &norm->class, sizeof *norm - offsetof(lmo_norm, class));
     lmo_retain(copy->list);
+    lmo_retain(copy->user);
     *out = copy;
     return LMO_OK;
 }
@@ -56,6 +59,13 @@ lmo_status lmo_norm_check_dimension(const lmo_norm *norm, int64_t dimension)
                       dimension);
 }
 
+static uint64_t hash_iteration(uint64_t hash, const lmo_iteration *iteration)
+{
+    const lmo_quintic p = iteration->quintics[0];
+    hash = lmo_checksum_integer(hash, iteration->steps);
+    return lmo_checksum_real(lmo_checksum_real(lmo_checksum_real(hash, p.a), p.b), p.c);
+}
+
 /* A setting that a later release adds must enter only when it is not at its default. */
 uint64_t lmo_norm_fingerprint(const lmo_norm *norm)
 {
@@ -68,6 +78,11 @@ uint64_t lmo_norm_fingerprint(const lmo_norm *norm)
         hash = lmo_checksum_integer(hash, integers[i]);
     for (size_t i = 0; i < sizeof reals / sizeof *reals; i++)
         hash = lmo_checksum_real(hash, reals[i]);
+    if (norm->method == LMO_POLAR_MUON) {
+        const lmo_iteration muon = lmo_muon_iteration();
+        const uint64_t own = hash_iteration(hash, &norm->iteration);
+        hash = own == hash_iteration(hash, &muon) ? hash : own;
+    }
     for (int64_t i = 0; i < count; i++) {
         const lmo_norm_block block = norm->list->blocks[i];
         hash = lmo_checksum_integer(hash, block.size);

@@ -3,7 +3,7 @@
 #define LMO_NORM_NORM_H
 
 #include "base/array.h"
-#include "base/handle.h"
+#include "base/user.h"
 #include "simd/quintic.h"
 
 #include <lmo/norm.h>
@@ -58,7 +58,7 @@ struct lmo_norm {
     lmo_iteration iteration; /* of that method; no steps for the exact one */
     lmo_block_list *list;
     lmo_norm_fn user_steepest, user_primal;
-    void *user;
+    lmo_user *user;
 };
 
 /* A norm of any dimension and radius 1, for a constructor to finish. */

@@ -11,23 +11,43 @@
 #define CUSHION 0.024
 /* The early quintics are so steep past their interval that a value rounded out of it explodes. */
 #define SAFETY 1.01
+#define MOST_SINGULAR_VALUE 100.0
 
 enum {
     POINTS = 4,
-    EXCHANGES = 8
+    EXCHANGES = 8,
+    MOST_EXPRESS_STEPS = 10,
+    SAMPLES = 256
 };
+
+lmo_iteration lmo_repeated_quintic(int steps, lmo_quintic quintic)
+{
+    lmo_iteration iteration = {.steps = steps};
+    for (int step = 0; step < steps; step++)
+        iteration.quintics[step] = quintic;
+    return iteration;
+}
 
 lmo_iteration lmo_muon_iteration(void)
 {
-    lmo_iteration muon = {.steps = 5};
-    for (int step = 0; step < muon.steps; step++)
-        muon.quintics[step] = (lmo_quintic){3.4445, -4.7750, 2.0315};
-    return muon;
+    return lmo_repeated_quintic(5, (lmo_quintic){3.4445, -4.7750, 2.0315});
 }
 
 static double value_at(lmo_quintic p, double x)
 {
     return x * (p.a + x * x * (p.b + x * x * p.c));
+}
+
+bool lmo_iteration_is_bounded(const lmo_iteration *iteration)
+{
+    double high = 1;
+    for (int step = 0; step < iteration->steps && high <= MOST_SINGULAR_VALUE; step++) {
+        const double before = high;
+        high = 0;
+        for (int i = 1; i <= SAMPLES; i++)
+            high = fmax(high, fabs(value_at(iteration->quintics[step], before * i / SAMPLES)));
+    }
+    return high <= MOST_SINGULAR_VALUE;
 }
 
 /* Replaces the values at the points x² by their divided differences. */
@@ -90,6 +110,6 @@ lmo_iteration lmo_express_iteration(double tolerance)
                           centring * p.c / pow(safety, 5)};
         low = centring * value_at(p, low);
         high = 2 - low;
-    } while (1 - low > fmax(tolerance, 4 * DBL_EPSILON) && express.steps < LMO_MAX_QUINTICS);
+    } while (1 - low > fmax(tolerance, 4 * DBL_EPSILON) && express.steps < MOST_EXPRESS_STEPS);
     return express;
 }

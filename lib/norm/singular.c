@@ -45,9 +45,9 @@ static lmo_status share_small(lmo_context *context, small_job job)
         lmo_scratch_take_workspaces(&scratch, lmo_small_vectors(matrices), LMO_ALIGNMENT);
     LMO_TRY(scratch.status);
     const int64_t work = matrices.in.cols * lmo_short_side(matrices);
-    lmo_parallel_for(context, matrices.in.rows, lmo_round_up(lmo_row_grain(work), LMO_SMALL_GRAIN),
-                     run_small, &job);
-    return LMO_OK;
+    return lmo_parallel_for_interruptible(context, matrices.in.rows,
+                                          lmo_round_up(lmo_row_grain(work), LMO_SMALL_GRAIN),
+                                          run_small, &job);
 }
 
 static lmo_status decompose(lmo_context *context, lmo_matrices matrices, lmo_cut cut)

@@ -1,6 +1,8 @@
 /* The objective that the user computes. */
 #include "objective/objective.h"
 
+#include "base/user.h"
+
 #include <lmo/callback.h>
 #include <math.h>
 #include <string.h>
@@ -8,7 +10,7 @@
 typedef struct callback {
     lmo_objective objective;
     lmo_gradient_fn gradient;
-    void *user;
+    lmo_user *user;
 } callback;
 
 struct lmo_call {
@@ -40,13 +42,18 @@ static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
         *evaluation->value = NAN;
 
     const lmo_call call = {evaluation->step, evaluation->seed, lmo_team_first_row(whole.team)};
-    const int code =
-        self->gradient(self->user, &call, lmo_array_view(positions), lmo_array_view(weights),
-                       lmo_array_view(evaluation->at), lmo_array_span(gradient), evaluation->value);
+    const int code = self->gradient(self->user->pointer, &call, lmo_array_view(positions),
+                                    lmo_array_view(weights), lmo_array_view(evaluation->at),
+                                    lmo_array_span(gradient), evaluation->value);
     if (code != 0)
         return lmo_fail_callback(context, "gradient", code);
     evaluation->value_is_unknown = evaluation->value && isnan(*evaluation->value);
     return LMO_OK;
+}
+
+static void dispose(void *self)
+{
+    lmo_release(((callback *)self)->user);
 }
 
 static const lmo_objective_class callback_class = {.evaluate = evaluate, .takes_shares = true};
@@ -57,12 +64,20 @@ lmo_status lmo_objective_create_callback(lmo_context *context, lmo_gradient_fn g
     LMO_BEGIN_CONSTRUCTOR(context, out);
     if (!gradient)
         return LMO_REFUSE(context, "gradient is NULL");
-    callback *self = lmo_objective_allocate(context, &callback_class, sizeof *self, NULL);
+    callback *self = lmo_objective_allocate(context, &callback_class, sizeof *self, dispose);
     if (!self)
         return LMO_ERROR_MEMORY;
     self->gradient = gradient;
-    self->user = user;
-    return lmo_end_constructor(LMO_OK, self, out);
+    return lmo_end_constructor(lmo_user_create(context, user, &self->user), self, out);
+}
+
+lmo_status lmo_objective_set_destructor(lmo_objective *objective, lmo_destructor_fn destructor)
+{
+    LMO_TRY(lmo_check_self(objective, "objective"));
+    if (objective->class != &callback_class)
+        return LMO_REFUSE(lmo_context_of(objective), "objective has no callback");
+    ((callback *)objective)->user->destructor = destructor;
+    return LMO_OK;
 }
 
 int64_t lmo_call_step(const lmo_call *call)

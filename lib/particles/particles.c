@@ -150,6 +150,22 @@ lmo_status lmo_particles_read(const lmo_particles *particles, lmo_span positions
     return LMO_OK;
 }
 
+lmo_status lmo_particles_read_weights(const lmo_particles *particles, lmo_span weights)
+{
+    LMO_TRY(lmo_check_self(particles, "particles"));
+    lmo_context *context = lmo_context_of(particles);
+    const lmo_array own =
+        lmo_vector_f64(particles->measure.weights, particles->measure.positions.rows);
+    const lmo_array model = {NULL, own.rows, 1, weights.dtype == LMO_F32 ? LMO_F32 : LMO_F64};
+    LMO_TRY(lmo_check_span_like(context, weights, model, "weights"));
+    LMO_SCRATCH(scratch, context);
+    const lmo_array converted = lmo_scratch_take_like(&scratch, model);
+    LMO_TRY(scratch.status);
+    lmo_array_copy(context, converted, own);
+    lmo_scatter(context, weights, converted);
+    return LMO_OK;
+}
+
 lmo_status lmo_particles_write(lmo_particles *particles, lmo_view positions)
 {
     LMO_TRY(lmo_check_self(particles, "particles"));
@@ -173,4 +189,9 @@ int64_t lmo_particles_count(const lmo_particles *particles)
 int64_t lmo_particles_dimension(const lmo_particles *particles)
 {
     return particles ? particles->measure.positions.cols : 0;
+}
+
+lmo_dtype lmo_particles_dtype(const lmo_particles *particles)
+{
+    return particles ? particles->measure.positions.dtype : LMO_F64;
 }

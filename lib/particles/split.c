@@ -29,8 +29,7 @@ lmo_status lmo_private_split_particles(lmo_context *context, const lmo_collectiv
         *out = NULL;
     if (refusal)
         return context ? LMO_REFUSE(context, "%s", refusal) : LMO_ERROR_ARGUMENT;
-    /* Even a rank without a context must answer the handshake, and that needs room for a message.
-     */
+    /* Even a rank without a context must answer the handshake, and that needs a message buffer. */
     lmo_context stand_in = {.message = "the context is NULL"};
     lmo_team team = {.context = context ? context : &stand_in, .collectives = *collectives};
     lmo_particles *particles = NULL;

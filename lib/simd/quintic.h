@@ -10,7 +10,7 @@ typedef struct lmo_quintic {
 } lmo_quintic;
 
 enum {
-    LMO_MAX_QUINTICS = 10
+    LMO_MAX_QUINTICS = 100
 };
 
 typedef struct lmo_iteration {
