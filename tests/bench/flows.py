@@ -1,9 +1,11 @@
-"""Exact kernel flows. Like every benchmark module, it offers rows(context)."""
+"""Exact kernel flows."""
 
 from dataclasses import replace
 
 import numpy as np
 import peers
+from calls import discrepancy, gradient_call
+from liblmo import Norm, Particles, Stepper
 from report import check_agreement, race_peers
 
 # XLA's speed on each form of the kernel varies severalfold between processors. The required ratios
@@ -24,7 +26,7 @@ def fastest(calls):
 
 
 def gradient_row(context, x, y, bandwidth, others, **details):
-    ours = context.gradient(context.discrepancy("gaussian", bandwidth, y), x)
+    ours = gradient_call(discrepancy(context, "gaussian", bandwidth, y), x)
     for other in others.values():
         check_agreement(ours(), other(), 2e-4 if x.dtype == np.float32 else 1e-10)
     (count, d), dtype = x.shape, x.dtype.type
@@ -56,15 +58,13 @@ def rings_rows(context):
     x = np.random.default_rng(0).normal([0, -0.3], 0.01, y.shape)
     bandwidth, lam, step_size, steps = 0.15, 1e-3, 2e-4, 200
     moved = x.copy()
-    particles, norm = context.create("particles_wrap", moved), context.create("norm_create_lp", 2.0)
-    stepper = context.create("stepper_create", particles, norm, 1, step_size)
-    run = context.bind(
-        "stepper_run", stepper, context.discrepancy("gaussian", bandwidth, y, lam), steps
-    )
+    particles, norm = Particles(moved, copy=False, context=context), Norm.lp(2, context=context)
+    stepper = Stepper(particles, norm, 1, step_size)
+    objective = discrepancy(context, "gaussian", bandwidth, y, lam)
 
     def ours():
         moved[:] = x
-        run()
+        stepper.run(objective, steps)
         return moved
 
     for name, forms in FORMS.items():
@@ -89,10 +89,3 @@ def high_dimension_rows(context):
             "PyTorch": fastest([peers.mmd_torch(x, y, s, b) for b in blocks]),
         }
         yield gradient_row(context, x, y, s, others, required=required)
-
-
-def rows(context):
-    yield from low_dimension_rows(context)
-    yield from rings_rows(context)
-    yield from library_rows(context)
-    yield from high_dimension_rows(context)

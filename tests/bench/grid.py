@@ -8,8 +8,9 @@ import subprocess
 import sys
 import time
 
-import liblmo
 import numpy as np
+from calls import discrepancy, gradient_call
+from liblmo import Context, Norm, Particles, Stepper
 from report import Row, check_agreement, peak_megabytes, resident_megabytes
 
 WIDTH = 8  # of the clouds, in bandwidths
@@ -27,14 +28,14 @@ def clouds(count, dimension):
 
 
 def gaussian(context, target, tolerance, lam=None):
-    objective = context.discrepancy("gaussian", 1, target, lam)
-    context.call("objective_set_tolerance", objective, float(tolerance))
+    objective = discrepancy(context, "gaussian", 1, target, lam)
+    objective.set_tolerance(float(tolerance))
     return objective
 
 
 def gaussian_gradient(context, count, dimension, tolerance, lam=None):
     x, y = clouds(count, dimension)
-    return context.gradient(gaussian(context, y, tolerance, lam), x)
+    return gradient_call(gaussian(context, y, tolerance, lam), x)
 
 
 def timed(call):
@@ -54,15 +55,15 @@ def drmmd_run(context):
 
     def run():
         objective = gaussian(context, y, 1e-4, LAMBDA)
-        particles = context.create("particles_wrap", moved)
-        norm = context.create("norm_create_lp", 2.0)
-        stepper = context.create("stepper_create", particles, norm, 0, 0.02)
-        context.call("stepper_run", stepper, objective, 100)
+        particles = Particles(moved, copy=False, context=context)
+        norm = Norm.lp(2, context=context)
+        stepper = Stepper(particles, norm, 0, 0.02)
+        stepper.run(objective, 100)
         return objective
 
     seconds, objective = timed(run)
-    values = [context.value(objective, positions) for positions in (x, moved)]
-    return seconds, liblmo.library.lmo_objective_rank(objective), *values
+    values = [objective.value(positions) for positions in (x, moved)]
+    return seconds, objective.rank, *values
 
 
 def peak_note(context, work, megabytes):
@@ -88,23 +89,20 @@ def grid_rows(context):
         )
 
 
-def million_row(context):
+def million_rows(context):
     from peers import race
 
     x, y = clouds(MILLION, 2)
-    ours = context.gradient(gaussian(context, y, 1e-6), x)
-    sample, particles = x[:500], context.create("particles_create", x)
-    exact = np.empty_like(sample)
-    context.call("objective_gradient_at", gaussian(context, y, 0), particles, sample, exact)
-    check_agreement(ours()[: len(sample)], exact, 1e-6)
+    ours = gradient_call(gaussian(context, y, 1e-6), x)
+    check_agreement(ours()[:500], gaussian(context, y, 0).gradient_at(x, x[:500]), 1e-6)
     seconds, smaller = race([ours, gaussian_gradient(context, 60_000, 2, 1e-6)])
     work = "Gaussian gradient to 1e-06, N = M = 1,000,000, d = 2, float64"
     note = f"{seconds / smaller:.1f} times the time at 60,000"
     note += "; " + peak_note(context, million_gradient, 300)
-    return Row(work, seconds, "25 gradients at 60,000", 25 * smaller, required=1, note=note)
+    yield Row(work, seconds, "25 gradients at 60,000", 25 * smaller, required=1, note=note)
 
 
-def drmmd_row(context):
+def drmmd_rows(context):
     low_rank, dense = (gaussian_gradient(context, 2000, 2, each, LAMBDA)() for each in (1e-4, 0))
     check_agreement(low_rank, dense, 1e-4)
     seconds, rank, before, after = drmmd_run(context)
@@ -113,20 +111,14 @@ def drmmd_row(context):
     direct_seconds, _ = timed(gaussian_gradient(context, 100_000, 2, 0))
     work = "DrMMD to 1e-04, set-up and 100 steps, N = M = 100,000, d = 2, float64"
     note = f"rank {rank}; {peak_note(context, drmmd_run, 1000)}"
-    return Row(work, seconds, "10 direct MMD gradients", 10 * direct_seconds, required=1, note=note)
-
-
-def rows(context):
-    yield from grid_rows(context)
-    yield million_row(context)
-    yield drmmd_row(context)
+    yield Row(work, seconds, "10 direct MMD gradients", 10 * direct_seconds, required=1, note=note)
 
 
 def energy_gradient(context, count, dimension, slices):
     x, y = clouds(count, dimension)
-    objective = context.discrepancy("energy", 1, y)
-    context.call("objective_set_slices", objective, slices)
-    return context.gradient(objective, x)
+    objective = discrepancy(context, "energy", 1, y)
+    objective.set_slices(slices)
+    return gradient_call(objective, x)
 
 
 def sweep(gradient_of, largest):
@@ -139,7 +131,7 @@ def sweep(gradient_of, largest):
         yield count, first, min(timed(gradient)[0] for _ in range(repeats))
 
 
-def plot(context, path):
+def plot(context, folder):
     """Draws time against N for each method."""
     from matplotlib.figure import Figure
 
@@ -166,10 +158,10 @@ def plot(context, path):
         axes.grid(alpha=0.3)
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2, frameon=False)
     figure.suptitle(f"Clouds {WIDTH}σ wide, in f64, on two threads with {context.isa.upper()}")
-    figure.savefig(path, dpi=100)
+    figure.savefig(folder / "methods.png", dpi=100)
 
 
 if __name__ == "__main__":
     name, isa = sys.argv[1:]
-    {work.__name__: work for work in (million_gradient, drmmd_run)}[name](liblmo.Context(isa=isa))
+    {work.__name__: work for work in (million_gradient, drmmd_run)}[name](Context(2, isa=isa))
     print(resident_megabytes("VmHWM"))  # unlike getrusage(), without the parent at the fork

@@ -5,9 +5,9 @@ import jax.numpy as jnp
 import numpy as np
 import peers
 import torch
+from calls import gradient_call
+from liblmo import Objective
 from report import check_agreement, race_peers
-
-TANH = SQUARED = 1
 
 # N, M, d, the precision, and the least ratio.
 CASES = [
@@ -53,8 +53,10 @@ def rows(context):
         x = random.normal(size=(n, d)).astype(dtype)
         z = random.normal(scale=d**-0.5, size=(m, d)).astype(dtype)
         y = np.sin(z @ random.normal(size=d)).astype(dtype)
-        network = context.create("objective_create_network", TANH, 0, 0, SQUARED, z, y)
-        ours = context.gradient(network, x)
+        network = Objective.network(
+            z, y, activation="tanh", loss="squared", bias=False, outputs=0, context=context
+        )
+        ours = gradient_call(network, x)
         block = min(m, 1024)
         automatic = {"jax.grad": peers.network_jax(x, z, y)}
         by_hand = {

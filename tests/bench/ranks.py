@@ -2,8 +2,7 @@
 
 import subprocess
 
-import liblmo
-from report import Row
+from report import BUILD, Row
 
 CASES = {
     "mmd": ("exact Gaussian MMD step on two ranks, N = M = 20,000, d = 3, float32", 1.6),
@@ -12,7 +11,7 @@ CASES = {
 
 
 def seconds(ranks, case):
-    program = liblmo.BUILD / "tests" / "bench" / "ranks"
+    program = BUILD / "tests" / "bench" / "ranks"
     command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", str(ranks), program, case]
     return float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 

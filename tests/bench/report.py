@@ -1,11 +1,15 @@
 """The rows of the benchmark's tables."""
 
 import ctypes
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import liblmo
 import numpy as np
+
+BUILD = Path(os.environ.get("LMO_BUILD", Path(__file__).parents[2] / "build"))
+context = None  # the one that the topics are given
 
 
 @dataclass
@@ -42,7 +46,7 @@ def resident_megabytes(field):
 
 def peak_megabytes(call):
     """How far one of liblmo's calls grows the process, starting with no working memory."""
-    liblmo.Context.release_working_memory()
+    liblmo.Norm.lp(2, context=context)  # destroying a handle releases working memory
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = resident_megabytes("VmRSS")

@@ -1,18 +1,32 @@
-"""Times liblmo beside its peers on two threads, and prints the table of docs/performance.md."""
+"""Times liblmo beside its peers on two threads, and prints the table of docs/performance.md.
+
+A topic is a file here with a function rows(context), or several functions PART_rows(context), which
+yield rows of the table. It may also have plot(context, folder).
+"""
 
 import argparse
 import importlib
 import os
+import re
 import subprocess
+import sys
 from pathlib import Path
 
-TOPICS = ["flows", "network", "spectral", "steps", "sweep", "grid", "slices", "ranks"]
 THREADS = 2
 
 
-def parse_arguments():
-    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("topics", nargs="*", help=f"of {', '.join(TOPICS)}; all by default")
+def find_parts():
+    """For each TOPIC or TOPIC.PART, its module and function. Importing them all would be slow."""
+    parts = {}
+    for path in sorted(Path(__file__).parent.glob("*.py")):
+        for function, part in re.findall(r"(?m)^def ((?:(\w+)_)?rows)\(_?\w*\)", path.read_text()):
+            parts[f"{path.stem}.{part}" if part else path.stem] = path.stem, function
+    return parts
+
+
+def parse_arguments(parts):
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__.partition("\n")[0])
+    parser.add_argument("topics", nargs="*", help=f"of {', '.join(parts)}; all by default")
     parser.add_argument(
         "--isa",
         choices=["portable", "avx2", "avx512"],
@@ -22,7 +36,7 @@ def parse_arguments():
     parser.add_argument("--photographs", nargs=2, metavar="IMAGE", help="adds the colour transfer")
     parser.add_argument("--plots", type=Path, metavar="FOLDER", help="draws the plots there too")
     arguments = parser.parse_args()
-    for topic in set(arguments.topics) - set(TOPICS):
+    for topic in set(arguments.topics) - set(parts) - {topic for topic, _ in parts.values()}:
         parser.error(f"there is no topic {topic}")
     return arguments
 
@@ -59,27 +73,33 @@ def print_row(texts):
 
 
 def main():
-    arguments = parse_arguments()
+    parts = find_parts()
+    arguments = parse_arguments(parts)
     # Before any peer loads, so that each sizes its own threads to these cores.
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:THREADS])
+    build = Path(os.environ.setdefault("LMO_BUILD", str(Path(__file__).parents[2] / "build")))
+    sys.path.insert(0, str(build / "python"))
+    os.environ["PYTHONPATH"] = sys.path[0]  # for the topics' own processes
     import liblmo
+    import report
 
-    context = liblmo.Context(THREADS, arguments.isa)
-    peak = measure_peak(liblmo.BUILD, context.isa)
+    context = report.context = liblmo.Context(THREADS, arguments.isa)
+    peak = measure_peak(build, context.isa)
     print(f"{context.isa}, at a peak of {peak / 1e9:.0f} G multiply-adds a second in f32\n")
     print_row(["work", "liblmo", "peer", "ratio", "goal", "of peak", "MB", "note"])
     print_row(["---"] * 8)
-    for topic in arguments.topics or TOPICS:
-        module = importlib.import_module(topic)
-        for row in module.rows(context):
-            print_row(cells(row, peak))
-        if topic == "slices" and arguments.photographs:
+    modules = set()
+    for name, (topic, function) in parts.items():
+        if not arguments.topics or {name, topic} & set(arguments.topics):
+            modules.add(module := importlib.import_module(topic))
+            for row in getattr(module, function)(context):
+                print_row(cells(row, peak))
+    for module in modules:
+        if arguments.photographs and hasattr(module, "photograph_rows"):
             for row in module.photograph_rows(context, *arguments.photographs):
                 print_row(cells(row, peak))
-        if arguments.plots and topic in ("sweep", "grid"):
-            module.plot(
-                context, arguments.plots / ("methods.png" if topic == "grid" else "sweep.png")
-            )
+        if arguments.plots and hasattr(module, "plot"):
+            module.plot(context, arguments.plots)
 
 
 if __name__ == "__main__":

@@ -2,11 +2,14 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import peers
+from calls import discrepancy, gradient_call
+from liblmo import Norm, Particles, Stepper
 from report import Row, check_agreement, peak_megabytes
 
 SLICES = 12
@@ -92,16 +95,16 @@ def peer_step(gradient, x, y, random):
 
 
 def sliced_energy(context, target, slices):
-    objective = context.discrepancy("energy", 1, target)
-    context.call("objective_set_slices", objective, slices)
+    objective = discrepancy(context, "energy", 1, target)
+    objective.set_slices(slices)
     return objective
 
 
 def our_step(context, x, y):
-    particles, norm = context.create("particles_create", x), context.create("norm_create_lp", 2.0)
-    stepper = context.create("stepper_create", particles, norm, 0, STEP_SIZE)
-    context.call("stepper_set_momentum", stepper, MOMENTUM)
-    return context.bind("stepper_run", stepper, sliced_energy(context, y, SLICES), 1)
+    particles, norm = Particles(x, context=context), Norm.lp(2, context=context)
+    stepper = Stepper(particles, norm, 0, STEP_SIZE)
+    stepper.set_momentum(MOMENTUM)
+    return partial(stepper.run, sliced_energy(context, y, SLICES), 1)
 
 
 def clouds(random, count, dimension):
@@ -112,7 +115,7 @@ def check_peer(context, gradient, random):
     """The sides draw their own directions, so they agree to rounding only on a line."""
     for count, dimension, slices, tolerance in ((20_000, 1, 1, 1e-5), (200, 3, 1500, 0.05)):
         x, y = (np.round(10 * cloud + 100) for cloud in clouds(random, count, dimension))
-        ours = context.gradient(sliced_energy(context, y, slices), x)
+        ours = gradient_call(sliced_energy(context, y, slices), x)
         check_agreement(ours(), gradient(x, y, frames(random, slices, dimension)), tolerance)
 
 
@@ -164,15 +167,15 @@ def photograph_rows(context, source_path, target_path):
 
     def transfer():
         objective = sliced_energy(context, target, SLICES)
-        particles = context.create("particles_wrap", moved)
-        stepper = context.create("stepper_create_auto", particles, objective, steps)
-        context.call("stepper_run", stepper, objective, steps)
+        particles = Particles(moved, copy=False, context=context)
+        stepper = Stepper.auto(particles, objective, steps)
+        stepper.run(objective, steps)
 
     seconds = seconds_of(transfer)
     before, after = sliced_distance(source, target), sliced_distance(moved, target)
     if not after <= 0.01:
         raise AssertionError(f"the transfer ends at a sliced W₂ of {after:.2g}, above 0.01")
-    direct_seconds = seconds_of(context.gradient(sliced_energy(context, target, 0), source))
+    direct_seconds = seconds_of(gradient_call(sliced_energy(context, target, 0), source))
     work = f"Colour transfer, {len(source):,} pixels, {steps} automatic steps, {SLICES} slices"
     note = f"sliced W₂ from {before:.2f} to {after:.2g}"
     yield Row(work, seconds, "two direct gradients", 2 * direct_seconds, required=1, note=note)

@@ -1,25 +1,24 @@
 """The spectral oracle: Muon's steps, the exact polar factor, and many small matrices."""
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 import peers
 import torch
-from liblmo import NO_ARRAY
+from liblmo import Norm
 from report import check_agreement, race_peers
 
-SPECTRAL, EXACT, MUON = 1, 0, 2
 A, B, C = 3.4445, -4.775, 2.0315
 
 
 def oracle(context, g, method):
     """A call that gives minus the polar factor of a matrix, or of each in a stack of them."""
-    norm = context.create("norm_create_matrix", SPECTRAL, *g.shape[-2:])
-    context.call("norm_set_polar_method", norm, method, 0.0)
+    norm = Norm.matrix("spectral", *g.shape[-2:], context=context)
+    norm.set_polar_method(method)
     gradients = g.reshape(-1, g.shape[-2] * g.shape[-1])
-    out = np.empty_like(gradients)
-    call = context.bind("norm_oracle", norm, 0, gradients, out, NO_ARRAY)
-    return lambda: (call(), out)[1]
+    return partial(norm.oracle, gradients, out=np.empty_like(gradients))
 
 
 def in_jax(function, g):
@@ -66,12 +65,13 @@ def muon_multiply_adds(rows, cols):
     return rows**2 * (1.5 * runs * cols + (10 - 1.5 * runs) * rows)
 
 
-def muon_rows(context, random):
+def muon_rows(context):
+    random = np.random.default_rng(0)
     for shape, required in (((1024, 1024), 1.2), ((768, 3072), 1.8)):
         g = random.standard_normal(shape, np.float32)
         yield race(
             f"Muon's five steps, {shape[0]:,} x {shape[1]:,}, float32",
-            oracle(context, g, MUON),
+            oracle(context, g, "muon"),
             {"PyTorch": peers.muon_torch(g), "JAX": in_jax(muon_jax, g)},
             2e-4,
             required=required,
@@ -80,39 +80,42 @@ def muon_rows(context, random):
         )
 
 
-def bf16_row(context, random):
+def bf16_rows(context):
     """Where PyTorch has no fast bf16 product, the full size would take it many minutes."""
+    random = np.random.default_rng(0)
     g = random.standard_normal((256, 256), np.float32)
     narrow, single = peers.race([muon_bf16(g), peers.muon_torch(g)], rounds=2)
     is_fast = narrow < 2 * single
     if is_fast:
         g = random.standard_normal((1024, 1024), np.float32)
-    return race(
+    yield race(
         f"Muon's five steps, {len(g):,} x {len(g):,}, float32 against bfloat16",
-        oracle(context, g, MUON),
+        oracle(context, g, "muon"),
         {"PyTorch bf16": muon_bf16(g)},
         0.1,
         note="" if is_fast else "bf16 is slower than f32 in PyTorch on this processor",
     )
 
 
-def exact_row(context, random):
+def exact_rows(context):
+    random = np.random.default_rng(0)
     g = random.standard_normal((768, 3072), np.float32)
-    return race(
+    yield race(
         "exact polar factor, 768 x 3,072, float32",
-        oracle(context, g, EXACT),
+        oracle(context, g, "exact"),
         {"PyTorch": peers.polar_svd_torch(g)},
         2e-4,
         required=1.0,
     )
 
 
-def small_rows(context, random):
+def small_rows(context):
+    random = np.random.default_rng(0)
     for side in (3, 8):
         # Near-singular matrices would make the peers' f32 answers too rough to compare.
         g = random.standard_normal((100_000, side, side), np.float32)
         g += 3 * np.float32(side) * np.eye(side, dtype=np.float32)[random.permutation(side)]
-        ours, copy = oracle(context, g, EXACT), np.empty_like(g)
+        ours, copy = oracle(context, g, "exact"), np.empty_like(g)
         row = race(
             f"exact polar factors of 100,000 matrices, {side} x {side}, float32",
             ours,
@@ -122,11 +125,3 @@ def small_rows(context, random):
         (copying,) = peers.race([lambda g=g, copy=copy: np.copyto(copy, g)], rounds=2)
         row.note = f"{row.seconds / copying:.0f} times a plain copy of its bytes"
         yield row
-
-
-def rows(context):
-    random = np.random.default_rng(0)
-    yield from muon_rows(context, random)
-    yield bf16_row(context, random)
-    yield exact_row(context, random)
-    yield from small_rows(context, random)

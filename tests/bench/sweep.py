@@ -2,8 +2,8 @@
 
 import time
 
-import liblmo
 import numpy as np
+from calls import KERNELS, discrepancy, gradient_call
 from peers import race
 from report import Row
 
@@ -12,7 +12,7 @@ COUNTS = [10, 20, 33, 65, 100, 200, 300, 513, 1000, 2049, 5000, 10_000, 30_000, 
 
 
 def gradient(context, kernel, x, y):
-    return context.gradient(context.discrepancy(kernel, x.shape[1] ** 0.5, y), x)
+    return gradient_call(discrepancy(context, kernel, x.shape[1] ** 0.5, y), x)
 
 
 def nanoseconds_per_pair(context, kernel, count, dimension):
@@ -25,12 +25,12 @@ def nanoseconds_per_pair(context, kernel, count, dimension):
     return min(times) * 1e9 / (2 * count**2)
 
 
-def plot(context, path):
+def plot(context, folder):
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(10, 4.2), layout="constrained")
     by_dimension, by_count = figure.subplots(1, 2)
-    for kernel in liblmo.KERNELS:
+    for kernel in KERNELS:
         times = [nanoseconds_per_pair(context, kernel, 1536, d) for d in DIMENSIONS]
         by_dimension.loglog(DIMENSIONS, times, ".-", label=kernel)
         by_count.loglog(COUNTS, [nanoseconds_per_pair(context, kernel, n, 3) for n in COUNTS], ".-")
@@ -40,7 +40,7 @@ def plot(context, path):
     for axes in (by_dimension, by_count):
         axes.grid(alpha=0.3)
     figure.suptitle(f"One MMD gradient in f32, on two threads with {context.isa.upper()}")
-    figure.savefig(path, dpi=100)
+    figure.savefig(folder / "sweep.png", dpi=100)
 
 
 def worst_row(context, name, make_clouds, required):
@@ -48,7 +48,7 @@ def worst_row(context, name, make_clouds, required):
     found = []
     for d, dtype in ((3, np.float32), (3, np.float64), (64, np.float32), (64, np.float64)):
         x, y = np.random.default_rng(0).normal(size=(2, 1536, d))
-        for kernel in liblmo.KERNELS:
+        for kernel in KERNELS:
             pairs = (make_clouds(x, y, kernel, dtype), (x, y))
             calls = [gradient(context, kernel, *np.array(pair, dtype)) for pair in pairs]
             seconds, usual = race(calls, rounds=1)

@@ -1,0 +1,31 @@
+if not has_python
+  subdir_done()
+endif
+
+python_environment = {'PYTHONPATH': python_path, 'PYTHONDONTWRITEBYTECODE': '1'}
+
+# One call of liblmo.mmd as a C program makes it, for its bits here and its time in the benchmark.
+mmd_from_c = executable('mmd_from_c', 'mmd_from_c.c', dependencies: lmo_dep)
+
+test(
+  'pytest',
+  interpreter,
+  args: ['-m', 'pytest', '--quiet', '-p', 'no:cacheprovider', meson.current_source_dir()],
+  depends: [package, mmd_from_c],
+  env: python_environment + {'LMO_BUILD': meson.project_build_root()},
+  suite: 'python',
+  timeout: 600,
+)
+
+test(
+  'mypy',
+  interpreter,
+  args: [
+    ['-m', 'mypy', '--strict', '--cache-dir', meson.current_build_dir() / 'mypy'],
+    python_path / 'liblmo',
+    meson.project_source_root() / 'python/binding',
+  ],
+  depends: package,
+  suite: 'python',
+  timeout: 600,
+)

@@ -1,0 +1,19 @@
+"""Loads the library so that its OpenBLAS leaves the cores to NumPy's.
+
+An idle OpenBLAS thread spins for 2^n cycles before it sleeps, and reads n from the environment as
+it loads. The default is some 30 ms, which stalls whatever runs next. 18 is about 100 µs.
+"""
+
+import importlib
+import os
+
+_VARIABLE = "OPENBLAS_THREAD_TIMEOUT"
+
+importlib.import_module("numpy")  # first, so that its OpenBLAS keeps its own setting
+_is_set = _VARIABLE in os.environ
+os.environ.setdefault(_VARIABLE, "18")
+try:
+    importlib.import_module("liblmo._core")
+finally:
+    if not _is_set:
+        del os.environ[_VARIABLE]

@@ -1,0 +1,122 @@
+"""Weighted clouds of points."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import PRECISIONS, Array, Precision, as_array
+from ._context import Context, for_call, for_handle
+from ._frames import Table, read_pair, read_table
+
+
+class Particles:
+    """A weighted cloud of points: the particles that a stepper moves, and equally a target.
+
+    :param positions: one point per row.
+    :param weights: one for each point, at least 0. They are scaled to sum to 1.
+    :param copy: if false, `positions` must be a writable NumPy array of float32 or float64, and a
+        stepper moves it in place.
+    """
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        weights: ArrayLike | None = None,
+        *,
+        copy: bool = True,
+        context: Context | None = None,
+    ) -> None:
+        self.context = for_handle(context)
+        array = as_array(positions, "positions")
+        if copy:
+            self._handle = _core.particles_create(self.context._handle, array)
+        elif _is_writable_view(array, positions):
+            self._handle = _core.particles_wrap(self.context._handle, array)
+        else:
+            raise ValueError("with copy=False, positions must be a writable array of f32 or f64")
+        if weights is not None:
+            self.set_weights(weights)
+
+    def __len__(self) -> int:
+        return _core.particles_count(self._handle)
+
+    @property
+    def dimension(self) -> int:
+        """The number of coordinates of a point."""
+        return _core.particles_dimension(self._handle)
+
+    @property
+    def dtype(self) -> Precision:
+        """float32 or float64."""
+        return PRECISIONS[_core.particles_dtype(self._handle)]
+
+    @property
+    def positions(self) -> Array:
+        """A copy of the positions, one point per row. Assign to it to replace them."""
+        out = np.empty((len(self), self.dimension), self.dtype)
+        _core.particles_read(self._handle, out)
+        return out
+
+    @positions.setter
+    def positions(self, positions: ArrayLike) -> None:
+        _core.particles_write(self._handle, as_array(positions, "positions", self.dtype))
+
+    @property
+    def weights(self) -> Array:
+        """A copy of the weights, which sum to 1."""
+        return read_weights(self._handle, self.dtype)
+
+    def set_weights(self, weights: ArrayLike | None) -> None:
+        """Replaces the weights. None makes them equal."""
+        array = None if weights is None else as_array(weights, "weights", self.dtype)
+        _core.particles_set_weights(self._handle, array)
+
+    def __repr__(self) -> str:
+        return f"<Particles: {len(self):,} x {self.dimension:,} {self.dtype}>"
+
+
+def _is_writable_view(array: Array, given: ArrayLike) -> bool:
+    return (
+        isinstance(given, np.ndarray)
+        and array.flags.writeable
+        and np.may_share_memory(array, given)
+    )
+
+
+def read_weights(cloud: _core.Particles, dtype: Precision) -> Array:
+    weights = np.empty(_core.particles_count(cloud), dtype)
+    _core.particles_read_weights(cloud, weights)
+    return weights
+
+
+def borrow(
+    context: Context, table: Table, weights: ArrayLike | None = None, weights_name: str = "weights"
+) -> _core.Particles:
+    """Particles that are only read, and so can share a dense table's memory."""
+    values = table.values
+    try:
+        make = _core.particles_wrap if values.flags.c_contiguous else _core.particles_create
+        cloud = make(context._handle, values)
+    except ValueError as error:
+        raise table.explain(error) from None
+    if weights is not None:
+        array = as_array(weights, weights_name, values.dtype)
+        try:
+            _core.particles_set_weights(cloud, array)
+        except ValueError as error:
+            raise ValueError(str(error).replace("weights", weights_name, 1)) from None
+    return cloud
+
+
+def median_bandwidth(
+    x: ArrayLike, y: ArrayLike | None = None, *, seed: int = 0, context: Context | None = None
+) -> float:
+    """The median of the non-zero distances between the rows of `x`, pooled with those of `y`.
+
+    Past 1,448 rows it is the median of a million pairs, which `seed` draws.
+    """
+    context = for_call(context)
+    if y is None:
+        return _core.median_bandwidth(borrow(context, read_table(x, "x")), None, seed)
+    first, second = read_pair(x, "x", y, "y")
+    return _core.median_bandwidth(borrow(context, first), borrow(context, second), seed)

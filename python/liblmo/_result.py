@@ -1,0 +1,39 @@
+"""What all results share: how they print and pickle."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from ._plot import Backdrop
+
+
+@dataclass(eq=False, repr=False)
+class Result:
+    """A subclass is a data class with the same options, and has a `plot` method."""
+
+    _backdrop: Backdrop | None = field(default=None, kw_only=True)
+
+    def __repr__(self) -> str:
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        shown = {k: v for k, v in values.items() if k[0] != "_" and not _is_empty(v)}
+        width = max(map(len, shown))
+        lines = [f"  {name:{width}}  {_describe(value)}" for name, value in shown.items()]
+        return "\n".join([type(self).__name__, *lines])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The inputs are kept only to be drawn, and must not travel with a saved result."""
+        return self.__dict__ | {"_backdrop": None}
+
+
+def _is_empty(value: object) -> bool:
+    return value is None or (isinstance(value, list) and not value)
+
+
+def _describe(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, list):
+        return ", ".join(map(str, value[:8])) + ", ..." * (len(value) > 8)
+    if shape := getattr(value, "shape", None):
+        kind = type(value).__name__ if hasattr(value, "index") else f"{value.dtype} array"
+        return f"{' x '.join(f'{side:,}' for side in shape)} {kind}"
+    return str(value)

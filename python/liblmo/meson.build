@@ -1,0 +1,54 @@
+package_folder = interpreter.get_install_dir(subdir: 'liblmo')
+package = [
+  custom_target(
+    command: ['cp', '@INPUT@', '@OUTPUT@'],
+    input: binding[1],
+    install: true,
+    install_dir: package_folder,
+    install_tag: 'python-runtime',
+    output: '@PLAINNAME@',
+  ),
+]
+
+package += shared_module(
+  '_core',
+  custom_target(
+    command: [interpreter, '-m', 'cython', '--module-name=liblmo._core', '@INPUT@', '-o', '@OUTPUT@'],
+    input: binding[0],
+    output: '_core.c',
+  ),
+  c_args: ['-DPy_LIMITED_API=0x030B0000', '-w'],
+  dependencies: [lmo_dep, interpreter.dependency()],
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: package_folder,
+  install_tag: 'python-runtime',
+  link_args: '-Wl,--exclude-libs,ALL',
+  name_prefix: '',
+  name_suffix: 'abi3.so',
+  override_options: ['debug=false', 'optimization=1'], # it only passes arguments on
+)
+
+modules = [
+  '__init__.py',
+  '_arrays.py',
+  '_blas.py',
+  '_context.py',
+  '_discrepancy.py',
+  '_frames.py',
+  '_norm.py',
+  '_objective.py',
+  '_particles.py',
+  '_plot.py',
+  '_progress.py',
+  '_result.py',
+  '_stepper.py',
+  'py.typed',
+]
+foreach name : modules
+  package += import('fs').copyfile(name)
+endforeach
+interpreter.install_sources(modules, subdir: 'liblmo')
+
+subdir('torch')
+alias_target('package', package)

@@ -1,0 +1,61 @@
+"""Muon (Jordan et al., 2024), with the arguments of torch.optim.Muon."""
+
+import math
+
+from torch import Tensor
+from torch.optim.optimizer import ParamsT
+
+from ._optimizer import Geometry, Group, Optimizer, Settings
+
+COEFFICIENTS = (3.4445, -4.7750, 2.0315)
+
+
+def _radius(rule: str | None, rows: int, cols: int) -> float:
+    radii = {
+        "original": math.sqrt(max(1, rows / cols)),
+        "match_rms_adamw": 0.2 * math.sqrt(max(rows, cols)),
+        "spectral_unclamped": math.sqrt(rows / cols),
+    }
+    if rule is not None and rule not in radii:
+        raise ValueError(f"adjust_lr_fn is {rule!r}; it must be one of {', '.join(radii)}")
+    return radii[rule or "original"]
+
+
+class Muon(Optimizer):
+    """A replacement for ``torch.optim.Muon``, with the same arguments and defaults.
+
+    It iterates in the parameter's precision, and not in bfloat16. `eps` has no effect, since the
+    library scales a gradient of any size exactly.
+    """
+
+    def __init__(
+        self,
+        params: ParamsT,
+        lr: float = 1e-3,
+        weight_decay: float = 0.1,
+        momentum: float = 0.95,
+        nesterov: bool = True,
+        ns_coefficients: tuple[float, float, float] = COEFFICIENTS,
+        eps: float = 1e-7,
+        ns_steps: int = 5,
+        adjust_lr_fn: str | None = None,
+    ) -> None:
+        defaults = {"lr": lr, "weight_decay": weight_decay, "momentum": momentum, "eps": eps}
+        iteration = {"ns_coefficients": ns_coefficients, "ns_steps": ns_steps}
+        super().__init__(
+            params, defaults | iteration | {"nesterov": nesterov, "adjust_lr_fn": adjust_lr_fn}
+        )
+
+    def _settings(self, group: Group, parameter: Tensor, index: int) -> Settings:
+        if parameter.ndim != 2:
+            raise ValueError(f"Muon takes matrices, and not the shape {tuple(parameter.shape)}")
+        rows, cols = parameter.shape
+        radius = _radius(group["adjust_lr_fn"], rows, cols)
+        iteration = (group["ns_steps"], *group["ns_coefficients"])
+        return Settings(
+            Geometry("spectral", rows, cols, radius, iteration),
+            float(group["lr"]),
+            group["momentum"],
+            group["weight_decay"],
+            group["nesterov"],
+        )

@@ -1,0 +1,77 @@
+"""What the Python package costs over C, and the package as a PyTorch loss and optimiser."""
+
+import subprocess
+from functools import partial
+
+import liblmo
+import liblmo.torch
+import numpy as np
+import torch
+from peers import race
+from report import BUILD, Row, check_agreement, race_peers
+
+
+def from_c(clouds):
+    """The least time of one call, and the value."""
+    command = [BUILD / "tests/python/mmd_from_c", *map(str, clouds.shape[1:]), "0.05"]
+    run = subprocess.run(command, input=clouds.tobytes(), stdout=subprocess.PIPE, check=True)
+    seconds, half = np.frombuffer(run.stdout)[:2]
+    return seconds, 2 * half
+
+
+def call_rows(_context):
+    for count in (10, 1000):
+        clouds = np.random.default_rng(0).normal(size=(2, count, 3))
+        ours = partial(liblmo.mmd, *clouds)
+        assert ours().value == from_c(clouds)[1]
+        turns = [(race([ours], rounds=1)[0], from_c(clouds)[0]) for _ in range(10)]
+        seconds, in_c = np.min(turns, axis=0)
+        required = in_c / (in_c + 30e-6) if count == 10 else 1 / 1.1
+        work, note = (
+            f"liblmo.mmd, N = M = {count:,}, d = 3, float64",
+            f"{(seconds - in_c) * 1e6:.1f} µs more",
+        )
+        yield Row(work, seconds, "the same from C", in_c, round(required, 2), note=note)
+
+
+def backward(loss, x, y):
+    def call():
+        value = loss(x, y)
+        return value.item(), torch.autograd.grad(value, x)[0].numpy()
+
+    return call
+
+
+def loss_rows(context):
+    """GeomLoss's value is half of MMD². Its tensorized back end is many times slower than these."""
+    from geomloss import SamplesLoss
+
+    x, y = torch.randn(2, 10_000, 3, generator=torch.Generator().manual_seed(0))
+    x, y = x.clone().requires_grad_(), y + 0.5
+    for kernel in ("energy", "gaussian"):
+        ours = backward(
+            partial(liblmo.torch.mmd, kernel=kernel, bandwidth=1, context=context), x, y
+        )
+        others = {
+            f"GeomLoss, {backend}": backward(SamplesLoss(kernel, blur=1, backend=backend), x, y)
+            for backend in ("online", "multiscale")
+        }
+        for other in others.values():
+            for mine, theirs in zip(ours(), other(), strict=True):
+                check_agreement(np.array(mine) / 2, theirs, 1e-3)
+        work = f"PyTorch loss and backward, {kernel}, N = M = 10,000, d = 3, float32"
+        yield race_peers(work, ours, others, required=20)
+
+
+def muon_rows(_context):
+    for shape in ((256, 256), (768, 3072)):
+        gradient = torch.randn(shape, generator=torch.Generator().manual_seed(0))
+        parameters = [torch.zeros(shape, requires_grad=True) for _ in range(2)]
+        steps = []
+        for kind, parameter in zip((liblmo.torch.Muon, torch.optim.Muon), parameters, strict=True):
+            parameter.grad = gradient
+            steps.append(kind([parameter]).step)
+            steps[-1]()
+        check_agreement(*(each.detach().numpy() for each in parameters), 0.1)
+        work = f"a step of Muon, {shape[0]:,} x {shape[1]:,}, float32"
+        yield race_peers(work, steps[0], {"torch.optim.Muon, in bf16": steps[1]})
