@@ -7,7 +7,6 @@ project(
     'c_std=c11',
     'cpp_std=c++17',
     'buildtype=release',
-    'debug=true',
     'default_library=both',
     'warning_level=2',
   ],
@@ -34,6 +33,10 @@ has_cpp = not is_library_only and add_languages('cpp', native: false, required: 
 if has_cpp
   add_project_arguments(meson.get_compiler('cpp').get_supported_arguments(warnings), language: 'cpp')
 endif
+
+is_optimised = get_option('optimization') in ['2', '3']
+# For tests, which spend their time in the library.
+quick_args = is_optimised ? ['-O1'] : []
 
 public_includes = include_directories('include')
 m_dep = cc.find_library('m')

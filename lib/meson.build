@@ -17,6 +17,20 @@ library_deps = [blas_deps, dependency('threads'), m_dep]
 # vectorising. Neither option changes a result.
 math_args = ['-fno-math-errno', '-fno-trapping-math']
 
+# Only simd/ gains from -O3, and the other folders need just its loops vectorised. In optimised vector
+# loops a debugger can follow little but the lines.
+simd_args = [math_args, is_optimised and get_option('debug') ? '-g1' : []]
+library_args = [math_args, is_optimised ? '-O2' : []]
+if is_optimised and cc.get_id() == 'gcc'
+  library_args += ['-ftree-vectorize', '-funswitch-loops', '-fvect-cost-model=dynamic']
+endif
+# The intrinsics' header is a fifth of the time for simd/. ccache would not keep what is built on a
+# precompiled one.
+can_precompile = cc.get_id() == 'gcc' and not cc.cmd_array()[0].endswith('ccache')
+if get_option('packaging_tests') # abidiff reads the types from debugging information
+  library_args += '-g'
+endif
+
 subdir('simd')
 
 version_script = meson.current_source_dir() / 'lmo.map'
@@ -24,7 +38,7 @@ version_script = meson.current_source_dir() / 'lmo.map'
 lmo = library(
   'lmo',
   sources,
-  c_args: math_args,
+  c_args: library_args,
   dependencies: library_deps,
   gnu_symbol_visibility: 'hidden',
   include_directories: private_includes,

@@ -11,10 +11,17 @@ support_sources = files(
   'support/transport.c',
   'support/update_rule.c',
 )
+support = static_library(
+  'support',
+  support_sources,
+  c_args: quick_args,
+  dependencies: [lmo_dep, check_dep],
+)
 support_dep = declare_dependency(
+  compile_args: quick_args,
   dependencies: [lmo_dep, check_dep, m_dep],
   include_directories: include_directories('.'),
-  link_with: static_library('support', support_sources, dependencies: [lmo_dep, check_dep]),
+  link_with: support,
 )
 
 # Each is NAME_test.c, and reaches the library through its public headers.

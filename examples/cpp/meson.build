@@ -1,3 +1,3 @@
 if has_cpp
-  examples += {'himmelblau': executable('himmelblau', 'himmelblau.cpp', dependencies: lmo_dep)}
+  executable('himmelblau', 'himmelblau.cpp', cpp_args: '-O0', dependencies: lmo_dep)
 endif

@@ -1,6 +1,7 @@
 lmo_mpi = library(
   'lmo-mpi',
   'mpi.c',
+  c_args: library_args,
   dependencies: [lmo_dep, mpi_dep],
   gnu_symbol_visibility: 'hidden',
   implicit_include_directories: false,

@@ -1,5 +1,6 @@
 /* Each row is divided by its largest entry first, so that no power overflows or underflows. The
  * work goes in passes over a batch of rows that stays in cache, each pass a loop that vectorises.
+ * Only the passes that work row by row are specialised for short rows.
  */
 #include "simd/lp.h"
 
@@ -7,6 +8,9 @@
 #include "simd/rowwise.h"
 
 #include <math.h>
+
+/* A pass that several norms share. One copy costs a call for each batch. */
+#define PASS static __attribute__((noinline))
 
 enum {
     BATCH_ROWS = 256,
@@ -19,8 +23,7 @@ typedef struct batch {
     const real *gradients;
     real *units;
     double *duals;
-    real largest[BATCH_ROWS];
-    real factors[BATCH_ROWS];
+    real *largest, *factors; /* as arrays, their known length would have GCC unroll every pass */
 } batch;
 
 /* log2(x) for any positive x, subnormal ones too. */
@@ -53,14 +56,30 @@ INLINE real one_if_zero(real x)
     return x + (real)(x == 0);
 }
 
-INLINE void find_largest(int64_t cols, batch *self)
+INLINE void find_largest_of(int64_t cols, batch *self)
 {
     for (int64_t row = 0; row < self->rows; row++)
         self->largest[row] = row_largest(self->gradients + row * cols, cols);
 }
 
-/* Repeats each row's value, or 1 for 0, `cols` times. It writes up to a vector past the end. */
-INLINE void spread(int64_t cols, int64_t rows, const real *values, real *entries)
+PASS void find_largest(int64_t cols, batch *self)
+{
+    WITH_ROW_LENGTH(find_largest_of, cols, self);
+}
+
+INLINE void find_dots_of(int64_t cols, batch *self, const real *x, const real *y)
+{
+    for (int64_t row = 0; row < self->rows; row++)
+        self->duals[row] = row_dot(x + row * cols, y + row * cols, cols);
+}
+
+/* Writes each row's inner product to `duals`. */
+PASS void find_dots(int64_t cols, batch *self, const real *x, const real *y)
+{
+    WITH_ROW_LENGTH(find_dots_of, cols, self, x, y);
+}
+
+INLINE void spread_of(int64_t cols, int64_t rows, const real *values, real *entries)
 {
     for (int64_t row = 0; row < rows; row++) {
         const real value = one_if_zero(values[row]);
@@ -72,6 +91,12 @@ INLINE void spread(int64_t cols, int64_t rows, const real *values, real *entries
                 vec_store(entries + row * cols + i, vec_splat(value));
         }
     }
+}
+
+/* Repeats each row's value, or 1 for 0, `cols` times. It writes up to a vector past the end. */
+PASS void spread(int64_t cols, int64_t rows, const real *values, real *entries)
+{
+    WITH_ROW_LENGTH(spread_of, cols, rows, values, entries);
 }
 
 /* Short rows go as one long loop, with their values spread beside them. */
@@ -98,7 +123,7 @@ INLINE void scale_rows(int64_t cols, batch *self, const real *from, const real *
 }
 
 /* Given each row's dual norm over its largest entry in `duals`, and its factor. */
-INLINE void finish_rows(int64_t cols, batch *self)
+PASS void finish_rows(int64_t cols, batch *self)
 {
     scale_rows(cols, self, self->units, self->factors, false);
     for (int64_t row = 0; row < self->rows; row++)
@@ -109,8 +134,7 @@ INLINE void steepest_l2(int64_t cols, batch *self)
 {
     find_largest(cols, self);
     scale_rows(cols, self, self->gradients, self->largest, true);
-    for (int64_t row = 0; row < self->rows; row++)
-        self->duals[row] = row_dot(self->units + row * cols, self->units + row * cols, cols);
+    find_dots(cols, self, self->units, self->units);
     for (int64_t row = 0; row < self->rows; row++) {
         self->duals[row] = sqrt(self->duals[row] + (self->duals[row] == 0));
         self->factors[row] = 1 / (real)self->duals[row];
@@ -142,12 +166,17 @@ INLINE double row_l1_norm(const real *x, int64_t count)
     return whole.total;
 }
 
+INLINE void find_l1_norms(int64_t cols, batch *self)
+{
+    for (int64_t row = 0; row < self->rows; row++)
+        self->duals[row] = row_l1_norm(self->gradients + row * cols, cols);
+}
+
 INLINE void steepest_linf(int64_t cols, batch *self)
 {
     const real *gradients = self->gradients;
     real *units = self->units;
-    for (int64_t row = 0; row < self->rows; row++)
-        self->duals[row] = row_l1_norm(gradients + row * cols, cols);
+    WITH_ROW_LENGTH(find_l1_norms, cols, self);
     INDEPENDENT
     for (int64_t i = 0; i < self->rows * cols; i++)
         units[i] = (gradients[i] > 0 ? (real)1 : 0) - (gradients[i] < 0 ? (real)1 : 0);
@@ -168,10 +197,8 @@ INLINE int64_t find_size(const real *x, int64_t count, real size)
     return first + earlier;
 }
 
-INLINE void steepest_l1(int64_t cols, batch *self)
+INLINE void find_places(int64_t cols, batch *self, int64_t *places)
 {
-    int64_t places[BATCH_ROWS];
-    find_largest(cols, self);
     for (int64_t row = 0; row < self->rows; row++) {
         const real *gradient = self->gradients + row * cols;
         const int64_t place = find_size(gradient, cols, self->largest[row]);
@@ -179,6 +206,13 @@ INLINE void steepest_l1(int64_t cols, batch *self)
         self->factors[row] = (real)((gradient[place] > 0) - (gradient[place] < 0));
         self->duals[row] = (double)self->largest[row];
     }
+}
+
+INLINE void steepest_l1(int64_t cols, batch *self)
+{
+    int64_t places[BATCH_ROWS];
+    find_largest(cols, self);
+    WITH_ROW_LENGTH(find_places, cols, self, places);
     memset(self->units, 0, (size_t)(self->rows * cols) * sizeof(real));
     for (int64_t row = 0; row < self->rows; row++)
         self->units[places[row]] = self->factors[row];
@@ -211,8 +245,7 @@ INLINE void raise_ratios(int64_t cols, batch *self, int64_t first, real exponent
     for (int64_t i = 0; i < count; i += LANES)
         raise_lanes(lmo_min(LANES, count - i), self->gradients + first + i, exponent, ratios + i,
                     units + i);
-    for (int64_t row = 0; row < self->rows; row++)
-        self->duals[row] = row_dot(units + row * cols, ratios + row * cols, cols);
+    find_dots(cols, self, units, ratios);
 }
 
 /* With q the dual exponent, s is sign(u)|u|^(q-1) over (Σ|u|^q)^(1/p). */
@@ -238,21 +271,23 @@ INLINE void steepest_lp(int64_t cols, batch *self, double p)
 static void steepest(double p, lmo_array gradients, lmo_array units, double *duals)
 {
     const int64_t cols = gradients.cols;
+    real largest[BATCH_ROWS];
+    real factors[BATCH_ROWS];
     const int64_t batch_rows = lmo_max(1, lmo_min(BATCH_ROWS, BATCH_ENTRIES / cols));
     for (int64_t first = 0; first < gradients.rows; first += batch_rows) {
-        batch self;
+        batch self = {.largest = largest, .factors = factors};
         self.rows = lmo_min(batch_rows, gradients.rows - first);
         self.gradients = (const real *)gradients.data + first * cols;
         self.units = (real *)units.data + first * cols;
         self.duals = duals + first;
         if (p == 2)
-            WITH_ROW_LENGTH(steepest_l2, cols, &self);
+            steepest_l2(cols, &self);
         else if (p == 1)
-            WITH_ROW_LENGTH(steepest_l1, cols, &self);
+            steepest_l1(cols, &self);
         else if (isinf(p))
-            WITH_ROW_LENGTH(steepest_linf, cols, &self);
+            steepest_linf(cols, &self);
         else
-            WITH_ROW_LENGTH(steepest_lp, cols, &self, p);
+            steepest_lp(cols, &self, p);
     }
 }
 

@@ -36,8 +36,9 @@ foreach isa, isa_args : instruction_sets
         '-fopenmp-simd',
         cc.get_supported_arguments('-Wno-pass-failed'), # a loop's pragma is only a wish
         isa_args,
-        math_args,
+        simd_args,
       ],
+      c_pch: can_precompile and isa != 'portable' ? 'pch/intrinsics.h' : [],
       gnu_symbol_visibility: 'hidden',
       implicit_include_directories: false,
       include_directories: private_includes,

@@ -20,11 +20,14 @@ mpi_suites = {
     'failure_test',
     'failure_test.c',
     'ranks.c',
-    support_sources,
+    c_args: quick_args,
     dependencies: [check_dep, m_dep, mpi_dep],
     include_directories: [public_includes, '..'],
     link_args: '-Wl,--wrap=aligned_alloc',
-    objects: [lmo_mpi.extract_all_objects(recursive: false)],
+    objects: [
+      lmo_mpi.extract_all_objects(recursive: false),
+      support.extract_all_objects(recursive: false),
+    ],
     link_with: get_option('default_library') == 'both' ? lmo.get_static_lib() : lmo,
   ),
 }

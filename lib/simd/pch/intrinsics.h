@@ -1,0 +1,2 @@
+/* Precompiled for the x86 builds of the loops. */
+#include <immintrin.h>
