@@ -2,31 +2,17 @@
 
 #include "base/error.h"
 #include "base/integer.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-/* The functions that return an int give 0 or an error number. */
-enum {
-    NOT_REGULAR = -1
-};
+#include "base/replacement.h"
 
 static lmo_status report(lmo_context *context, int error, const char *verb, const char *path)
 {
     if (error == 0)
         return LMO_OK;
     return LMO_FAIL(context, LMO_ERROR_IO, "could not %s %s: %s", verb, path,
-                    error == NOT_REGULAR ? "it is not a regular file" : strerror(error));
+                    lmo_file_error(error));
 }
 
+/* Returns 0 or an error number. */
 static int transfer(int file, char *bytes, int64_t count, bool writing)
 {
     while (count > 0) {
@@ -48,7 +34,7 @@ static int read_start(int file, void *bytes, int64_t capacity, int64_t *size)
     if (fstat(file, &facts) != 0)
         return errno;
     if (!S_ISREG(facts.st_mode))
-        return NOT_REGULAR;
+        return LMO_NOT_REGULAR;
     *size = facts.st_size;
     return transfer(file, bytes, lmo_min(capacity, *size), false);
 }
@@ -65,57 +51,25 @@ lmo_status lmo_read_file(lmo_context *context, const char *path, void *bytes, in
     return report(context, error, "read", path);
 }
 
-/* Returns a descriptor, or -1. mkstemp() would ignore the umask. */
-static int create_beside(const char *path, mode_t mode, char name[PATH_MAX])
+lmo_status lmo_read_whole_file(lmo_scratch *scratch, const char *path, void **bytes, int64_t *size)
 {
-    for (int attempt = 0;; attempt++) {
-        if (snprintf(name, PATH_MAX, "%s.%d.partial", path, attempt) >= PATH_MAX) {
-            errno = ENAMETOOLONG;
-            return -1;
-        }
-        const int file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        if (file >= 0 || errno != EEXIST)
-            return file;
-    }
-}
-
-/* Makes the rename last through a power cut, where the file system can. */
-static void flush_folder_of(char *path)
-{
-    const int folder = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
-}
-
-static int replace(const char *path, const void *bytes, int64_t size)
-{
-    struct stat facts;
-    const bool exists = stat(path, &facts) == 0;
-    if (exists && !S_ISREG(facts.st_mode))
-        return NOT_REGULAR;
-    char partial[PATH_MAX];
-    const int file = create_beside(path, exists ? facts.st_mode & 0777 : 0666, partial);
-    if (file < 0)
-        return errno;
-    int error = transfer(file, (char *)bytes, size, true);
-    if (error == 0 && fsync(file) != 0)
-        error = errno;
-    if (close(file) != 0 && error == 0)
-        error = errno;
-    if (error == 0 && rename(partial, path) != 0)
-        error = errno;
-    if (error == 0)
-        flush_folder_of(partial);
-    else
-        unlink(partial);
-    return error;
+    int64_t capacity;
+    LMO_TRY(lmo_read_file(scratch->context, path, NULL, 0, &capacity));
+    LMO_TRY(lmo_check_memory(scratch->context, (double)capacity));
+    *bytes = lmo_scratch_take(scratch, capacity + 1, 1);
+    LMO_TRY(scratch->status);
+    LMO_TRY(lmo_read_file(scratch->context, path, *bytes, capacity, size));
+    if (*size > capacity)
+        return LMO_FAIL(scratch->context, LMO_ERROR_IO, "could not read %s: it is changing", path);
+    ((char *)*bytes)[*size] = '\0';
+    return LMO_OK;
 }
 
 lmo_status lmo_replace_file(lmo_context *context, const char *path, const void *bytes, int64_t size)
 {
-    char resolved[PATH_MAX]; /* so that a symbolic link stays one */
-    return report(context, replace(realpath(path, resolved) ? resolved : path, bytes, size),
-                  "write", path);
+    lmo_replacement next;
+    int error = lmo_replacement_open(path, &next);
+    if (error == 0)
+        error = lmo_replacement_close(&next, transfer(next.file, (char *)bytes, size, true));
+    return report(context, error, "write", path);
 }
