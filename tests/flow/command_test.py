@@ -58,7 +58,7 @@ class CommandTest(ProgramTest):
         process, screen = self.start_on_terminal(*self.two_clouds())
         shown = b"".join(screen)
         self.finish(process, 0)
-        self.assertRegex(shown, rb"\r  0% \[ +\] step 1 of 1000")
+        self.assertRegex(shown, rb"\r  0% \[ +\]")
         self.assertIn(b"\r\033[KMMD", shown)
 
 

@@ -1,5 +1,5 @@
 # These run the program as a user does, and need nothing beyond Python's standard library.
-foreach name : ['checkpoint', 'command', 'flow', 'method', 'npy', 'output', 'table']
+foreach name : ['checkpoint', 'command', 'flow', 'method', 'output']
   test(
     'lmo-flow ' + name,
     python,

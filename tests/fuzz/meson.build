@@ -5,11 +5,11 @@ if cc.get_id() == 'clang'
     executable(
       'fuzz_' + name,
       name + '.c',
-      table_readers,
+      tools_sources,
       build_by_default: false,
       c_args: fuzz_args,
-      dependencies: [csv_dep, m_dep],
-      include_directories: table_includes,
+      dependencies: tools_libraries,
+      include_directories: tools_includes,
       link_args: fuzz_args,
     )
   endforeach

@@ -1,7 +1,7 @@
 #include "checkpoint.h"
 
 #include "allocate.h"
-#include "file.h"
+#include "input.h"
 #include "message.h"
 #include "output.h"
 

@@ -39,7 +39,7 @@ table cloud_sample(const cloud *points, int64_t count, uint64_t seed)
 {
     generator draws = seeded(seed);
     const table *all = &points->points;
-    const table sample = table_create(count, all->cols, all->names);
+    const table sample = table_create(count, all->cols, NULL);
     int64_t chosen = 0, next = 0;
     double passed = 0;
     for (int64_t i = 0; i < count; i++) {

@@ -14,7 +14,4 @@ typedef struct inputs {
 bool load_inputs(const options *given, inputs *clouds);
 void inputs_free(inputs *clouds);
 
-/* The source's header, else the target's, else NULL. */
-char *const *column_names(const inputs *clouds);
-
 #endif

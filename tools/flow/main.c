@@ -1,13 +1,15 @@
 /* lmo-flow: moves a point cloud onto another, or summarises one by fewer points. */
 #include "allocate.h"
 #include "checkpoint.h"
-#include "file.h"
 #include "gnuplot.h"
 #include "interrupt.h"
 #include "message.h"
 #include "plot.h"
 #include "report.h"
 #include "run.h"
+#include "save.h"
+
+const char program_name[] = "lmo-flow";
 
 enum {
     EXIT_USAGE = 2
@@ -20,38 +22,77 @@ typedef struct job {
     table trace, result;
 } job;
 
-static bool is_among(const char *path, const char *const *others, int count)
-{
-    for (int i = 0; i < count; i++)
-        if (others[i] && is_same_file(path, others[i]))
-            return true;
-    return false;
-}
-
-/* Before the run, so that none is lost to a mistyped name. */
-static bool check_outputs(const options *given)
+static bool check_files(const options *given)
 {
     const char *outputs[] = {given->output, given->trace, given->plot, given->checkpoint};
     const char *sources[] = {given->source, given->target, given->source_weights,
-                             given->target_weights};
-    for (int i = 0; i < COUNT_OF(outputs); i++) {
-        const char *path = outputs[i];
-        if (!path)
-            continue;
-        TRY(check_output(path));
-        if (is_among(path, outputs, i))
-            return FAIL("%s is also another output; give each a file of its own", path);
-        const bool is_input = is_among(path, sources, COUNT_OF(sources)) ||
-                              (path != given->checkpoint && is_among(path, &given->resume, 1));
-        if (is_input && !is_standard_stream(path))
-            return FAIL("%s is also an input; write to another file", path);
+                             given->target_weights, given->resume};
+    /* A checkpoint alone may replace the one that the run resumes from. */
+    return check_outputs(outputs, COUNT_OF(outputs), sources, COUNT_OF(sources) - 1) &&
+           check_outputs(outputs, COUNT_OF(outputs) - 1, &given->resume, 1) &&
+           check_table_name(given->output) && check_table_name(given->trace) &&
+           (!given->plot || check_gnuplot(given->plot));
+}
+
+static bool save_result(const options *given, const job *work)
+{
+    const table *result = &work->result;
+    lmo_view points = table_view(result);
+    float *singles = NULL;
+    if (given->precision == LMO_F32) {
+        singles = allocate(result->rows * result->cols, sizeof *singles);
+        for (int64_t i = 0; i < result->rows * result->cols; i++)
+            singles[i] = (float)result->values[i];
+        points = lmo_view_f32(singles, result->rows, result->cols);
     }
-    return !given->plot || check_gnuplot(given->plot);
+    const bool ok = given->source
+                        ? save_moved_rows(given->output, &work->clouds.source.points, points, NULL)
+                        : save_new_points(given->output, &work->clouds.target.points, points, NULL);
+    free(singles);
+    return ok;
+}
+
+static bool draw(const options *given, const job *work)
+{
+    const table *source = &work->clouds.source.points, *target = &work->clouds.target.points;
+    double *scales = allocate(target->cols, sizeof *scales);
+    for (int64_t col = 0; col < target->cols; col++)
+        scales[col] = work->task.units[col].scale > 0 ? work->task.units[col].scale : 1;
+    const picture run = {
+        .named = given->source ? source : target,
+        .target = {table_view(target), target->weights},
+        .result = {table_view(&work->result), source->weights},
+        .start = given->source ? table_view(source) : lmo_view_none(),
+        .scales = lmo_view_f64(scales, 1, target->cols),
+        .trace = table_view(&work->trace),
+        .distance_name = distance_name(given),
+    };
+    const bool ok = save_plot(given->plot, work->task.context, &run);
+    free(scales);
+    return ok;
+}
+
+/* The result comes first, and a failure of one output does not cost the others. */
+static bool save_outputs(const options *given, const job *work)
+{
+    const table *trace = &work->trace;
+    defer_interrupts(given->checkpoint != NULL);
+    bool ok = save_result(given, work) || report_failure();
+    if (given->checkpoint)
+        ok &= save_checkpoint(given->checkpoint, &work->task, &work->legs, given->steps) ||
+              report_failure();
+    defer_interrupts(false);
+    report_end(&work->task, trace);
+    if (given->trace)
+        ok &= save_new_points(given->trace, trace, table_view(trace), NULL) || report_failure();
+    if (given->plot)
+        ok &= draw(given, work) || report_failure();
+    return ok;
 }
 
 static bool do_job(const options *given, job *work)
 {
-    TRY(check_outputs(given));
+    TRY(check_files(given));
     TRY(load_inputs(given, &work->clouds));
     TRY(problem_create(given, &work->clouds, &work->task));
     TRY(plan_create(&work->task, &work->legs));
@@ -62,13 +103,7 @@ static bool do_job(const options *given, job *work)
     TRY(rehearse_step(&work->task));
     report_method(&work->task);
     TRY(run_steps(&work->task, &work->legs, first_step, &work->trace));
-
-    TRY(read_result(&work->task, &work->result));
-    TRY(save_table(given->output, &work->result, given->precision == LMO_F32));
-    report_end(&work->task, &work->trace);
-    if (given->trace)
-        TRY(save_table(given->trace, &work->trace, false));
-    return !given->plot || save_plot(given->plot, &work->task, &work->result, &work->trace);
+    return read_result(&work->task, &work->result);
 }
 
 static void job_free(job *work)
@@ -84,20 +119,19 @@ int main(int argc, char **argv)
 {
     options given;
     if (!parse_options(argc, argv, &given)) {
-        note("lmo-flow: %s", failure());
+        report_failure();
         note("Try lmo-flow --help.");
         return EXIT_USAGE;
     }
     if (given.wants_help)
-        return fputs(help_text, stdout) < 0;
+        return fflush(stdout) != 0;
     if (given.wants_version)
         return printf("lmo-flow %s\n", lmo_version_string()) < 0;
 
+    set_quiet(given.quiet);
     catch_interrupts();
     job work = {0};
-    const bool ok = do_job(&given, &work);
-    if (!ok)
-        note("lmo-flow: %s", failure());
+    const bool ok = do_job(&given, &work) ? save_outputs(&given, &work) : report_failure();
     job_free(&work);
     obey_interrupt();
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -2,13 +2,14 @@
 
 #include "allocate.h"
 #include "flag.h"
+#include "load.h"
 #include "message.h"
 
 #include <float.h>
 #include <getopt.h>
 #include <math.h>
+#include <stdio.h>
 
-#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define BELOW_ONE (1 - DBL_EPSILON / 2)
 
 static const char *const kernels[] = {"energy",   "gaussian", "imq", "laplace",
@@ -19,41 +20,87 @@ const char *kernel_name(lmo_kernel_kind kernel)
     return kernels[kernel - LMO_KERNEL_ENERGY];
 }
 
+static void print_help(const flag *flags, int count)
+{
+    fputs("Usage: lmo-flow [OPTION]... SOURCE TARGET\n"
+          "   or: lmo-flow [OPTION]... --count N TARGET\n"
+          "Move the points of SOURCE onto the cloud TARGET, or summarise TARGET by N points.\n"
+          "A file holds one point a row, as a text table or .npy. No option is needed.\n",
+          stdout);
+    print_flags(flags, count);
+}
+
 static bool read_flags(int argc, char **argv, options *given)
 {
     const flag flags[] = {
-        {"count", 'n', .integer = &given->count, .least = 1, .most = INT32_MAX},
-        {"source-weights", .path = &given->source_weights},
-        {"target-weights", .path = &given->target_weights},
-        {"standardise", .choice = &given->standardise},
+        {.help = "Input"},
+        {"count", "N", "summarise TARGET by N points of equal weight", 'n',
+         .integer = &given->count, .least = 1, .most = INT32_MAX},
+        {"source-weights", "FILE", "one weight for each row of SOURCE",
+         .text = &given->source_weights},
+        {"target-weights", "FILE", "one weight for each row of TARGET",
+         .text = &given->target_weights},
+        {"standardise", NULL, "give columns of mixed units an equal say",
+         .choice = &given->standardise},
         {"standardize", .choice = &given->standardise},
-        {"header", .choice = &given->header},
-        {"no-header", .choice = &given->no_header},
-        {"decimal", .choice = &given->decimal, .choices = CHOICES("point", "comma")},
-        {"output", 'o', .path = &given->output},
-        {"trace", .path = &given->trace},
-        {"plot", .path = &given->plot},
-        {"checkpoint", .path = &given->checkpoint},
-        {"resume", .path = &given->resume},
-        {"kernel", .choice = &given->kernel, .choices = kernels},
-        {"objective", .choice = &given->objective, .choices = CHOICES("mmd", "drmmd")},
-        {"bandwidth", .real = &given->bandwidth, DBL_MIN, DBL_MAX, "a positive number"},
-        {"lambda", .real = &given->lambda, DBL_MIN, DBL_MAX, "a positive number"},
-        {"steps", .integer = &given->steps, .most = 1e15},
-        {"norm", .real = &given->norm, 1, HUGE_VAL, "l1, l2, linf or lP with P > 1", "l"},
-        {"tau", .integer = &given->tau, .most = 1},
-        {"step-size", .real = &given->step_size, DBL_MIN, DBL_MAX, "a positive number"},
-        {"momentum", .real = &given->momentum, 0, BELOW_ONE, "a number from 0 to under 1"},
-        {"seed", .integer = &given->seed, .most = 0x1p63},
-        {"precision", .choice = &given->precision, .choices = CHOICES("f32", "f64")},
-        {"exact", .choice = &given->exact},
-        {"slices", .integer = &given->slices, .least = 1, .most = 1e6},
-        {"tolerance", .real = &given->tolerance, DBL_MIN, BELOW_ONE, "a number between 0 and 1"},
-        {"threads", .integer = &given->threads, .most = 1024},
-        {"help", 'h', .choice = &given->wants_help},
-        {"version", .choice = &given->wants_version},
+
+        {.help = "Tables"},
+        READING_FLAGS(&given->tables),
+
+        {.help = "Output"},
+        {"output", "FILE",
+         "the points, as .csv, .tsv or .npy, with or without .gz (default: CSV "
+         "on standard output)",
+         'o', .text = &given->output},
+        {"trace", "FILE", "the distance at each step, in the same formats", .text = &given->trace},
+        {"plot", "FILE", "a .png, .svg or .pdf picture, drawn by gnuplot", .text = &given->plot},
+        {"checkpoint", "FILE", "save the run every minute, at its end and on Ctrl-C",
+         .text = &given->checkpoint},
+        {"resume", "FILE", "go on from a checkpoint, with the same other arguments",
+         .text = &given->resume},
+        {"quiet", NULL, "say nothing but what fails", 'q', .choice = &given->quiet},
+
+        {.help = "Objective"},
+        {"kernel", "NAME", "energy (default), gaussian, imq, laplace, matern32 or matern52",
+         .choice = &given->kernel, .choices = kernels},
+        {"objective", "mmd|drmmd", "default: mmd for the energy kernel, else drmmd",
+         .choice = &given->objective, .choices = CHOICES("mmd", "drmmd")},
+        {"bandwidth", "S", "default: the median distance within TARGET", .real = &given->bandwidth,
+         DBL_MIN, DBL_MAX, "a positive number"},
+        {"lambda", "L", "DrMMD's regulariser (default: 1e-3)", .real = &given->lambda, DBL_MIN,
+         DBL_MAX, "a positive number"},
+
+        {.help = "Steps"},
+        {"steps", "K", "default: 1000", .integer = &given->steps, .most = 1e15},
+        {"norm", "P", "steepest descent in lP: l1, l2 (default), linf, l3...", .real = &given->norm,
+         1, HUGE_VAL, "l1, l2, linf or lP with P > 1", "l"},
+        {"tau", "0|1", "0: normalized steps (default); 1: unnormalized", .integer = &given->tau,
+         .most = 1},
+        {"step-size", "E", "a constant step size (default: chosen from the data)",
+         .real = &given->step_size, DBL_MIN, DBL_MAX, "a positive number"},
+        {"momentum", "B", "default: 0.9, or 0 with --step-size", .real = &given->momentum, 0,
+         BELOW_ONE, "a number from 0 to under 1"},
+        {"seed", "N", "default: 0", .integer = &given->seed, .most = 0x1p63},
+
+        {.help = "Speed"},
+        {"precision", "f32|f64", "of the computation and the output (default: f64)",
+         .choice = &given->precision, .choices = CHOICES("f32", "f64")},
+        {"exact", NULL, "exact sums, even for large inputs", .choice = &given->exact},
+        {"slices", "N", "sum the energy kernel along N random directions",
+         .integer = &given->slices, .least = 1, .most = 1e6},
+        {"tolerance", "T", "permit the Gaussian grid and low-rank DrMMD, to T",
+         .real = &given->tolerance, DBL_MIN, BELOW_ONE, "a number between 0 and 1"},
+        {"threads", "N", "default: one for each processor", .integer = &given->threads,
+         .most = 1024},
+
+        {.help = "About"},
+        {"help", NULL, "show this text", 'h', .choice = &given->wants_help},
+        {"version", NULL, "show the version", .choice = &given->wants_version},
     };
-    return parse_flags(argc, argv, flags, COUNT_OF(flags));
+    TRY(parse_flags(argc, argv, flags, COUNT_OF(flags)));
+    if (given->wants_help)
+        print_help(flags, COUNT_OF(flags));
+    return true;
 }
 
 static bool take_files(int count, char **files, options *given)
@@ -66,7 +113,7 @@ static bool take_files(int count, char **files, options *given)
     given->target = files[count - 1];
     if (given->source_weights && !given->source)
         return FAIL("--source-weights needs a source; the points of a summary have equal weights");
-    return !(given->header && given->no_header) || FAIL("--header contradicts --no-header");
+    return check_reading(&given->tables);
 }
 
 static bool settle_objective(options *given)

@@ -2,6 +2,8 @@
 #ifndef FLOW_OPTIONS_H
 #define FLOW_OPTIONS_H
 
+#include "reading.h"
+
 #include <lmo/lmo.h>
 #include <stdbool.h>
 
@@ -10,18 +12,14 @@ enum {
     OBJECTIVE_DRMMD
 };
 
-enum {
-    DECIMAL_POINT = 1,
-    DECIMAL_COMMA
-};
-
 /* A path that was not given is NULL, and a number that is left to the data is 0. */
 typedef struct options {
-    int wants_help, wants_version;
+    int wants_help, wants_version, quiet;
 
     const char *source, *target, *source_weights, *target_weights;
     int64_t count; /* of the points in a summary */
-    int standardise, header, no_header, decimal;
+    int standardise;
+    reading tables;
 
     int objective;
     int kernel; /* an lmo_kernel_kind */
@@ -39,11 +37,10 @@ typedef struct options {
     const char *output, *trace, *plot, *checkpoint, *resume;
 } options;
 
-/* Fills in the defaults, and refuses flags that contradict each other. */
+/* Fills in the defaults, and refuses flags that contradict each other. It prints the help, if
+ * that is asked for. */
 bool parse_options(int argc, char **argv, options *given);
 
 const char *kernel_name(lmo_kernel_kind kernel);
-
-extern const char help_text[];
 
 #endif

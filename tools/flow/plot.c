@@ -1,121 +1,148 @@
 #include "plot.h"
 
-#include "allocate.h"
 #include "gnuplot.h"
-#include "run.h"
+#include "scene.h"
 
 #include <inttypes.h>
+#include <math.h>
+
+#define TARGET_COLOUR "'#e69f00'"
+#define RESULT_COLOUR "'#1f5fa8'"
 
 enum {
-    MOST_POINTS = 5000
+    MOST_MOVES = 200
 };
 
-typedef struct picture {
-    const problem *task;
-    const table *result, *trace;
-} picture;
+typedef struct drawing {
+    const picture *run;
+    scene shown;
+} drawing;
 
-typedef struct layer {
-    const char *name, *style;
-    cloud points;
-} layer;
-
-/* The column in which the target varies most, in the flow's units. */
-static int64_t widest_column(const problem *task, int64_t except)
+static void write_label(FILE *script, const picture *run, int axis)
 {
-    int64_t widest = 0;
-    double most = -1;
-    for (int64_t col = 0; col < task->clouds->target.points.cols; col++) {
-        const double scale = task->units[col].scale;
-        const double width =
-            scale > 0 ? cloud_statistics(&task->clouds->target, col).deviation / scale : 0;
-        if (col != except && width > most * (1 + 1e-9)) {
-            widest = col;
-            most = width;
-        }
-    }
-    return widest;
-}
-
-static void write_label(FILE *script, const char *axis, const table *result, int64_t col)
-{
-    fprintf(script, "set %slabel ", axis);
-    if (result->names)
-        gnuplot_quote(script, result->names[col]);
+    const int64_t d = run->target.points.cols;
+    fprintf(script, "set %clabel ", "xy"[axis]);
+    if (d > 2)
+        fprintf(script, "'principal component %d of the target'", axis + 1);
+    else if (axis == d)
+        fputs("'share of the weight at or below'", script);
+    else if (*coordinate_name(run->named, axis))
+        gnuplot_quote(script, coordinate_name(run->named, axis));
     else
-        fprintf(script, "'column %" PRId64 "'", col + 1);
+        fprintf(script, "'column %d'", axis + 1);
     fputc('\n', script);
 }
 
-/* Rows of x, y and weight. A large cloud is shown by a sample. */
-static void write_points(FILE *script, const layer *shown, int64_t x, int64_t y)
+/* Rows of x, y and a size. Crowds get smaller points, and heavy points a larger area. */
+static void write_points(FILE *script, const char *name, const layer *shown)
 {
-    cloud sample = {0};
-    const cloud *points = &shown->points;
-    if (points->points.rows > MOST_POINTS) {
-        sample.points = cloud_sample(points, MOST_POINTS, 0);
-        points = &sample;
-    }
-    fprintf(script, "$%s << END\n", shown->name);
-    for (int64_t row = 0; row < points->points.rows; row++)
-        if (cloud_weight(points, row) > 0)
-            fprintf(script, "%.17g %.17g %g\n", *table_at(&points->points, row, x),
-                    *table_at(&points->points, row, y), cloud_weight(points, row));
+    const double count = (double)shown->count, size = fmin(1, fmax(0.35, 12 / sqrt(count)));
+    fprintf(script, "$%s << END\n", name);
+    for (int64_t i = 0; i < shown->count; i++)
+        fprintf(script, "%.17g %.17g %.3f\n", shown->places[i][0], shown->places[i][1],
+                size * fmin(3, fmax(0.3, sqrt(shown->weights[i] * count))));
     fputs("END\n", script);
-    cloud_free(&sample);
 }
 
-static void write_clouds(FILE *script, const layer *layers, int count, bool on_line)
+/* Sets the axes for the first `layer_count` layers, and a title that owns up to what they omit. */
+static void write_frame(FILE *script, const scene *shown, int layer_count, const char *title)
 {
-    if (on_line)
-        fputs("set ylabel 'share of the weight at or below'\n", script);
-    for (int i = 0; i < count; i++)
-        fprintf(script, "%s $%s using %s %s title '%s'", i == 0 ? "plot" : ",", layers[i].name,
-                on_line ? "1:3 smooth cumulative" : "1:2", layers[i].style, layers[i].name);
-    fputc('\n', script);
+    double ranges[2][2];
+    for (int axis = 0; axis < 2; axis++) {
+        scene_range(shown, layer_count, axis, ranges[axis]);
+        fprintf(script, "set %crange [%.17g:%.17g]\n", "xy"[axis], ranges[axis][0],
+                ranges[axis][1]);
+    }
+    int64_t hidden = 0;
+    for (const layer *each = shown->layers; each < shown->layers + layer_count; each++)
+        for (int64_t i = 0; i < each->count; i++)
+            hidden += each->places[i][0] < ranges[0][0] || each->places[i][0] > ranges[0][1] ||
+                      each->places[i][1] < ranges[1][0] || each->places[i][1] > ranges[1][1];
+    fprintf(script, "set title '%s", title);
+    if (hidden > 0)
+        fprintf(script, " (%" PRId64 " far point%s not shown)", hidden, hidden == 1 ? "" : "s");
+    fputs("'\n", script);
+}
+
+static void write_result(FILE *script, const scene *shown)
+{
+    write_points(script, "target", &shown->layers[LAYER_TARGET]);
+    write_points(script, "result", &shown->layers[LAYER_RESULT]);
+    write_frame(script, shown, LAYER_RESULT + 1, "The result");
+    fputs("plot $target using 1:2:(1.7 * $3) with points pt 6 ps variable lc " TARGET_COLOUR
+          " title 'target', $result with points pt 7 ps variable lc " RESULT_COLOUR
+          " title 'result'\n",
+          script);
+}
+
+static void write_moves(FILE *script, const scene *shown)
+{
+    const layer *start = &shown->layers[LAYER_START], *result = &shown->layers[LAYER_RESULT];
+    const int64_t count = start->count < MOST_MOVES ? start->count : MOST_MOVES;
+    fputs("$moves << END\n", script);
+    for (int64_t move = 0; move < count; move++) {
+        const int64_t i = move * start->count / count;
+        fprintf(script, "%.17g %.17g %.17g %.17g\n", start->places[i][0], start->places[i][1],
+                result->places[i][0], result->places[i][1]);
+    }
+    fputs("END\n", script);
+    char title[64] = "Where the rows went";
+    if (count < start->count)
+        snprintf(title, sizeof title, "Where %" PRId64 " of the rows went", count);
+    write_frame(script, shown, LAYER_COUNT, title);
+    fputs("plot $moves using 1:2:($3 - $1):($4 - $2) with vectors nohead lc '#c4c4c4' notitle, "
+          "$moves using 1:2 with points pt 7 ps 0.5 lc '#707070' title 'start', "
+          "$moves using 3:4 with points pt 7 ps 0.5 lc " RESULT_COLOUR " title 'result'\n",
+          script);
 }
 
 static void write_trace(FILE *script, const picture *run)
 {
-    bool has_positive = false;
-    for (int64_t row = 0; row < run->trace->rows; row++)
-        has_positive |= *table_at(run->trace, row, TRACE_DISTANCE) > 0;
-    fprintf(script, "set xlabel 'step'\nset ylabel '%s'\nset grid\nset title '%s kernel'\n",
-            distance_name(run->task->given),
-            kernel_name((lmo_kernel_kind)run->task->given->kernel));
-    fprintf(script, "unset key\nunset offsets\n%s\nplot $trace with lines lw 2 lc '#1f5fa8'\n",
-            has_positive ? "set logscale y" : "");
+    const lmo_view trace = run->trace;
+    double least = HUGE_VAL, most = 0;
+    fputs("$trace << END\n", script);
+    for (int64_t row = 0; row < trace.rows; row++) {
+        const double distance = view_at(trace, row, 1);
+        fprintf(script, "%.17g %.17g\n", view_at(trace, row, 0), distance);
+        least = distance > 0 ? fmin(least, distance) : least;
+        most = fmax(most, distance);
+    }
+    const double first = view_at(trace, 0, 0), last = view_at(trace, trace.rows - 1, 0);
+    fprintf(script, "END\nset xrange [%.17g:%.17g]\nset xlabel 'step'\nset ylabel ", first,
+            fmax(last, first + 1));
+    gnuplot_quote(script, run->distance_name);
+    fprintf(script, "\nset title 'The distance: from %.3g to %.3g'\nset grid\n",
+            view_at(trace, 0, 1), view_at(trace, trace.rows - 1, 1));
+    if (most > 10 * least) /* a distance of 0 is drawn on the axis */
+        fprintf(script, "set logscale y\nset yrange [%.17g:%.17g]\n", least / 2, most * 2);
+    else
+        fprintf(script, "set yrange [0:%.17g]\n", most > 0 ? 1.05 * most : 1);
+    fprintf(script,
+            "plot $trace using 1:($2 > 0 ? $2 : %.17g) with %s lw 2 lc " RESULT_COLOUR " title 'at "
+            "each step'\n",
+            most > 10 * least ? least / 2 : 0, trace.rows > 30 ? "lines" : "linespoints pt 7");
 }
 
 static bool write_script(FILE *script, const void *content)
 {
-    const picture *run = content;
-    const inputs *clouds = run->task->clouds;
-    const layer layers[] = {
-        {"start", "with points pt 7 ps 0.5 lc '#b8b8b8'", clouds->source},
-        {"target", "with points pt 6 ps 1.1 lc '#e69f00'", clouds->target},
-        {"result", "with points pt 7 ps 0.5 lc '#1f5fa8'", {*run->result, clouds->source.weights}},
-    };
-    const int64_t widest = widest_column(run->task, -1), second = widest_column(run->task, widest);
-    const int64_t x = widest < second ? widest : second, y = widest + second - x;
-
-    for (int i = 0; i < COUNT_OF(layers); i++)
-        write_points(script, &layers[i], x, y);
-    fputs("$trace << END\n", script);
-    for (int64_t row = 0; row < run->trace->rows; row++)
-        fprintf(script, "%.0f %g\n", *table_at(run->trace, row, TRACE_STEP),
-                *table_at(run->trace, row, TRACE_DISTANCE));
-    fputs("END\nset multiplot layout 1,2\nset key above\nset format '%g'\n", script);
-    fputs("set offsets graph 0.02, graph 0.02, graph 0.02, graph 0.02\n", script);
-    write_label(script, "x", run->result, x);
-    write_label(script, "y", run->result, y);
-    write_clouds(script, layers, COUNT_OF(layers), x == y);
-    write_trace(script, run);
+    const drawing *job = content;
+    const bool has_moves = job->run->start.data != NULL;
+    fprintf(script, "set multiplot layout 1,%d\n", has_moves ? 3 : 2);
+    fputs("set key below samplen 1\nset format '%g'\nset tics font ',10'\nset rmargin 3\n", script);
+    write_label(script, job->run, 0);
+    write_label(script, job->run, 1);
+    write_result(script, &job->shown);
+    if (has_moves)
+        write_moves(script, &job->shown);
+    write_trace(script, job->run);
     fputs("unset multiplot\n", script);
     return true;
 }
 
-bool save_plot(const char *path, const problem *task, const table *result, const table *trace)
+bool save_plot(const char *path, lmo_context *context, const picture *run)
 {
-    return run_gnuplot(path, write_script, &(picture){task, result, trace});
+    drawing job = {.run = run};
+    const bool ok = scene_create(context, run, &job.shown) && run_gnuplot(path, write_script, &job);
+    scene_free(&job.shown);
+    return ok;
 }

@@ -150,7 +150,7 @@ bool read_result(const problem *task, table *result)
     const table *source = &task->clouds->source.points;
     const lmo_span array = allocate_array(task, source->rows, source->cols);
     const lmo_status status = lmo_particles_read(task->particles, array);
-    *result = table_create(source->rows, source->cols, column_names(task->clouds));
+    *result = table_create(source->rows, source->cols, NULL);
     for (int64_t i = 0; i < result->rows * result->cols; i++)
         result->values[i] = to_file_units(task->units[i % result->cols], element(array, i));
     free(array.data);

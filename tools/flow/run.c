@@ -32,17 +32,18 @@ static bool take_steps(const problem *task, const plan *legs, int64_t *step, tab
 {
     const options *given = task->given;
     const int64_t every = steps_between_rows(task);
-    progress bar = progress_start(*step, given->steps);
+    progress bar = progress_start();
     double saved_at = seconds_now();
     bool ok = true;
     while (ok && *step < given->steps && !is_interrupted()) {
         const leg *now = leg_at(legs, *step);
         ok = succeeded(task, lmo_stepper_run(now->stepper, now->objective, 1));
-        progress_show(&bar, ++*step);
+        progress_show(&bar, (double)++*step / (double)given->steps);
         if (ok && (*step % every == 0 || *step == given->steps))
             ok = add_to_trace(task, *step, trace);
         if (ok && given->checkpoint && seconds_now() - saved_at >= seconds_between_saves) {
-            ok = save_checkpoint(given->checkpoint, task, legs, *step);
+            if (!save_checkpoint(given->checkpoint, task, legs, *step))
+                report_failure(); /* the run is worth more than its checkpoint */
             saved_at = seconds_now();
         }
     }
@@ -59,7 +60,7 @@ bool run_steps(const problem *task, const plan *legs, int64_t step, table *trace
 
     defer_interrupts(given->checkpoint != NULL);
     const bool ok = take_steps(task, legs, &step, trace) &&
-                    (!given->checkpoint || save_checkpoint(given->checkpoint, task, legs, step));
+                    (!is_interrupted() || save_checkpoint(given->checkpoint, task, legs, step));
     defer_interrupts(false);
     if (ok && given->checkpoint && is_interrupted())
         return FAIL("interrupted and saved at step %" PRId64 "; to go on, add --resume %s", step,

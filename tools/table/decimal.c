@@ -1,69 +1,83 @@
 #include "decimal.h"
 
-#include "message.h"
+#include <float.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
 
-#include <inttypes.h>
-#include <string.h>
+enum {
+    EXACT_DIGITS = 19, /* fit in 64 bits */
+    EXACT_POWER = 27   /* and so does 5²⁷ */
+};
 
-typedef struct evidence {
-    spelling proved;      /* by cells that can be read in only one way; the first decides */
-    const char *doubtful; /* the first cell like 1,234 or 1.234 */
-    int64_t doubtful_line;
-} evidence;
-
-static void weigh(const char *cell, int64_t line, evidence *seen)
+/* Clinger's fast path (1990), in extended precision so that it covers all 17 digits of a double.
+ * Both operands are exact, so the result is rounded twice at most, which does harm only where the
+ * first rounding lands midway between two doubles. strtod() takes five times as long. */
+static bool scale_exactly(uint64_t digits, int64_t power, double *value)
 {
-    if (!strpbrk(cell, ".,"))
-        return;
-    const bool by_point = read_number(cell, (spelling){'.', true}, NULL);
-    const bool by_comma = read_number(cell, (spelling){',', true}, NULL);
-    if (by_point && by_comma && !seen->doubtful) {
-        seen->doubtful = cell;
-        seen->doubtful_line = line;
-    } else if (by_point != by_comma) {
-        if (!seen->proved.decimal)
-            seen->proved.decimal = by_point ? '.' : ',';
-        seen->proved.grouped |= strchr(cell, by_point ? ',' : '.') != NULL;
-    }
-}
-
-/* Lines like 1,5 under a single name, or like 1,05, are as likely one column as two. */
-static bool may_be_one_column(const sheet *cells, const layout *where)
-{
-    if (cells->separator != ',' || where->has_header || where->end_col != 2)
+    static const long double powers[EXACT_POWER + 1] = {
+        1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,
+        1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L,
+        1e20L, 1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
+    if (LDBL_MANT_DIG < 64 || power < -EXACT_POWER || power > EXACT_POWER)
         return false;
-    const sheet_row *first = &cells->rows[where->first_row];
-    bool likely = where->first_row > 0 && first[-1].count == 1 && first[-1].line + 1 == first->line;
-    for (int64_t row = where->first_row; row < cells->row_count; row++) {
-        char *const *pair = sheet_cells(cells, row);
-        if (strpbrk(pair[0], ".,") || pair[1][strspn(pair[1], "0123456789")] != '\0')
-            return false;
-        likely |= pair[1][0] == '0' && pair[1][1] != '\0';
-    }
-    return likely;
+    const long double wide =
+        power < 0 ? (long double)digits / powers[-power] : (long double)digits * powers[power];
+    *value = (double)wide;
+    const long double mirrored = 2 * wide - *value;
+    return wide == *value || (double)mirrored != mirrored;
 }
 
-bool find_spelling(const sheet *cells, const layout *where, char hint, spelling *found)
+/* Returns their count. `digits` may wrap around. */
+static int64_t take_digits(const char **at, uint64_t *digits)
 {
-    if (!hint && may_be_one_column(cells, where))
-        return FAIL("line %" PRId64 ": this may be two columns, or one with decimal commas; pass "
-                    "--decimal point or --decimal comma",
-                    cells->rows[where->first_row].line);
-    evidence seen = {0};
-    for (int64_t row = where->first_row; row < cells->row_count; row++)
-        for (int64_t col = where->first_col; col < where->end_col; col++)
-            weigh(sheet_cells(cells, row)[col], cells->rows[row].line, &seen);
+    const char *start = *at, *next = start;
+    uint64_t total = *digits;
+    for (; (unsigned)(*next - '0') < 10; next++)
+        total = 10 * total + (uint64_t)(*next - '0');
+    *digits = total;
+    *at = next;
+    return next - start;
+}
 
-    *found = seen.proved;
-    found->grouped |= hint != 0;
-    if (!found->decimal)
-        found->decimal = hint;
-    if (found->decimal)
+bool read_decimal(const char *text, char mark, double *value)
+{
+    const char *at = text + (*text == '-'), *first = at;
+    uint64_t digits = 0, exponent = 0;
+    int64_t count = take_digits(&at, &digits), power = 0;
+    if (*at == mark) {
+        at++;
+        power = -take_digits(&at, &digits);
+        count -= power;
+    }
+    if (count == 0)
+        return false;
+    for (; count > EXACT_DIGITS && (*first == '0' || *first == mark); first++)
+        count -= *first == '0';
+    if (*at == 'e' || *at == 'E') {
+        const bool is_negative = *++at == '-';
+        at += is_negative || *at == '+';
+        const int64_t length = take_digits(&at, &exponent);
+        if (length == 0)
+            return false;
+        power = length > 9 ? INT32_MAX : power + (is_negative ? -1 : 1) * (int64_t)exponent;
+    }
+    if (*at != '\0')
+        return false;
+    if (count <= EXACT_DIGITS && scale_exactly(digits, power, value)) {
+        *value = copysign(*value, *text == '-' ? -1 : 1);
         return true;
-    found->decimal = cells->separator == ';' ? ',' : '.';
-    if (!seen.doubtful || strchr(seen.doubtful, found->decimal))
-        return true;
-    return FAIL("line %" PRId64 ": \"%s\" may have decimals or thousands; pass --decimal point or "
-                "--decimal comma",
-                seen.doubtful_line, seen.doubtful);
+    }
+    *value = strtod(text, NULL);
+    return mark == '.' && isfinite(*value);
+}
+
+int write_decimal(char text[DECIMAL_SIZE], double value, bool single)
+{
+    double again;
+    const int length = snprintf(text, DECIMAL_SIZE, "%.*g", single ? FLT_DIG : DBL_DIG, value);
+    if (read_decimal(text, '.', &again) && (single ? (float)again == (float)value : again == value))
+        return length;
+    return snprintf(text, DECIMAL_SIZE, "%.*g", single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG, value);
 }

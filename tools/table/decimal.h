@@ -1,11 +1,18 @@
-/* Finding whether a table's commas and points mark decimals or thousands. */
-#ifndef FLOW_DECIMAL_H
-#define FLOW_DECIMAL_H
+/* Between doubles and plain decimal text, exactly and quickly. */
+#ifndef TOOLS_DECIMAL_H
+#define TOOLS_DECIMAL_H
 
-#include "layout.h"
-#include "number.h"
+#include <stdbool.h>
 
-/* `hint`, '.' or ',' unless it is 0, decides where the cells do not. Fails where nothing does. */
-bool find_spelling(const sheet *cells, const layout *where, char hint, spelling *found);
+enum {
+    DECIMAL_SIZE = 32
+};
+
+/* Reads the likes of -12.5e-3, with `mark` for the point. It declines other text, numbers too large
+ * for a double, and, unless the mark is '.', some numbers with many digits. */
+bool read_decimal(const char *text, char mark, double *value);
+
+/* With enough digits to read back exactly, as a float if `single`. Returns the length. */
+int write_decimal(char text[DECIMAL_SIZE], double value, bool single);
 
 #endif

@@ -1,22 +1,19 @@
-/* Telling a sheet's titles, header and numbers apart. */
-#ifndef FLOW_LAYOUT_H
-#define FLOW_LAYOUT_H
+/* Telling a text's titles, header and rows apart. docs/tables.md states the rules. */
+#ifndef TOOLS_LAYOUT_H
+#define TOOLS_LAYOUT_H
 
-#include "sheet.h"
-
-typedef enum header_hint {
-    HEADER_UNKNOWN,
-    HEADER_PRESENT, /* a first row that holds numbers names the columns */
-    HEADER_ABSENT   /* it is a point */
-} header_hint;
+#include "sample.h"
 
 typedef struct layout {
-    int64_t first_row; /* of the numbers, which go on to the sheet's end */
-    bool has_header;   /* in the row above */
-    int64_t first_col, end_col;
+    int64_t width;
+    int64_t title_line, header_line; /* the title's last; 0 for none */
+    int64_t after_line;              /* the last above the rows, if there is no header */
+    bool is_short;                   /* the header has no cell for the first table_column */
+    bool is_ruled;                   /* it is underlined */
+    bool starts_whole;               /* the first column holds whole numbers */
 } layout;
 
-/* On success every cell of the layout exists and is not empty. */
-bool find_layout(const sheet *cells, header_hint hint, layout *found);
+/* Sets the cutter's separator too. */
+bool find_layout(cutter *cut, const reading *how, layout *found);
 
 #endif

@@ -1,20 +1,16 @@
-# The library needs none of this, so without libcsv the program is left out.
-csv_dep = cc.find_library('csv', has_headers: 'csv.h', required: false, disabler: true)
-
-# From bytes to a table. The fuzzers build these too.
-table_includes = include_directories('.')
-table_readers = files(
-  'allocate.c',
+table_sources = files(
+  'columns.c',
   'decimal.c',
+  'format.c',
+  'input.c',
   'layout.c',
-  'line.c',
-  'message.c',
+  'load.c',
   'npy.c',
   'number.c',
-  'separator.c',
-  'sheet.c',
+  'pair.c',
+  'record.c',
+  'sample.c',
+  'save.c',
   'table.c',
-  'text_read.c',
-  'text_write.c',
+  'text.c',
 )
-table_sources = table_readers + files('file.c', 'output.c')

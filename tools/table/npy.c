@@ -1,12 +1,15 @@
 #include "npy.h"
 
 #include "allocate.h"
+#include "decimal.h"
 #include "message.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 static const char magic[] = "\x93NUMPY";
 
@@ -44,12 +47,6 @@ static uint64_t load(const char *bytes, int size, bool big_endian)
     for (int i = 0; i < size; i++)
         bits = bits << 8 | (unsigned char)bytes[big_endian ? i : size - 1 - i];
     return bits;
-}
-
-static void store(FILE *file, uint64_t bits, int size)
-{
-    for (int i = 0; i < size; i++)
-        putc((int)(bits >> 8 * i & 0xff), file);
 }
 
 /* The text after `key` and its colon in the header's dictionary, or "". */
@@ -150,55 +147,139 @@ static double decode(const char *item, const description *array)
     return array->item_size == 4 ? (double)(bits32){(uint32_t)bits}.value : (bits64){bits}.value;
 }
 
-static bool decode_all(const char *items, const description *array, table *numbers)
+/* An identifier of 64 bits keeps every digit. */
+static void write_label(char text[DECIMAL_SIZE], const char *item, const description *array)
 {
-    for (int64_t row = 0; row < numbers->rows; row++) {
-        for (int64_t col = 0; col < numbers->cols; col++) {
-            const int64_t index =
-                array->fortran_order ? col * numbers->rows + row : row * numbers->cols + col;
-            const double value = decode(items + index * array->item_size, array);
-            if (!isfinite(value))
-                return FAIL("the element [%" PRId64 ", %" PRId64 "] is not a finite number; fill "
-                            "it in, or remove the row",
-                            row, col);
-            *table_at(numbers, row, col) = value;
+    const uint64_t bits = load(item, array->item_size, array->big_endian);
+    const double value = decode(item, array);
+    if (array->kind == 'f' || array->item_size < 8)
+        write_decimal(text, value, array->kind == 'f' && array->item_size < 8);
+    else
+        snprintf(text, DECIMAL_SIZE, "%s%" PRIu64, value < 0 ? "-" : "", value < 0 ? -bits : bits);
+}
+
+static bool is_big_endian(void)
+{
+    return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+}
+
+/* Makes the whole file the table's storage. Writing to a private mapping leaves the file alone. */
+static bool take_bytes(input *file, table *data, size_t *size)
+{
+    struct stat facts;
+    if (file->is_mappable && fstat(file->descriptor, &facts) == 0) {
+        *size = (size_t)facts.st_size;
+        void *mapped = mmap(NULL, *size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file->descriptor, 0);
+        if (mapped != MAP_FAILED) {
+            data->storage = mapped;
+            data->mapped_size = *size;
+            return true;
         }
     }
+    TRY(input_read_all(file));
+    data->storage = file->bytes;
+    *size = file->size;
+    file->bytes = NULL;
     return true;
 }
 
-bool npy_read(const char *bytes, size_t size, table *numbers)
+static bool read_array(input *file, table *whole, description *array, char **items)
 {
-    description array = {0};
-    size_t offset, claimed;
-    *numbers = (table){0};
-    TRY(read_header(bytes, size, &array, &offset));
-    if (__builtin_mul_overflow(array.shape[0], array.shape[1], &claimed) ||
-        __builtin_mul_overflow(claimed, array.item_size, &claimed) || claimed != size - offset)
+    size_t size, offset, claimed;
+    TRY(take_bytes(file, whole, &size));
+    TRY(read_header(whole->storage, size, array, &offset));
+    if (__builtin_mul_overflow(array->shape[0], array->shape[1], &claimed) ||
+        __builtin_mul_overflow(claimed, array->item_size, &claimed) || claimed != size - offset)
         return FAIL("the header claims %" PRId64 " x %" PRId64 " numbers of %d bytes, but the file "
                     "holds %zu bytes of data; save or copy it again",
-                    array.shape[0], array.shape[1], array.item_size, size - offset);
-    *numbers = table_create(array.shape[0], array.shape[1], NULL);
-    const bool ok = decode_all(bytes + offset, &array, numbers);
-    if (!ok)
-        table_free(numbers);
+                    array->shape[0], array->shape[1], array->item_size, size - offset);
+    *items = (char *)whole->storage + offset;
+    return true;
+}
+
+/* Whether the file's own bytes can be the coordinates. */
+static bool serves_as_it_is(const char *items, const description *array, const table *data)
+{
+    if (array->kind != 'f' || array->item_size < 4 || array->big_endian != is_big_endian() ||
+        (array->fortran_order && data->width > 1) || data->cols < data->width ||
+        (uintptr_t)items % (uintptr_t)array->item_size != 0)
+        return false;
+    bool is_finite = true;
+    for (int64_t i = 0; i < array->shape[0] * array->shape[1]; i++)
+        is_finite &= array->item_size == 4 ? isfinite(((const float *)items)[i]) != 0
+                                           : isfinite(((const double *)items)[i]) != 0;
+    return is_finite;
+}
+
+static bool decode_row(const char *items, const description *array, int64_t row, bool may_drop,
+                       double *numbers, char **cells, table *data)
+{
+    bool is_complete = true;
+    for (int64_t col = 0; col < data->width; col++) {
+        const int64_t index =
+            array->fortran_order ? col * array->shape[0] + row : row * data->width + col;
+        numbers[col] = decode(items + index * array->item_size, array);
+        if (data->columns[col].role != COLUMN_COORDINATE)
+            write_label(cells[col], items + index * array->item_size, array);
+        is_complete &= data->columns[col].role < COLUMN_WEIGHT || isfinite(numbers[col]);
+        if (!is_complete && !may_drop)
+            return FAIL("the element [%" PRId64 ", %" PRId64 "] is not a finite number; fill it "
+                        "in, or pass --drop-incomplete",
+                        row, col);
+    }
+    if (is_complete)
+        table_add_row(data, numbers, cells);
+    else
+        table_drop_row(data);
+    return true;
+}
+
+static bool decode_rows(const char *items, const description *array, bool may_drop, table *data)
+{
+    double *numbers = allocate(data->width, sizeof *numbers);
+    char **cells = allocate(data->width, sizeof *cells),
+         *room = allocate(data->width, DECIMAL_SIZE);
+    for (int64_t col = 0; col < data->width; col++)
+        cells[col] = room + col * DECIMAL_SIZE;
+    bool ok = true;
+    for (int64_t row = 0; ok && row < array->shape[0]; row++)
+        ok = decode_row(items, array, row, may_drop, numbers, cells, data);
+    free(numbers);
+    free(cells);
+    free(room);
     return ok;
 }
 
-void npy_write(FILE *file, const table *numbers, bool single)
+bool npy_read(input *file, column_choice *choice, table *data)
 {
-    const int item_size = single ? 4 : 8, length = WRITTEN_HEADER_SIZE - LENGTH_OFFSET - 2;
+    table whole = {0};
+    description array = {0};
+    char *items;
+    bool ok = read_array(file, &whole, &array, &items);
+    if (ok) {
+        *data = table_create(0, array.shape[1], NULL);
+        ok = choose_columns(choice, COLUMN_COORDINATE, false, data);
+    }
+    if (ok && serves_as_it_is(items, &array, data)) {
+        free(data->values);
+        data->values = array.item_size == 8 ? (double *)items : NULL;
+        data->singles = array.item_size == 4 ? (float *)items : NULL;
+        data->rows = array.shape[0];
+        data->storage = whole.storage;
+        data->mapped_size = whole.mapped_size;
+        return true;
+    }
+    ok = ok && decode_rows(items, &array, choice->how->drop_incomplete, data);
+    table_free(&whole);
+    return ok;
+}
+
+void npy_write_header(FILE *file, int64_t rows, int64_t cols, bool single)
+{
+    const int length = WRITTEN_HEADER_SIZE - LENGTH_OFFSET - 2;
     char header[WRITTEN_HEADER_SIZE];
     snprintf(header, sizeof header,
-             "{'descr': '<f%d', 'fortran_order': False, 'shape': (%" PRId64 ", %" PRId64 "), }",
-             item_size, numbers->rows, numbers->cols);
-    fputs(magic, file);
-    store(file, 1, 2); /* version 1.0 */
-    store(file, (uint64_t)length, 2);
-    fprintf(file, "%-*s\n", length - 1, header);
-    for (int64_t i = 0; i < numbers->rows * numbers->cols; i++) {
-        const double value = numbers->values[i];
-        store(file, single ? (bits32){.value = (float)value}.bits : (bits64){.value = value}.bits,
-              item_size);
-    }
+             "{'descr': '%cf%d', 'fortran_order': False, 'shape': (%" PRId64 ", %" PRId64 "), }",
+             is_big_endian() ? '>' : '<', single ? 4 : 8, rows, cols);
+    fprintf(file, "%s%c%c%c%c%-*s\n", magic, 1, 0, length, 0, length - 1, header); /* version 1.0 */
 }

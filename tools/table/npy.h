@@ -1,18 +1,19 @@
 /* NumPy's .npy files, versions 1 to 3. */
-#ifndef FLOW_NPY_H
-#define FLOW_NPY_H
+#ifndef TOOLS_NPY_H
+#define TOOLS_NPY_H
 
-#include "table.h"
+#include "columns.h"
+#include "input.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 
 bool is_npy(const char *bytes, size_t size);
 
-/* Reads a matrix, or a vector as one column. A failure leaves nothing to free. */
-bool npy_read(const char *bytes, size_t size, table *numbers);
+/* Reads a matrix, or a vector as one column. Where the file's own bytes can be the coordinates, it
+ * is mapped and not copied. */
+bool npy_read(input *file, column_choice *choice, table *data);
 
-/* As float32 if `single`, else as float64. */
-void npy_write(FILE *file, const table *numbers, bool single);
+/* For rows of floats if `single`, or else of doubles, in this machine's byte order. */
+void npy_write_header(FILE *file, int64_t rows, int64_t cols, bool single);
 
 #endif

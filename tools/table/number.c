@@ -2,35 +2,24 @@
 
 #include "allocate.h"
 
-#include <ctype.h>
 #include <string.h>
 
 enum {
     LONGEST_NUMBER = 1100 /* every double, written in full */
 };
 
-#define DIGITS "0123456789"
-#define UNICODE_MINUS "\u2212"
-
 static bool skip(const char **at, const char *prefix)
 {
-    const size_t length = strlen(prefix);
-    const bool found = strncmp(*at, prefix, length) == 0;
-    *at += found ? length : 0;
+    const bool found = strncmp(*at, prefix, strlen(prefix)) == 0;
+    *at += found ? strlen(prefix) : 0;
     return found;
 }
 
-static void copy_sign(const char **at, char **plain)
+static size_t copy_digits(const char **at, char **plain, bool is_signed)
 {
-    if (skip(at, "-") || skip(at, UNICODE_MINUS))
+    if (is_signed && !skip(at, "+") && (skip(at, "-") || skip(at, "\u2212")))
         *(*plain)++ = '-';
-    else
-        skip(at, "+");
-}
-
-static size_t copy_digits(const char **at, char **plain)
-{
-    const size_t count = strspn(*at, DIGITS);
+    const size_t count = strspn(*at, "0123456789");
     *plain = mempcpy(*plain, *at, count);
     *at += count;
     return count;
@@ -42,38 +31,26 @@ static bool skip_thousands_mark(const char **at, spelling how)
            skip(at, "'") || skip(at, "\u00a0") || skip(at, "\u202f") || skip(at, "\u2019");
 }
 
-static bool copy_whole_part(const char **at, spelling how, char **plain)
-{
-    const bool starts_with_zero = **at == '0';
-    const size_t leading = copy_digits(at, plain);
-    if (leading < 1 || leading > 3 || starts_with_zero)
-        return true;
-    while (**at && **at != how.decimal && skip_thousands_mark(at, how))
-        if (copy_digits(at, plain) != 3)
-            return false;
-    return true;
-}
-
 /* Writes `text` as C spells it, which takes no more room. */
 static bool respell(const char *text, spelling how, char *plain)
 {
-    copy_sign(&text, &plain);
-    if (!isdigit((unsigned char)text[*text == how.decimal]) || !copy_whole_part(&text, how, &plain))
-        return false;
-    if (*text == how.decimal) {
+    size_t digits = copy_digits(&text, &plain, true);
+    if (digits >= 1 && digits <= 3 && *(text - digits) != '0')
+        while (*text && skip_thousands_mark(&text, how))
+            if (copy_digits(&text, &plain, false) != 3)
+                return false;
+    if (*text && *text == how.decimal) {
         text++;
         *plain++ = '.';
-        copy_digits(&text, &plain);
+        digits += copy_digits(&text, &plain, false);
     }
-    if (*text && strchr("eEdD", *text)) { /* D is Fortran's */
+    if (digits > 0 && *text && strchr("eEdD", *text)) { /* D is Fortran's */
         text++;
         *plain++ = 'e';
-        copy_sign(&text, &plain);
-        if (copy_digits(&text, &plain) == 0)
-            return false;
+        digits = copy_digits(&text, &plain, true);
     }
     *plain = '\0';
-    return *text == '\0';
+    return digits > 0 && *text == '\0';
 }
 
 bool read_number(const char *text, spelling how, double *value)
@@ -92,22 +69,35 @@ bool is_number(const char *text)
            read_number(text, (spelling){',', true}, NULL);
 }
 
-bool is_missing_number(const char *text)
+bool is_missing(const char *text)
 {
-    static const char *const words[] = {"",       "?",     "nan",     "inf",     "infinity",
-                                        "n/a",    "null",  "none",    "#N/A",    "#NAME?",
-                                        "#NULL!", "#NUM!", "#DIV/0!", "#VALUE!", "#REF!"};
-    if (*text == '\0')
-        return false;
-    const char *word = text + strspn(text, "+-");
+    static const char *const words[] = {
+        "",     "?",    ".",       "nan",    "inf",    "infinity", "n/a",     "null",    "none",
+        "<NA>", "#N/A", "missing", "#NAME?", "#NULL!", "#NUM!",    "#DIV/0!", "#VALUE!", "#REF!"};
+    text += strspn(text, "+-");
     for (int i = 0; i < COUNT_OF(words); i++)
-        if (strcasecmp(word, words[i]) == 0)
+        if (strcasecmp(text, words[i]) == 0)
             return true;
-    return strcmp(word, "NA") == 0; /* Na is sodium */
+    return strcmp(text, "NA") == 0; /* Na is sodium */
 }
 
-bool starts_like_number(const char *text)
+bool is_amount(const char *text)
 {
-    skip(&text, UNICODE_MINUS);
-    return isdigit((unsigned char)text[strspn(text, "+-.,($")]);
+    static const char signs[] = "-$%() \u00a0€£¥";
+    char bare[64];
+    size_t length = (size_t)(stpncpy(bare, text + strspn(text, signs), sizeof bare - 1) - bare);
+    while (length > 0 && strchr(signs, bare[length - 1]))
+        length--;
+    bare[length] = '\0';
+    return is_number(bare);
+}
+
+void learn_spelling(const char *text, spelling *known)
+{
+    const bool by_point = read_number(text, (spelling){'.', true}, NULL);
+    if (by_point == read_number(text, (spelling){',', true}, NULL))
+        return;
+    if (!known->decimal)
+        known->decimal = by_point ? '.' : ',';
+    known->grouped |= strchr(text, by_point ? ',' : '.') != NULL;
 }

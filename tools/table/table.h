@@ -1,23 +1,97 @@
-/* Numbers in rows and columns: what every file is read into and written from. */
-#ifndef FLOW_TABLE_H
-#define FLOW_TABLE_H
+/* A table: the coordinates of its rows, and the weights and labels that stood beside them. */
+#ifndef TOOLS_TABLE_H
+#define TOOLS_TABLE_H
 
-#include <stdint.h>
+#include <lmo/array.h>
+#include <stdbool.h>
+
+typedef enum column_role {
+    COLUMN_OPEN, /* no cell so far was a number or text */
+    COLUMN_TEXT,
+    COLUMN_INDEX,
+    COLUMN_IGNORED,
+    COLUMN_WEIGHT, /* which is kept as a label too */
+    COLUMN_COORDINATE
+} column_role;
+
+/* One of the file's columns. All but the coordinates are labels. */
+typedef struct table_column {
+    char *name; /* "" for none */
+    column_role role;
+    bool is_filled;     /* some label of it is not empty */
+    int64_t coordinate; /* its place in a row of values */
+} table_column;
 
 typedef struct table {
-    int64_t rows, cols;
-    double *values; /* row by row */
-    char **names;   /* of the columns, or NULL */
+    int64_t rows, cols; /* of the coordinates, which are finite */
+    double *values;     /* row by row */
+    float *singles;     /* in their place, for a .npy file of float32 */
+    double *weights;    /* as given, or NULL; none is negative, and one is positive */
+
+    int64_t width;
+    table_column *columns;
+    bool has_header, header_is_comment;
+
+    char *labels; /* each with its terminator, row by row */
+    size_t labels_size, labels_capacity;
+    size_t *label_starts; /* of each row */
+
+    int64_t *dropped; /* the file's incomplete rows, rising from 0 */
+    int64_t dropped_count;
+
+    void *storage;      /* that holds the coordinates, if they do not start it */
+    size_t mapped_size; /* of that, or 0 if it is allocated */
 } table;
 
 /* Zeros, under a copy of `names` unless that is NULL. */
 table table_create(int64_t rows, int64_t cols, char *const *names);
-table table_copy(const table *original);
-void table_free(table *numbers);
+void table_free(table *data);
 
-static inline double *table_at(const table *numbers, int64_t row, int64_t col)
+/* Numbers the coordinates in the file's order, after a change of roles. */
+void table_number_coordinates(table *data);
+
+/* Each array has an entry for each of the file's columns. Labels come from `cells`. */
+void table_add_row(table *data, const double *numbers, char *const *cells);
+
+/* Counts the next row of the file as dropped, or all the rows so far. */
+void table_drop_row(table *data);
+void table_drop_all(table *data);
+
+/* Turns `singles` into `values`. */
+void table_widen(table *data);
+
+/* The header of a coordinate, or "". It searches the columns. */
+const char *coordinate_name(const table *data, int64_t coordinate);
+
+/* A column without a name or any content, which outputs leave out. */
+static inline bool is_margin(const table *data, int64_t col)
 {
-    return &numbers->values[row * numbers->cols + col];
+    const table_column *each = &data->columns[col];
+    return each->role != COLUMN_COORDINATE && !each->is_filled && !*each->name;
+}
+
+/* The coordinates, ready for lmo_particles_wrap(). */
+static inline lmo_span table_span(const table *data)
+{
+    return data->singles ? lmo_span_f32(data->singles, data->rows, data->cols)
+                         : lmo_span_f64(data->values, data->rows, data->cols);
+}
+
+static inline lmo_view table_view(const table *data)
+{
+    return lmo_view_of(table_span(data));
+}
+
+static inline double view_at(lmo_view view, int64_t row, int64_t col)
+{
+    const int64_t index = row * view.row_stride + col * view.col_stride;
+    return view.dtype == LMO_F32 ? (double)((const float *)view.data)[index]
+                                 : ((const double *)view.data)[index];
+}
+
+static inline double *table_at(const table *data, int64_t row, int64_t col)
+{
+    return &data->values[row * data->cols + col];
 }
 
 #endif

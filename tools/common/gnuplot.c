@@ -4,11 +4,14 @@
 #include "message.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <wchar.h>
+#include <wctype.h>
 
 typedef struct drawing {
     const char *path;
@@ -18,9 +21,9 @@ typedef struct drawing {
 
 static const char *terminal_for(const char *path)
 {
-    return has_extension(path, ".png")   ? "pngcairo size 1200,600"
-           : has_extension(path, ".svg") ? "svg size 1200,600 background 'white'"
-           : has_extension(path, ".pdf") ? "pdfcairo size 12in,6in"
+    return has_extension(path, ".png")   ? "pngcairo size 1500,550"
+           : has_extension(path, ".svg") ? "svg size 1500,550 background 'white'"
+           : has_extension(path, ".pdf") ? "pdfcairo size 15in,5.5in"
                                          : NULL;
 }
 
@@ -44,7 +47,7 @@ static bool spawn_and_wait(const char *path, FILE *script, FILE *picture)
 
 static FILE *open_in_memory(void)
 {
-    return or_exit(fdopen(memfd_create("lmo-flow", MFD_CLOEXEC), "w+"));
+    return or_exit(fdopen(memfd_create("gnuplot", MFD_CLOEXEC), "w+"));
 }
 
 /* gnuplot draws into memory, because it does not report a failed write. */
@@ -81,7 +84,19 @@ void gnuplot_quote(FILE *script, const char *text)
 {
     /* With every byte in octal, no quote, backquote, @ or newline reaches gnuplot's parser. */
     fputc('"', script);
-    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++)
-        fprintf(script, "\\%03o", *byte < ' ' ? ' ' : *byte);
+    const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
+    for (const char *end = text + strlen(text); text < end;) {
+        wchar_t letter;
+        const ssize_t size = (ssize_t)mbrtowc(&letter, text, (size_t)(end - text), &(mbstate_t){0});
+        if (size > 0 && iswprint((wint_t)letter))
+            for (ssize_t i = 0; i < size; i++)
+                fprintf(script, "\\%03o", (unsigned char)text[i]);
+        else
+            fputc(size > 0 ? ' ' : '?', script);
+        text += size > 0 ? size : 1;
+    }
+    uselocale(before);
+    if (utf8)
+        freelocale(utf8);
     fputc('"', script);
 }

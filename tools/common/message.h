@@ -1,6 +1,6 @@
 /* What the program says: notes as it works, and the one message of a failure. */
-#ifndef FLOW_MESSAGE_H
-#define FLOW_MESSAGE_H
+#ifndef TOOLS_MESSAGE_H
+#define TOOLS_MESSAGE_H
 
 #include <stdbool.h>
 
@@ -18,7 +18,17 @@
 PRINTF_LIKE void set_failure(const char *format, ...);
 const char *failure(void);
 
+/* Each program defines this. */
+extern const char program_name[];
+
+/* Prints the failure after the program's name, and returns false. */
+bool report_failure(void);
+
 /* Prints a line on standard error, with control characters made harmless. */
 PRINTF_LIKE void note(const char *format, ...);
+
+/* A quiet program prints failures alone: no notes and no progress bar. */
+void set_quiet(bool quiet);
+bool is_quiet(void);
 
 #endif

@@ -1,6 +1,6 @@
 /* Memory for a program that cannot go on without it: these exit when there is none. */
-#ifndef FLOW_ALLOCATE_H
-#define FLOW_ALLOCATE_H
+#ifndef TOOLS_ALLOCATE_H
+#define TOOLS_ALLOCATE_H
 
 #include <stdint.h>
 #include <stdlib.h>

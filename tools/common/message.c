@@ -10,6 +10,7 @@ enum {
 };
 
 static char last_failure[MESSAGE_SIZE];
+static bool prints_failures_alone;
 
 void set_failure(const char *format, ...)
 {
@@ -26,6 +27,22 @@ const char *failure(void)
     return last_failure;
 }
 
+static void print_line(char *text)
+{
+    for (char *at = text; *at; at++)
+        if (iscntrl((unsigned char)*at))
+            *at = ' ';
+    fprintf(stderr, "%s\n", text);
+}
+
+bool report_failure(void)
+{
+    char text[2 * MESSAGE_SIZE];
+    snprintf(text, sizeof text, "%s: %s", program_name, last_failure);
+    print_line(text);
+    return false;
+}
+
 void note(const char *format, ...)
 {
     char text[MESSAGE_SIZE];
@@ -33,8 +50,16 @@ void note(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    for (char *at = text; *at; at++)
-        if (iscntrl((unsigned char)*at))
-            *at = ' ';
-    fprintf(stderr, "%s\n", text);
+    if (!prints_failures_alone)
+        print_line(text);
+}
+
+void set_quiet(bool quiet)
+{
+    prints_failures_alone = quiet;
+}
+
+bool is_quiet(void)
+{
+    return prints_failures_alone;
 }

@@ -1,18 +1,26 @@
 #include "interrupt.h"
 
 #include "allocate.h"
-#include "output.h"
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 /* Atomic, as a handler may run on any of the library's threads. */
 static atomic_bool is_deferred;
 static atomic_int recorded;
+static const char *_Atomic unfinished;
+
+static void remove_unfinished(void)
+{
+    const char *path = unfinished;
+    if (path)
+        unlink(path);
+}
 
 static void end_by(int signal_number)
 {
-    discard_output();
+    remove_unfinished();
     signal(signal_number, SIG_DFL);
     raise(signal_number);
 }
@@ -39,12 +47,17 @@ void catch_interrupts(void)
             sigaction(signals[i], &action, NULL);
     }
     signal(SIGXFSZ, SIG_IGN); /* so that the write fails, like one to a full disk */
-    atexit(discard_output);
+    atexit(remove_unfinished);
 }
 
-void defer_interrupts(bool deferred)
+void remove_at_exit(const char *path)
 {
-    is_deferred = deferred;
+    unfinished = path;
+}
+
+bool defer_interrupts(bool deferred)
+{
+    return atomic_exchange(&is_deferred, deferred);
 }
 
 bool is_interrupted(void)

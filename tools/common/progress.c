@@ -1,6 +1,7 @@
 #include "progress.h"
 
-#include <inttypes.h>
+#include "message.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,9 +22,9 @@ double seconds_now(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-progress progress_start(int64_t first_step, int64_t steps)
+progress progress_start(void)
 {
-    return (progress){first_step, steps, seconds_now(), -HUGE_VAL, isatty(STDERR_FILENO)};
+    return (progress){.drawn = -HUGE_VAL, .on_terminal = !is_quiet() && isatty(STDERR_FILENO)};
 }
 
 /* A line that wraps could not be drawn over. */
@@ -34,20 +35,25 @@ static int usable_columns(void)
     return window.ws_col > 0 ? window.ws_col - 1 : 79;
 }
 
-void progress_show(progress *bar, int64_t step)
+void progress_show(progress *bar, double share)
 {
     const double now = seconds_now();
     if (!bar->on_terminal || now - bar->drawn < seconds_between_draws)
         return;
+    if (isinf(bar->drawn)) {
+        bar->started = now;
+        bar->first_share = share;
+    }
     bar->drawn = now;
-    const double share = (double)step / (double)bar->steps;
-    const double pace = (now - bar->started) / (double)(step - bar->first_step);
-    const double left = ceil(pace * (double)(bar->steps - step));
     char filled[BAR_WIDTH + 1] = "", line[160];
-    memset(filled, '#', (size_t)(share * BAR_WIDTH));
-    snprintf(line, sizeof line, "%3.0f%% [%-*s] step %" PRId64 " of %" PRId64 ", %.0f:%02.0f left",
-             floor(100 * share), BAR_WIDTH, filled, step, bar->steps, floor(left / 60),
-             fmod(left, 60));
+    memset(filled, '#', (size_t)(fmin(fmax(share, 0), 1) * BAR_WIDTH));
+    const int length =
+        snprintf(line, sizeof line, "%3.0f%% [%-*s]", floor(100 * share), BAR_WIDTH, filled);
+    if (share > bar->first_share) {
+        const double left = ceil((now - bar->started) / (share - bar->first_share) * (1 - share));
+        snprintf(line + length, sizeof line - (size_t)length, " %.0f:%02.0f left", floor(left / 60),
+                 fmod(left, 60));
+    }
     fprintf(stderr, "\r%.*s\033[K", usable_columns(), line);
 }
 

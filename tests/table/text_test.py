@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+import re
 import struct
 import unittest
 
@@ -54,13 +55,22 @@ REFUSED = [
     ("1,2,3\r\n4,,6\r\n", "line 2, column 2", "empty"),
     ("1,2,3\n4,5,\n", "line 2, column 3", "empty"),
     (",2\n3,4\n", "line 1, column 1", "empty"),
-    (",x,y\n0,1.5,2\n1,3,4\n", "line 1, column 1", "numbers the rows"),
-    ("x,kind\n1,rose\n2,iris\n", "line 2, column 2", '"rose" is text'),
-    ("a,1,2\nb,3,4\n", "line 1, column 1", '"a" is text'),
-    ("1,a\n2,\n3,\n", "line 1", "2 cells"),
     ("1.2.3\n4\n5\n", "line 1, column 1", '"1.2.3" is text'),
-    ("mass\nabout 5\n4\n", "line 2, column 1", '"about 5" is text'),
-    ("x,y\n2024-01-02,1\n", "line 2, column 1", "is text"),
+    ("mass\nabout 5\n4\n", "line 2", "2 cells where the header has 1"),
+    ("x,y\n1,2\n3,rose\n", "line 3, column 2", '"rose" is text'),
+    ("x,y\n1,rose\n3,4\n", "line 2, column 2", '"rose" is text'),
+    ("x,y\n1,$2\n3,$4\n", "line 2, column 2", "sign or unit"),
+    ("x;y\n1;2,5 %\n3;4 %\n", "line 2, column 2", "sign or unit"),
+    ("a,NA\nb,1\n", "line 1, column 2", "not a finite number"),
+    ("a,,b\nc,1,d\n", "line 1, column 2", "empty"),
+    ("x,y\na,\nb,1\n", "line 2, column 2", "empty"),
+    ('x\n1.5\n""\n2.5\n', "line 3, column 1", "empty"),
+    ('x,y\n1,2\n"",""\n', "line 3, column 1", "empty"),
+    ("x\n1.5\nNA\n2.5\n", "line 3, column 1", "--drop-incomplete"),
+    ("a,b,x,c\nu,v,1,w\nu,v,,\nu,v,2,\nu\n", "line 3, column 3", "empty"),
+    ("x,y\nm,kg\n1,2\n", "line 2, column 1", "--skip 1"),
+    ("2\n0.5 1 2\n3 4 5\n", "line 1", "--skip"),
+    ("1,2\n3\n", "line ", "cell"),
     ('"a\nb",y\n1,2\n3,0x10\n', "line 4, column 2", "is text"),
     ("NA,NA\n1,2\n", "line 1, column 1", "not a finite number"),
     ("1,2\n#N/A,3\n", "line 2, column 1", "not a finite number"),
@@ -80,12 +90,21 @@ AMBIGUOUS = [
     ("1,5;2.345\n", {"--decimal comma": "1.5,2345\n"}),
     ("w\n1,5\n2,5\n", {"--decimal point": "1,5\n2,5\n", "--decimal comma": "w\n1.5\n2.5\n"}),
     ("1,05\n2,5\n", {"--decimal point": "1,5\n2,5\n", "--decimal comma": "1.05\n2.5\n"}),
-    ("x,2020\n1,2\n", {"--header": "x,2020\n1,2\n"}),
+    ("x,2020\n1,2\n", {"--header": '"x","2020"\n1,2\n'}),
+    (
+        "site,2023,2024\na,1,2\n",
+        {"--header": '"site","2023","2024"\na,1,2\n', "--no-header": "site,2023,2024\na,1,2\n"},
+    ),
+    ("mass\n7 1.5\n3 2.5\n", {"--skip 1": "7,1.5\n3,2.5\n", "--header": ",mass\n7,1.5\n3,2.5\n"}),
+    (
+        "colour,x\n#f00,1\nred,2\n",
+        {"--hash comment": "colour,x\nred,2\n", "--hash text": 'colour,x\n"#f00",1\nred,2\n'},
+    ),
 ]
 # As data frames save columns that have no names.
 AMBIGUOUS += [
-    (text, {"--header": text, "--no-header": text})
-    for text in ["0,1\n0.5,2.5\n", "0,1,2\n255,16,3\n", "0,1\n0.5,3\n", "0\n0.5\n", "0\n7\n"]
+    (text, {"--header": re.sub(r"\d", r'"\g<0>"', text, count=names), "--no-header": text})
+    for text, names in [("0,1\n0.5,2.5\n", 2), ("0,1,2\n255,16,3\n", 3), ("0\n7\n", 1)]
 ]
 
 
@@ -157,7 +176,6 @@ class TableTest(ProgramTest):
     def test_the_clouds_must_have_the_same_columns(self):
         source = self.write("source", NAMED)
         self.refuse(["source has 3 columns", "target has 2"], source, self.write("target", "1,2\n"))
-        self.refuse(['"x" is column 1', "column 2"], source, self.write("target", "Y,X,Z\n1,2,3\n"))
 
 
 if __name__ == "__main__":

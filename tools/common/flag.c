@@ -9,7 +9,9 @@
 #include <string.h>
 
 enum {
-    FIRST_CODE = 256 /* above every letter */
+    FIRST_CODE = 256, /* above every letter */
+    HELP_COLUMN = 28,
+    HELP_WIDTH = 80
 };
 
 static bool refuse(const flag *rule, const char *text, const char *expected)
@@ -61,8 +63,10 @@ static bool take(const flag *rule, const char *text)
         return take_real(rule, text);
     if (rule->choices)
         return take_choice(rule, text);
-    if (rule->path)
-        *rule->path = text;
+    if (rule->is_list && *rule->text)
+        return FAIL("--%s is given twice; give one list, with commas", rule->name);
+    if (rule->text)
+        *rule->text = text;
     else
         *rule->choice = 1;
     return true;
@@ -79,7 +83,7 @@ static bool take_all(int argc, char **argv, const flag *flags, const struct opti
         if (code == '?')
             return FAIL("%s is not an option", argv[optind - 1]);
         int index = 0;
-        while (longs[index].val != code && flags[index].letter != code)
+        while (FIRST_CODE + index != code && flags[index].letter != code)
             index++;
         TRY(take(&flags[index], optarg));
     }
@@ -91,10 +95,11 @@ bool parse_flags(int argc, char **argv, const flag *flags, int count)
     struct option *longs = allocate(count + 1, sizeof *longs);
     char *letters = allocate(count + 1, 2), *end = letters;
     *end++ = ':';
-    for (int i = 0; i < count; i++) {
-        const bool has_value = !flags[i].choice || flags[i].choices;
-        longs[i] = (struct option){flags[i].name, has_value ? required_argument : no_argument, NULL,
-                                   FIRST_CODE + i};
+    for (int i = 0, named = 0; i < count; i++) {
+        const bool has_value = flags[i].value != NULL;
+        if (flags[i].name)
+            longs[named++] = (struct option){
+                flags[i].name, has_value ? required_argument : no_argument, NULL, FIRST_CODE + i};
         if (flags[i].letter)
             end += sprintf(end, has_value ? "%c:" : "%c", flags[i].letter);
     }
@@ -102,4 +107,32 @@ bool parse_flags(int argc, char **argv, const flag *flags, int count)
     free(longs);
     free(letters);
     return ok;
+}
+
+static void print_wrapped(const char *words, int column)
+{
+    while (*words) {
+        const int length = (int)strcspn(words, " ");
+        if (column + 1 + length > HELP_WIDTH) {
+            putchar('\n');
+            column = 0;
+        }
+        column +=
+            printf("%*s%.*s", column < HELP_COLUMN ? HELP_COLUMN - column : 1, "", length, words);
+        words += length + (int)strspn(words + length, " ");
+    }
+    putchar('\n');
+}
+
+void print_flags(const flag *flags, int count)
+{
+    for (const flag *rule = flags; rule < flags + count; rule++) {
+        if (!rule->name) {
+            printf("\n%s\n", rule->help);
+        } else if (rule->help) {
+            int column = rule->letter ? printf("  -%c, ", rule->letter) : printf("  ");
+            column += printf("--%s %s", rule->name, rule->value ? rule->value : "");
+            print_wrapped(rule->help, column);
+        }
+    }
 }

@@ -5,7 +5,8 @@
 void *or_exit(void *memory)
 {
     if (!memory) {
-        note("lmo-flow: out of memory");
+        set_failure("out of memory");
+        report_failure();
         exit(EXIT_FAILURE);
     }
     return memory;

@@ -1,0 +1,23 @@
+/* Giving columns their roles before any row is read: by the user's lists, and by their names. */
+#ifndef TOOLS_COLUMNS_H
+#define TOOLS_COLUMNS_H
+
+#include "reading.h"
+#include "table.h"
+
+/* The choice for all the files of a job. What --ignore and --weight-column name need be in only
+ * one of them. */
+typedef struct column_choice {
+    const reading *how;
+    bool *was_ignored; /* for each item of that list; NULL at first */
+    bool has_weights;
+} column_choice;
+
+/* Columns that nothing decides get the role `otherwise`. `starts_whole` says that the first holds
+ * whole numbers. */
+bool choose_columns(column_choice *choice, column_role otherwise, bool starts_whole, table *data);
+
+/* Frees the choice. If `ok`, it fails for what no file had. */
+bool finish_choice(column_choice *choice, bool ok);
+
+#endif

@@ -1,0 +1,200 @@
+#include "save.h"
+
+#include "allocate.h"
+#include "decimal.h"
+#include "format.h"
+#include "message.h"
+#include "npy.h"
+#include "number.h"
+#include "output.h"
+
+#include <csv.h>
+#include <string.h>
+
+typedef struct table_output {
+    const table *data;
+    lmo_view points;
+    const int64_t *rows; /* of the points and the labels, or NULL for all */
+    int64_t count;
+    bool has_labels;
+    const double *weights;
+    table_format format;
+} table_output;
+
+static void write_text(FILE *file, const char *text, bool always_quoted)
+{
+    /* A spreadsheet would run such a cell as a formula, even inside quotes. */
+    const bool is_formula = strspn(text, "=+-@\t\r\n") > 0 && !is_number(text) && !is_missing(text);
+    char *guarded = is_formula ? allocate((int64_t)strlen(text) + 2, 1) : NULL;
+    if (guarded)
+        stpcpy(stpcpy(guarded, "'"), text);
+    text = guarded ? guarded : text;
+    if (always_quoted || strpbrk(text, "\",;|# \t\r\n") || strstr(text, "\ufeff"))
+        csv_fwrite(file, text, strlen(text));
+    else
+        fputs(text, file);
+    free(guarded);
+}
+
+static bool is_written(const table_output *output, int64_t col)
+{
+    return output->data->columns[col].role == COLUMN_COORDINATE ||
+           (output->has_labels && !is_margin(output->data, col));
+}
+
+/* "weight", with as many underscores after it as make it a new name. */
+static void write_weight_name(FILE *file, const table_output *output)
+{
+    int underscores = 0;
+    for (int64_t col = 0; col < output->data->width; col++) {
+        const char *name = output->data->columns[col].name;
+        if (!is_written(output, col) || strncasecmp(name, "weight", strlen("weight")) != 0)
+            continue;
+        const int count = (int)strspn(name += strlen("weight"), "_");
+        underscores = name[count] == '\0' && count >= underscores ? count + 1 : underscores;
+    }
+    fprintf(file, "%cweight", output->format.separator);
+    while (underscores-- > 0)
+        fputc('_', file);
+}
+
+static void write_header(FILE *file, const table_output *output)
+{
+    const table *data = output->data;
+    bool looks_like_row = false, is_first = true;
+    for (int64_t col = 0; col < data->width; col++)
+        looks_like_row |= is_written(output, col) && is_number(data->columns[col].name);
+    fputs(data->header_is_comment ? "# " : "", file);
+    for (int64_t col = 0; col < data->width; col++) {
+        if (!is_written(output, col))
+            continue;
+        if (!is_first)
+            fputc(output->format.separator, file);
+        write_text(file, data->columns[col].name, looks_like_row);
+        is_first = false;
+    }
+    if (output->weights)
+        write_weight_name(file, output);
+    fputc('\n', file);
+}
+
+static void write_number(FILE *file, double value, bool single, bool as_text)
+{
+    char text[DECIMAL_SIZE];
+    const float rounded = (float)value;
+    if (as_text)
+        fwrite_unlocked(text, 1, (size_t)write_decimal(text, value, single), file);
+    else if (single)
+        fwrite_unlocked(&rounded, sizeof rounded, 1, file);
+    else
+        fwrite_unlocked(&value, sizeof value, 1, file);
+}
+
+static void write_row(FILE *file, const table_output *output, int64_t index)
+{
+    const table *data = output->data;
+    const char separator = output->format.separator;
+    const bool single = output->points.dtype == LMO_F32;
+    const int64_t row = output->rows ? output->rows[index] : index;
+    const bool has_labels = output->has_labels && data->cols < data->width;
+    const char *label = has_labels ? data->labels + data->label_starts[row] : NULL;
+    for (int64_t col = 0, written = 0; col < data->width; col++) {
+        const table_column *each = &data->columns[col];
+        const bool is_shown = is_written(output, col);
+        if (is_shown && written++ > 0 && separator)
+            putc_unlocked(separator, file);
+        if (each->role == COLUMN_COORDINATE) {
+            write_number(file, view_at(output->points, row, each->coordinate), single, separator);
+        } else if (label) {
+            write_text(file, label, false);
+            label += strlen(label) + 1;
+        }
+    }
+    if (output->weights && separator)
+        putc_unlocked(separator, file);
+    if (output->weights)
+        write_number(file, output->weights[index], single, separator);
+    if (separator)
+        putc_unlocked('\n', file);
+}
+
+static void write_rows(FILE *file, const table_output *output)
+{
+    if (!output->format.separator)
+        npy_write_header(file, output->count, output->points.cols + (output->weights != NULL),
+                         output->points.dtype == LMO_F32);
+    else if (output->data->has_header)
+        write_header(file, output);
+    for (int64_t i = 0; i < output->count && !ferror_unlocked(file); i++)
+        write_row(file, output, i);
+}
+
+typedef struct compressor {
+    z_stream stream;
+    FILE *file;
+} compressor;
+
+/* Finishes the stream when there are no bytes. */
+static ssize_t compress_bytes(void *cookie, const char *bytes, size_t size)
+{
+    compressor *to = cookie;
+    unsigned char block[1 << 14];
+    to->stream.next_in = (unsigned char *)bytes;
+    to->stream.avail_in = (unsigned)size;
+    do {
+        to->stream.next_out = block;
+        to->stream.avail_out = sizeof block;
+        deflate(&to->stream, bytes ? Z_NO_FLUSH : Z_FINISH);
+        fwrite(block, 1, sizeof block - to->stream.avail_out, to->file);
+    } while (to->stream.avail_out == 0);
+    return ferror(to->file) ? 0 : (ssize_t)size;
+}
+
+static bool write_table(FILE *file, const void *content)
+{
+    const table_output *output = content;
+    if (!output->format.is_compressed) {
+        write_rows(file, output);
+        return true;
+    }
+    /* Digits gain little from a longer search. The 16 asks for gzip's wrapper. */
+    compressor to = {.file = file};
+    if (deflateInit2(&to.stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + 16, MAX_MEM_LEVEL,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        return FAIL("out of memory");
+    FILE *plain = or_exit(fopencookie(&to, "w", (cookie_io_functions_t){.write = compress_bytes}));
+    write_rows(plain, output);
+    fclose(plain);
+    compress_bytes(&to, NULL, 0);
+    deflateEnd(&to.stream);
+    return true;
+}
+
+static bool save(const char *path, table_output output)
+{
+    TRY(format_of_name(path, &output.format));
+    output.has_labels &= output.format.separator != '\0';
+    return write_output(path, write_table, &output);
+}
+
+bool check_table_name(const char *path)
+{
+    return !path || format_of_name(path, &(table_format){0});
+}
+
+bool save_moved_rows(const char *path, const table *source, lmo_view points, const double *weights)
+{
+    return save(path, (table_output){source, points, NULL, points.rows, true, .weights = weights});
+}
+
+bool save_new_points(const char *path, const table *data, lmo_view points, const double *weights)
+{
+    return save(path, (table_output){data, points, NULL, points.rows, false, .weights = weights});
+}
+
+bool save_chosen_rows(const char *path, const table *data, const int64_t *rows, int64_t count,
+                      const double *weights)
+{
+    return save(path,
+                (table_output){data, table_view(data), rows, count, true, .weights = weights});
+}
