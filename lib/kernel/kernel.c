@@ -8,7 +8,9 @@ lmo_status lmo_kernel_create(lmo_context *context, lmo_kernel_kind kind, double 
                              lmo_kernel **out)
 {
     LMO_BEGIN_CONSTRUCTOR(context, out);
-    LMO_TRY(lmo_check_range(context, kind, LMO_KERNEL_ENERGY, LMO_KERNEL_MATERN52, "kind"));
+    LMO_TRY(LMO_CHECK_CHOICE(context, kind, "kind", LMO_KERNEL_ENERGY, LMO_KERNEL_GAUSSIAN,
+                             LMO_KERNEL_IMQ, LMO_KERNEL_LAPLACE, LMO_KERNEL_MATERN32,
+                             LMO_KERNEL_MATERN52));
     LMO_TRY(lmo_check_positive(context, bandwidth, "bandwidth"));
     if (bandwidth < DBL_MIN)
         return LMO_REFUSE(context, "bandwidth is %g, too small to divide by", bandwidth);

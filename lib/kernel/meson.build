@@ -1,16 +1,7 @@
 sources += files(
   'cholesky.c',
-  'direct.c',
-  'directions.c',
-  'divided.c',
-  'frame.c',
-  'grid.c',
   'kernel.c',
-  'lattice.c',
   'low_rank.c',
   'median.c',
-  'sliced.c',
   'spectrum.c',
-  'stencil.c',
-  'sum.c',
 )

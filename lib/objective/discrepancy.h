@@ -2,54 +2,72 @@
 #ifndef LMO_OBJECTIVE_DISCREPANCY_H
 #define LMO_OBJECTIVE_DISCREPANCY_H
 
-#include "kernel/kernel.h"
 #include "objective/objective.h"
+#include "reduce/reduce.h"
 
-#include <lmo/approximation.h>
 #include <lmo/discrepancy.h>
 
-typedef struct lmo_discrepancy lmo_discrepancy;
-typedef lmo_status lmo_discrepancy_fn(lmo_discrepancy *self, lmo_evaluation *evaluation);
-
-struct lmo_discrepancy {
+typedef struct lmo_discrepancy {
     lmo_objective objective;
-    lmo_discrepancy_fn *evaluate;
     lmo_radial kernel;
     lmo_measure target;
+    lmo_source_cache target_cache;
     double lambda; /* 0 for MMD */
     int64_t slices;
     lmo_method method;
-    /* Found at first need, by lmo_discrepancy_know_target(). */
-    bool knows_target;
-    double known_tolerance;
-    double *target_potential; /* Kb */
-    double target_energy;     /* bᵀKb */
-};
+    struct lmo_discrepancy *surrogate; /* made at first need */
+    struct lmo_discrepancy *parent;    /* of a surrogate, which borrows its target */
+    double target_energy;              /* bᵀKb, after lmo_discrepancy_know_target() */
+} lmo_discrepancy;
 
-/* The sums of k over pairs of particles, and between particles and target, with their weights. */
-typedef struct lmo_energies {
-    double repulsion, attraction;
-} lmo_energies;
+extern const lmo_objective_class lmo_mmd_class, lmo_drmmd_class;
+
+/* NULL for an objective of another class. */
+static inline lmo_discrepancy *lmo_as_discrepancy(const lmo_objective *objective)
+{
+    const bool is_one = objective->class == &lmo_mmd_class || objective->class == &lmo_drmmd_class;
+    return is_one ? (lmo_discrepancy *)objective : NULL;
+}
 
 /* Checks the arguments, and makes a zeroed struct of `size` bytes that starts with a discrepancy.
  * `dispose` ends by calling lmo_discrepancy_dispose(). */
 lmo_status lmo_discrepancy_create(lmo_context *context, const lmo_kernel *kernel,
-                                  const lmo_particles *target, lmo_discrepancy_fn *own_evaluate,
+                                  const lmo_particles *target, const lmo_objective_class *class,
                                   size_t size, void (*dispose)(void *self), lmo_objective **out);
 void lmo_discrepancy_dispose(void *self);
 
-/* NULL for an objective of another class. */
-lmo_discrepancy *lmo_as_discrepancy(lmo_objective *objective);
+/* Entries of both classes. */
+lmo_status lmo_discrepancy_check_points(const lmo_objective *objective, lmo_array points);
+lmo_status lmo_discrepancy_surrogate(lmo_objective *objective, lmo_objective **out);
 
 lmo_status lmo_discrepancy_know_target(lmo_discrepancy *self);
 
-/* Whether the field is summed by sorting, which gives MMD's value along with it. */
-bool lmo_discrepancy_sorts(const lmo_discrepancy *self, const lmo_evaluation *evaluation);
+/* The sums of k over pairs of particles, and between particles and target, with their weights. */
+typedef struct lmo_energies {
+    double repulsion, attraction;
+    double error; /* of each, beyond rounding */
+} lmo_energies;
 
-/* Fills the evaluation's variation and gradient with factor·(Σ aᵢk(·, xᵢ) - Σ cⱼk(·, yⱼ)), where c
- * is `target_weights`. `energies` is optional. If it sorts, it fills the value too. */
-lmo_status lmo_discrepancy_field(lmo_discrepancy *self, const lmo_evaluation *evaluation,
-                                 const double *target_weights, double factor,
-                                 lmo_energies *energies);
+/* The field factor·(Σ aᵢk(·, xᵢ) - Σ cⱼk(·, yⱼ)), where c is `target_weights`. */
+typedef struct lmo_field {
+    const double *target_weights;
+    double factor;
+    bool in_f64;
+    bool gives_value;       /* MMD's, for the evaluation */
+    lmo_energies *energies; /* optional */
+} lmo_field;
+
+/* Fills the evaluation's variation and gradient. */
+lmo_status lmo_discrepancy_sum(lmo_discrepancy *self, lmo_evaluation *evaluation, lmo_field field);
+
+static inline lmo_status lmo_discrepancy_field(lmo_discrepancy *self,
+                                               const lmo_evaluation *evaluation,
+                                               const double *target_weights, double factor,
+                                               lmo_energies *energies)
+{
+    lmo_evaluation copy = *evaluation;
+    return lmo_discrepancy_sum(self, &copy,
+                               (lmo_field){target_weights, factor, .energies = energies});
+}
 
 #endif

@@ -2,15 +2,17 @@
  * the field is MMD's for the target weights b + α, and DrMMD = (1 + λ)/λ·(MMD² - rᵀα). */
 #include "objective/discrepancy.h"
 
-#include "kernel/grid.h"
-#include "kernel/sum.h"
 #include "linalg/arithmetic.h"
 #include "objective/drmmd_system.h"
+#include "objective/scales.h"
 
 #include <math.h>
 
 /* For a sum that is wanted only for its norm. */
 #define ROUGH_TOLERANCE 0.1
+
+/* Under this, the weights' corrections magnify f32's rounding past use, so the sums are in f64. */
+#define LEAST_LAMBDA_IN_F32 5e-5
 
 /* The state of adaptive λ. */
 enum {
@@ -30,7 +32,7 @@ typedef struct drmmd {
  * the norms of the repulsion and the attraction. The divisor is for the errors in that estimate. */
 static double allowance(double tolerance, double norms)
 {
-    return (1 - LMO_GRID_SHARE) * tolerance * norms /
+    return (1 - LMO_TOLERANCE_SHARE) * tolerance * norms /
            ((1 + ROUGH_TOLERANCE) * (1 + tolerance) * (1 + tolerance));
 }
 
@@ -56,19 +58,18 @@ static lmo_status find_allowance(const drmmd *self, const lmo_evaluation *evalua
     const double norm = lmo_measure_radius(
         (lmo_measure){.positions = evaluation->gradient, .weights = field.weights}, zero);
     *allowed = allowance(tolerance, norm / factor);
-    const lmo_sum repulsion = {
+    const lmo_reduction repulsion = {
         .kernel = self->discrepancy.kernel,
         .accuracy = {.tolerance = ROUGH_TOLERANCE},
         .at = at,
-        .sources = {{measure.positions, measure.weights, 1, NULL}},
+        .sources = {{measure.positions, measure.weights, 1, NULL, NULL}},
         .source_count = 1,
         .gradient = field.positions,
         .team = measure.team,
     };
     if (*allowed >= enough)
-        return lmo_reserve_sum(context, &repulsion);
-    lmo_method method;
-    LMO_TRY(lmo_kernel_sum(context, &repulsion, &method));
+        return lmo_reduce_reserve(context, &repulsion);
+    LMO_TRY(lmo_reduce(context, &repulsion, NULL));
     const double of_repulsion = lmo_measure_radius(field, zero);
     lmo_blend(context, field.positions, 1, field.positions, -1 / factor, evaluation->gradient);
     *allowed = allowance(tolerance, of_repulsion + lmo_measure_radius(field, zero));
@@ -77,13 +78,14 @@ static lmo_status find_allowance(const drmmd *self, const lmo_evaluation *evalua
 
 /* The factorisation serves a whole run, while the tolerance is relative to norms that may become as
  * small as they like. Where it falls short, refinement makes up the rest. */
-static lmo_status find_field(drmmd *self, const lmo_evaluation *evaluation,
-                             lmo_drmmd_solution *solution, lmo_energies *energies)
+static lmo_status find_field(drmmd *self, lmo_evaluation *evaluation, lmo_drmmd_solution *solution,
+                             lmo_energies *energies)
 {
     const double factor = 1 + 1 / solution->lambda;
     for (double last_error = HUGE_VAL;;) {
-        LMO_TRY(lmo_discrepancy_field(&self->discrepancy, evaluation, solution->weights, factor,
-                                      energies));
+        LMO_TRY(lmo_discrepancy_sum(
+            &self->discrepancy, evaluation,
+            (lmo_field){solution->weights, factor, solution->in_f64, .energies = energies}));
         const bool is_improving = solution->error > 0 && solution->error < last_error / 2;
         if (!evaluation->gradient.data || !is_improving)
             return LMO_OK;
@@ -96,7 +98,40 @@ static lmo_status find_field(drmmd *self, const lmo_evaluation *evaluation,
     }
 }
 
-static lmo_status evaluate_with(drmmd *self, const lmo_evaluation *evaluation, double lambda,
+/* MMD² - rᵀα, whose terms cancel all but a part in 1/λ, and its error. */
+static double find_rest(const drmmd *self, const lmo_drmmd_solution *solution,
+                        lmo_energies energies, double *error)
+{
+    const lmo_drmmd_system *system = &self->system;
+    const bool is_f32 = system->target.positions.dtype == LMO_F32 && !solution->in_f64;
+    const double terms = energies.repulsion + 2 * solution->attraction + system->energy;
+    *error = 4 * (is_f32 ? (double)FLT_EPSILON : DBL_EPSILON) * terms + energies.error;
+    return (energies.repulsion - solution->attraction) + (system->energy - solution->attraction) -
+           solution->explained;
+}
+
+/* Where f32's rounding or the tolerance could hide the value, its terms are found again. */
+static lmo_status find_value(const drmmd *self, lmo_evaluation *evaluation,
+                             lmo_drmmd_solution *solution, lmo_energies energies, double *value)
+{
+    double error;
+    double rest = find_rest(self, solution, energies, &error);
+    const bool is_rounded = evaluation->at.dtype == LMO_F32 && !solution->in_f64;
+    if (rest < 8 * error && (is_rounded || energies.error > 0)) {
+        solution->in_f64 = true;
+        if (is_rounded)
+            LMO_TRY(lmo_drmmd_solve(&self->system, evaluation->measure, true, solution));
+        LMO_TRY(lmo_drmmd_repulsion(&self->system, evaluation->measure, &energies.repulsion,
+                                    &energies.error));
+        rest = find_rest(self, solution, energies, &error);
+    }
+    const double factor = (1 + 1 / solution->lambda) / 2;
+    *value = rest < 0 ? 0 : factor * rest;
+    evaluation->value_error = factor * error;
+    return LMO_OK;
+}
+
+static lmo_status evaluate_with(drmmd *self, lmo_evaluation *evaluation, double lambda,
                                 double *value)
 {
     const lmo_discrepancy *base = &self->discrepancy;
@@ -106,23 +141,25 @@ static lmo_status evaluate_with(drmmd *self, const lmo_evaluation *evaluation, d
     LMO_SCRATCH(scratch, lmo_context_of(self));
     lmo_drmmd_solution solution = {
         .lambda = lambda,
+        .in_f64 = lambda < LEAST_LAMBDA_IN_F32,
         .weights = lmo_scratch_take(&scratch, base->target.positions.rows, sizeof(double)),
     };
     LMO_TRY(scratch.status);
     LMO_TRY(lmo_drmmd_solve(&self->system, evaluation->measure, value != NULL, &solution));
     lmo_energies energies;
     LMO_TRY(find_field(self, evaluation, &solution, value ? &energies : NULL));
-    if (value) {
-        const double rest = (energies.repulsion - solution.attraction) +
-                            (self->system.energy - solution.attraction) - solution.explained;
-        *value = rest < 0 ? 0 : (1 + 1 / lambda) * rest / 2;
-    }
-    return LMO_OK;
+    return value ? find_value(self, evaluation, &solution, energies, value) : LMO_OK;
 }
 
-static lmo_status evaluate(lmo_discrepancy *base, lmo_evaluation *evaluation)
+static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
 {
-    drmmd *self = (drmmd *)base;
+    if (evaluation->long_range) {
+        LMO_TRY(lmo_discrepancy_surrogate(objective, &objective));
+        lmo_discrepancy *surrogate = (lmo_discrepancy *)objective;
+        return lmo_discrepancy_field(surrogate, evaluation, surrogate->target.weights, 1, NULL);
+    }
+    drmmd *self = (drmmd *)objective;
+    const lmo_discrepancy *base = &self->discrepancy;
     double *state = evaluation->state;
     if (!state || self->least_ratio == 1) {
         evaluation->lambda = base->lambda;
@@ -145,6 +182,14 @@ static lmo_status evaluate(lmo_discrepancy *base, lmo_evaluation *evaluation)
     return LMO_OK;
 }
 
+const lmo_objective_class lmo_drmmd_class = {
+    .check_points = lmo_discrepancy_check_points,
+    .evaluate = evaluate,
+    .scales = lmo_discrepancy_scales,
+    .surrogate = lmo_discrepancy_surrogate,
+    .is_far_from_least = lmo_discrepancy_is_far,
+};
+
 static void dispose(void *self)
 {
     lmo_drmmd_free(&((drmmd *)self)->system);
@@ -160,27 +205,22 @@ lmo_status lmo_objective_create_drmmd(lmo_context *context, const lmo_kernel *ke
     if (kernel && kernel->radial.kind == LMO_KERNEL_ENERGY)
         return LMO_REFUSE(context,
                           "DrMMD needs a positive definite kernel, which the energy kernel is not");
-    LMO_TRY(lmo_discrepancy_create(context, kernel, target, evaluate, sizeof(drmmd), dispose, out));
+    LMO_TRY(lmo_discrepancy_create(context, kernel, target, &lmo_drmmd_class, sizeof(drmmd),
+                                   dispose, out));
     drmmd *self = (drmmd *)*out;
     self->discrepancy.objective.state_size = STATE_SIZE;
     self->discrepancy.lambda = lambda;
     self->regularity = 1;
     self->least_ratio = 1;
     self->system = (lmo_drmmd_system){context, self->discrepancy.kernel, self->discrepancy.target,
-                                      .is_ready = false};
+                                      &self->discrepancy.target_cache, .is_ready = false};
     return LMO_OK;
-}
-
-static bool is_drmmd(const lmo_objective *objective)
-{
-    const lmo_discrepancy *base = lmo_as_discrepancy((lmo_objective *)objective);
-    return base && base->evaluate == evaluate;
 }
 
 static lmo_status check_drmmd(lmo_objective *objective, const char *setting)
 {
     LMO_TRY(lmo_check_self(objective, "objective"));
-    if (!is_drmmd(objective))
+    if (objective->class != &lmo_drmmd_class)
         return LMO_FAIL(lmo_context_of(objective), LMO_ERROR_UNSUPPORTED, "only DrMMD has a %s",
                         setting);
     return LMO_OK;
@@ -218,5 +258,7 @@ lmo_status lmo_objective_set_max_rank(lmo_objective *objective, int64_t max_rank
 
 int64_t lmo_objective_rank(const lmo_objective *objective)
 {
-    return objective && is_drmmd(objective) ? ((const drmmd *)objective)->system.spectrum.rank : 0;
+    return objective && objective->class == &lmo_drmmd_class
+               ? ((const drmmd *)objective)->system.spectrum.rank
+               : 0;
 }

@@ -2,7 +2,6 @@
 
 #include "base/context.h"
 #include "base/integer.h"
-#include "kernel/sum.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -37,24 +36,27 @@ static double remainder_goal(lmo_drmmd_terms terms)
 
 static double potential_tolerance(lmo_drmmd_terms terms)
 {
-    return terms.tolerance * sqrt(fmin(terms.least_lambda, 1)) / 512;
+    return terms.tolerance * fmin(sqrt(fmin(terms.least_lambda, 1)) / 512, terms.least_lambda);
 }
 
 /* Writes a cloud's potential at the target's points, and adds a bound on its error to *error. */
 static lmo_status find_potential(const lmo_drmmd_system *self, lmo_measure cloud, double mass,
-                                 double tolerance, double *potential, double *error)
+                                 lmo_accuracy accuracy, double *potential, double *error)
 {
-    const lmo_sum sum = {
+    const bool is_target = cloud.positions.data == self->target.positions.data;
+    accuracy.tolerance /= mass;
+    const lmo_reduction reduction = {
         .kernel = self->kernel,
-        .accuracy = {.tolerance = tolerance / mass},
+        .accuracy = accuracy,
         .at = self->target.positions,
-        .sources = {{cloud.positions, cloud.weights, 1, potential}},
+        .sources = {{cloud.positions, cloud.weights, 1, potential,
+                     is_target ? self->target_cache : NULL}},
         .source_count = 1,
         .team = cloud.team,
     };
-    lmo_method method;
-    LMO_TRY(lmo_kernel_sum(self->context, &sum, &method));
-    *error += method == LMO_METHOD_GRID ? tolerance : 0;
+    lmo_reduction_report report;
+    LMO_TRY(lmo_reduce(self->context, &reduction, &report));
+    *error += mass * report.potential_error;
     return LMO_OK;
 }
 
@@ -112,8 +114,9 @@ lmo_status lmo_drmmd_prepare(lmo_drmmd_system *self, lmo_drmmd_terms terms)
     self->potential = lmo_allocate(self->context, target.positions.rows, sizeof *self->potential);
     if (!self->potential)
         return LMO_ERROR_MEMORY;
-    LMO_TRY(find_potential(self, target, 1, potential_tolerance(terms), self->potential,
-                           &self->potential_error));
+    LMO_TRY(find_potential(self, target, 1,
+                           (lmo_accuracy){potential_tolerance(terms), .in_f64 = true},
+                           self->potential, &self->potential_error));
     self->energy = lmo_dot(self->context, target.weights, self->potential, target.positions.rows);
     self->terms = terms;
     self->is_ready = true;
@@ -124,7 +127,8 @@ void lmo_drmmd_free(lmo_drmmd_system *self)
 {
     lmo_spectrum_free(self->spectrum);
     free(self->potential);
-    *self = (lmo_drmmd_system){self->context, self->kernel, self->target, .is_ready = false};
+    *self = (lmo_drmmd_system){self->context, self->kernel, self->target, self->target_cache,
+                               .is_ready = false};
 }
 
 /* Adds the solution for a right-hand side that is within `error` of the true one. What the spectrum
@@ -161,8 +165,9 @@ lmo_status lmo_drmmd_solve(const lmo_drmmd_system *self, lmo_measure particles, 
     double *alpha = lmo_scratch_take(&scratch, count, sizeof *alpha);
     LMO_TRY(scratch.status);
 
+    const lmo_accuracy accuracy = {potential_tolerance(self->terms), .in_f64 = solution->in_f64};
     double error = self->potential_error;
-    LMO_TRY(find_potential(self, particles, 1, potential_tolerance(self->terms), r, &error));
+    LMO_TRY(find_potential(self, particles, 1, accuracy, r, &error));
     solution->attraction = with_energies ? lmo_dot(context, self->target.weights, r, count) : 0;
     for (int64_t j = 0; j < count; j++)
         r[j] -= self->potential[j];
@@ -170,6 +175,15 @@ lmo_status lmo_drmmd_solve(const lmo_drmmd_system *self, lmo_measure particles, 
     LMO_TRY(add_solution(self, r, error, alpha, solution));
     solution->explained = with_energies ? lmo_dot(context, r, alpha, count) : 0;
     return LMO_OK;
+}
+
+lmo_status lmo_drmmd_repulsion(const lmo_drmmd_system *self, lmo_measure particles, double *energy,
+                               double *error)
+{
+    const lmo_accuracy accuracy = {potential_tolerance(self->terms), .in_f64 = true};
+    *error = accuracy.tolerance;
+    const lmo_source source = {particles.positions, .weights = particles.weights};
+    return lmo_source_energy(self->context, self->kernel, accuracy, source, energy);
 }
 
 lmo_status lmo_drmmd_refine(const lmo_drmmd_system *self, lmo_measure particles, double wanted,
@@ -187,10 +201,11 @@ lmo_status lmo_drmmd_refine(const lmo_drmmd_system *self, lmo_measure particles,
     double mass = 0;
     for (int64_t j = 0; j < count; j++)
         mass += fabs(corrected.weights[j]);
-    const double tolerance = wanted / amplification(self->kernel, solution->lambda) / 4;
+    const lmo_accuracy accuracy = {wanted / amplification(self->kernel, solution->lambda) / 4,
+                                   .in_f64 = solution->in_f64};
     double error = 0;
-    LMO_TRY(find_potential(self, particles, 1, tolerance, residual, &error));
-    LMO_TRY(find_potential(self, corrected, fmax(mass, 1), tolerance, spare, &error));
+    LMO_TRY(find_potential(self, particles, 1, accuracy, residual, &error));
+    LMO_TRY(find_potential(self, corrected, fmax(mass, 1), accuracy, spare, &error));
     for (int64_t j = 0; j < count; j++)
         residual[j] -=
             spare[j] + (b[j] > 0 ? solution->lambda * (corrected.weights[j] - b[j]) / b[j] : 0);

@@ -4,6 +4,7 @@
 #define LMO_OBJECTIVE_DRMMD_SYSTEM_H
 
 #include "kernel/spectrum.h"
+#include "reduce/reduce.h"
 
 /* Everything that a factorisation depends on, apart from the kernel and the target. */
 typedef struct lmo_drmmd_terms {
@@ -11,11 +12,12 @@ typedef struct lmo_drmmd_terms {
     int64_t max_rank;
 } lmo_drmmd_terms;
 
-/* A cache: it starts with the first three members and zeros. */
+/* A cache: it starts with the first four members and zeros. */
 typedef struct lmo_drmmd_system {
     lmo_context *context;
     lmo_radial kernel;
-    lmo_measure target; /* borrowed */
+    lmo_measure target; /* borrowed, like its cache */
+    lmo_source_cache *target_cache;
     bool is_ready;
     lmo_drmmd_terms terms;
     lmo_spectrum spectrum;
@@ -26,6 +28,7 @@ typedef struct lmo_drmmd_system {
 
 typedef struct lmo_drmmd_solution {
     double lambda;
+    bool in_f64;     /* the precision of its sums, whatever that of the points */
     double *weights; /* b + α, in the caller's memory */
     double error;    /* bounds that of ∇ Σ αⱼ k(·, yⱼ), everywhere and but for rounding */
     double attraction; /* bᵀKa */
@@ -36,9 +39,13 @@ typedef struct lmo_drmmd_solution {
 lmo_status lmo_drmmd_prepare(lmo_drmmd_system *self, lmo_drmmd_terms terms);
 void lmo_drmmd_free(lmo_drmmd_system *self);
 
-/* Fills in a solution that has its λ and its memory. The last two members cost extra. */
+/* Fills in a solution that has its first three members. The last two members cost extra. */
 lmo_status lmo_drmmd_solve(const lmo_drmmd_system *self, lmo_measure particles, bool with_energies,
                            lmo_drmmd_solution *solution);
+
+/* aᵀKa, as accurately as the system's own terms. */
+lmo_status lmo_drmmd_repulsion(const lmo_drmmd_system *self, lmo_measure particles, double *energy,
+                               double *error);
 
 /* A step of iterative refinement. It cuts the error by at least 8, or to about half of `wanted`,
  * until rounding stops it. */

@@ -3,6 +3,7 @@ sources += files(
   'discrepancy.c',
   'drmmd.c',
   'drmmd_system.c',
+  'field.c',
   'gaussian_score.c',
   'gradient_check.c',
   'kde_score.c',
@@ -14,4 +15,6 @@ sources += files(
   'objective.c',
   'scales.c',
   'sum.c',
+  'surrogate.c',
+  'witness.c',
 )

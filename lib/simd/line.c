@@ -4,24 +4,24 @@
 #include "simd/radix.h"
 
 /* A workspace, cut up for `count` keys. */
-typedef struct bench {
+typedef struct sort_space {
     int64_t count;
     double *sums; /* count + 1 */
     real *keys, *weights;
     int32_t *order;
     radix_sort sort;
-} bench;
+} sort_space;
 
 enum {
     CURSOR_BYTES = 2 * sizeof(int32_t) << MAX_DIGIT_BITS,
     KEYS_PER_CACHE_LINE = LMO_ALIGNMENT / sizeof(real),
     RUNS_AHEAD = 4, /* that are prefetched */
-    HAND = 8        /* keys that are dealt together */
+    GROUP = 8       /* keys that are scattered together */
 };
 
-static bench set_bench(void *workspace, int64_t count)
+static sort_space cut_workspace(void *workspace, int64_t count)
 {
-    bench self = {.count = count, .sums = (double *)((char *)workspace + CURSOR_BYTES)};
+    sort_space self = {.count = count, .sums = (double *)((char *)workspace + CURSOR_BYTES)};
     self.keys = (real *)(self.sums + count + 1);
     self.weights = self.keys + count;
     self.order = (int32_t *)(self.weights + count);
@@ -59,7 +59,7 @@ INLINE int32_t cell_of(real key, real low, real span, int32_t top)
 static void divide(lmo_line *line, const void *sample, void *workspace)
 {
     const real *keys = sample;
-    bench self = set_bench(workspace, line->bucket_count * LMO_SAMPLES_PER_BUCKET);
+    sort_space self = cut_workspace(workspace, line->bucket_count * LMO_SAMPLES_PER_BUCKET);
     self.sort.keys = keys;
     sort_keys(self.sort, self.order);
     /* The grid leaves out the tails, so that outliers do not stretch it. */
@@ -95,20 +95,21 @@ static void find_buckets(const lmo_line *line, const real *keys, int64_t count,
 
 /* Turns the buckets of a few keys into their places, and puts them there. All cursors are read
  * first, because a load is slow behind a store whose address is still being looked up. */
-INLINE void deal_hand(const real *keys, uint16_t *places, int size, int32_t *cursors, real *dealt)
+INLINE void scatter_group(const real *keys, uint16_t *places, int size, int32_t *cursors,
+                          real *scattered)
 {
-    int64_t hand[HAND];
+    int64_t slots[GROUP];
     EACH (k, size)
-        hand[k] = places[k];
+        slots[k] = places[k];
     EACH (k, size)
-        hand[k] = cursors[hand[k]]++;
+        slots[k] = cursors[slots[k]]++;
     EACH (k, size)
-        places[k] = (uint16_t)hand[k];
+        places[k] = (uint16_t)slots[k];
     EACH (k, size)
-        dealt[hand[k]] = keys[k] + 0; /* -0 becomes +0 */
+        scattered[slots[k]] = keys[k] + 0; /* -0 becomes +0 */
 }
 
-static void deal(const lmo_line *line, int64_t chunk, const void *keys)
+static void scatter(const lmo_line *line, int64_t chunk, const void *keys)
 {
     const lmo_chunk own = line->chunks[chunk];
     const int64_t count = own.points.rows;
@@ -124,12 +125,12 @@ static void deal(const lmo_line *line, int64_t chunk, const void *keys)
         cursors[places[i]]++;
     accumulate(cursors, line->bucket_count);
 
-    real *dealt = claim((real *)line->keys + chunk * line->chunk_size, count);
-    const int64_t in_hands = count - count % HAND;
-    for (int64_t i = 0; i < in_hands; i += HAND)
-        deal_hand((const real *)keys + i, places + i, HAND, cursors, dealt);
-    for (int64_t i = in_hands; i < count; i++)
-        deal_hand((const real *)keys + i, places + i, 1, cursors, dealt);
+    real *scattered = claim((real *)line->keys + chunk * line->chunk_size, count);
+    const int64_t in_groups = count - count % GROUP;
+    for (int64_t i = 0; i < in_groups; i += GROUP)
+        scatter_group((const real *)keys + i, places + i, GROUP, cursors, scattered);
+    for (int64_t i = in_groups; i < count; i++)
+        scatter_group((const real *)keys + i, places + i, 1, cursors, scattered);
     if (!own.weights)
         return;
     real *weights = claim((real *)line->weights + chunk * line->chunk_size, count);
@@ -149,7 +150,7 @@ INLINE run run_of(const lmo_line *line, int64_t chunk, int64_t bucket)
 }
 
 /* Returns the index of the first key that is wanted. */
-static int64_t gather(const lmo_line *line, int64_t bucket, bench self)
+static int64_t gather(const lmo_line *line, int64_t bucket, sort_space self)
 {
     const real *keys = line->keys;
     const real *weights = line->weights;
@@ -180,7 +181,7 @@ static int64_t gather(const lmo_line *line, int64_t bucket, bench self)
 }
 
 /* Leaves each key's potential in `sums`. The two sides are swept apart, so that nothing cancels. */
-static void integrate(bench self, lmo_bucket *bucket)
+static void integrate(sort_space self, lmo_bucket *bucket)
 {
     double weight = 0;
     double potential = 0;
@@ -188,24 +189,23 @@ static void integrate(bench self, lmo_bucket *bucket)
     double previous = bucket->low;
     for (int64_t k = 0; k < self.count; k++) {
         const int32_t index = self.order[k];
-        const double area = weight * ((double)self.keys[index] - previous);
-        potential += area;
-        square += area * weight;
+        potential += weight * ((double)self.keys[index] - previous);
         self.sums[index] = potential;
         weight += (double)self.weights[index];
         previous = (double)self.keys[index];
     }
     bucket->own_at_high = potential;
-    bucket->square = square;
     weight = potential = 0;
     for (int64_t k = self.count - 1; k >= 0; k--) {
         const int32_t index = self.order[k];
         potential += weight * (previous - (double)self.keys[index]);
+        square -= (double)self.weights[index] * self.sums[index];
         self.sums[index] += potential;
         weight += (double)self.weights[index];
         previous = (double)self.keys[index];
     }
     bucket->own_at_low = potential;
+    bucket->square = square;
 }
 
 INLINE real_bits bits_of(const real *key)
@@ -217,7 +217,7 @@ INLINE real_bits bits_of(const real *key)
 
 /* Numbers the distinct keys in `ranks`, and leaves in sums[r] the weight before rank r. It has no
  * branch, since ties may come and go at random. Returns the whole weight. */
-static double rank_keys(bench self, int32_t *ranks)
+static double rank_keys(sort_space self, int32_t *ranks)
 {
     double weight = 0;
     int64_t rank = 0;
@@ -261,7 +261,7 @@ static void return_slopes(const lmo_line *line, int64_t bucket, const double *be
 static void sum_bucket(const lmo_line *line, int64_t index, void *workspace)
 {
     lmo_bucket *bucket = &line->buckets[index];
-    const bench self = set_bench(workspace, bucket->count);
+    const sort_space self = cut_workspace(workspace, bucket->count);
     const int64_t first_wanted = gather(line, index, self);
     sort_keys(self.sort, self.order);
     bucket->low = (double)self.keys[self.order[0]];
@@ -288,9 +288,7 @@ static double link_buckets(const lmo_line *line)
             continue;
         bucket->below = weight;
         bucket->from_below = potential + weight * (bucket->low - previous);
-        const double area = weight * (bucket->high - previous);
-        potential += area + bucket->own_at_high;
-        square += weight * (area + 2 * bucket->own_at_high) + bucket->square;
+        potential += weight * (bucket->high - previous) + bucket->own_at_high;
         weight += bucket->weight;
         previous = bucket->high;
     }
@@ -299,6 +297,8 @@ static double link_buckets(const lmo_line *line)
         if (bucket->count == 0)
             continue;
         bucket->above = weight;
+        square += bucket->square - bucket->weight * bucket->from_below -
+                  bucket->below * bucket->own_at_low;
         bucket->from_above = potential + weight * (previous - bucket->high);
         potential += weight * (previous - bucket->low) + bucket->own_at_low;
         weight += bucket->weight;
@@ -343,7 +343,7 @@ const lmo_line_loops LMO_VARIANT(lmo_line_loops) = {
     .key_bytes = sizeof(double) + 2 * sizeof(real) + 3 * sizeof(int32_t),
     .fixed_bytes = CURSOR_BYTES + sizeof(double),
     .divide = divide,
-    .deal = deal,
+    .scatter = scatter,
     .sum_bucket = sum_bucket,
     .link_buckets = link_buckets,
     .collect_slopes = collect_slopes,

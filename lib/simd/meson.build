@@ -1,17 +1,16 @@
 simd_sources = files(
-  'difference_tile.c',
   'gram.c',
   'line.c',
   'lp.c',
   'multiply.c',
   'neurons.c',
   'normal.c',
-  'product_tile.c',
   'projection.c',
   'rows.c',
   'small.c',
   'spline.c',
   'strided.c',
+  'tile.c',
 )
 
 instruction_sets = {'portable': []}

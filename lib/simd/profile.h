@@ -6,12 +6,6 @@
 
 #include <lmo/kernel.h>
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): `kind` is being declared */
-#define FOR_EACH_KERNEL(kind) \
-    UNROLL                    \
-    for (int kind = LMO_KERNEL_ENERGY; kind <= LMO_KERNEL_MATERN52; kind++)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 /* k(x, y) is a constant times the value, and its gradient in x another times slope·(y - x). The
  * constants are left to the end of a sum: kernel/kernel.c has them. */
 typedef struct profile {
@@ -72,8 +66,7 @@ INLINE void matern_profile(profile *out, int kind, real rate, const vec *squares
     }
 }
 
-/* The kernel's argument is t = rate·√square. `kind` and `count` are constants where this is
- * inlined. */
+/* The kernel's argument is t = rate·√square. `count` is a constant where this is inlined. */
 INLINE void find_profile(profile *out, int kind, real rate, const vec *squares, int count)
 {
     vec finite[BATCH];

@@ -1,71 +1,78 @@
-/* The tile of a direct kernel sum: all pairs between two blocks of points. */
+/* The tile of a direct sum: all pairs between two blocks of points. A thread loads one block, whose
+ * points become the lanes of vectors, and streams blocks of sources past it. */
 #ifndef LMO_SIMD_TILE_H
 #define LMO_SIMD_TILE_H
 
 #include "base/array.h"
-#include "base/integer.h"
 #include "simd/variants.h"
 
 #include <lmo/kernel.h>
 
+enum {
+    LMO_TILE = 64, /* points each way */
+    LMO_MAX_BLOCK = 512
+};
+
+/* Differences of coordinates are accurate for any pair. Products, ‖x - y‖² = ‖x‖² + ‖y‖² - 2x·y,
+ * are faster in high dimension, but cancel for a near pair, whose square is under this share of
+ * ‖x‖² + ‖y‖² about the centre. Those are redone one at a time, so they should be few. */
+#define LMO_NEAR_SHARE (1.0 / 16)
+
+/* The peak of a sum in logarithms that has no term yet. */
+#define LMO_NO_PEAK (-1.7e308)
+
 /* What all tiles of a sum share. */
-typedef struct lmo_frame {
+typedef struct lmo_geometry {
     lmo_kernel_kind kind;
     int64_t dimension;
-    double scale;       /* a power of two that keeps squares in range, and so rounds nothing */
-    double rate;        /* the kernel's argument for a scaled distance of 1 */
-    const void *centre; /* a point amid those of evaluation, for the tile by products */
-} lmo_frame;
+    double scale;          /* a power of two that keeps squares in range, and so rounds nothing */
+    double rate;           /* the kernel's argument for a scaled distance of 1 */
+    const void *centre;    /* a point amid the others, for products; NULL for differences */
+    int64_t gradient_rows; /* the dimension, or 0 for no gradient */
+    int64_t columns;       /* of weights. Only the Gaussian may have both these and a gradient. */
+    bool in_logarithms;
+    int64_t width; /* the room in a loaded block: a multiple of LMO_TILE, up to LMO_MAX_BLOCK */
+} lmo_geometry;
 
-/* Consecutive points of a cloud, and their running sums. The layout is the tile's own affair. */
+/* Consecutive points, as the user gave them, with their weights and columns if they have any. */
 typedef struct lmo_block {
     int64_t count;
-    int64_t width;      /* the room for points */
-    const void *points; /* as the user gave them */
-    void *packed;       /* packed_size(width) numbers */
-    double *gradient;   /* (dimension + 1) x width, or NULL if not wanted */
-    double *potential;  /* width, or NULL if not wanted */
+    const void *points;
+    const double *weights;
+    const void *columns;
 } lmo_block;
 
+/* The running sums of a block. They start as zeros, and the peaks as LMO_NO_PEAK. */
+typedef struct lmo_totals {
+    double *vectors;    /* (gradient_rows + columns)·width, in an order of the tile's own */
+    double *peaks;      /* width; in logarithms, the other sums are in units of 2^peak */
+    double *potentials; /* width; optional, except in logarithms */
+} lmo_totals;
+
 typedef struct lmo_tile {
-    const lmo_frame *frame;
-    lmo_block at, source;
-    bool mirrored; /* whether `source` also receives the sums of `at`'s points */
+    lmo_block source;  /* up to LMO_MAX_BLOCK points */
+    lmo_totals totals; /* of the loaded block */
+    /* The totals of the source, if that receives the loaded block's sums too; never in logarithms.
+     * If they are `totals`, the source is a part of that block from its point `first`, a multiple
+     * of LMO_TILE, and each of its tiles meets only itself and the later ones. */
+    lmo_totals mirror;
+    int64_t first;
     double value_factor, slope_factor;
-    void *workspace;
 } lmo_tile;
 
 typedef struct lmo_tile_loops {
-    /* The width for a cloud of `count` points, and the numbers that a block and a thread need. */
-    int64_t (*width)(int64_t count, int64_t dimension);
-    int64_t (*packed_size)(int64_t width, int64_t dimension);
-    int64_t (*workspace_size)(int64_t width, int64_t dimension);
-
-    /* `weights` is NULL for points that are no source. */
-    void (*pack)(const lmo_frame *frame, lmo_block block, const double *weights,
-                 double weight_scale);
-    void (*add)(const lmo_tile *tile);
-    void (*unpack_gradient)(const lmo_frame *frame, lmo_block block, lmo_array rows);
+    int64_t (*workspace_bytes)(const lmo_geometry *geometry);
+    void (*load)(const lmo_geometry *geometry, lmo_block block, void *workspace);
+    void (*add)(const lmo_tile *tile, void *workspace);
+    /* Writes factor·k to the start of a row of `out` for each source, of which there may be any
+     * number. `out` may be in f32 where the points are not. */
+    void (*write_gram)(lmo_block source, double factor, lmo_array out, void *workspace);
+    void (*merge_logarithms)(const lmo_geometry *geometry, lmo_totals into, lmo_totals from);
+    /* Writes the vectors as rows, in logarithms divided by the potential. Each is optional. */
+    void (*write)(const lmo_geometry *geometry, lmo_totals totals, lmo_array gradient,
+                  lmo_array column_sums);
 } lmo_tile_loops;
 
-/* By differences of coordinates, which are accurate for any pair. */
-typedef lmo_tile_loops lmo_difference_loops;
-LMO_DECLARE_VARIANTS(lmo_difference_loops);
-
-/* By ‖x - y‖² = ‖x‖² + ‖y‖² - 2x·y, which is faster in high dimension. It cancels for a near pair,
- * whose square is under this share of ‖x‖² + ‖y‖² about the centre. Those are redone by
- * differences, one at a time, so they should be few. */
-#define LMO_NEAR_SHARE (1.0 / 16)
-typedef lmo_tile_loops lmo_product_loops;
-LMO_DECLARE_VARIANTS(lmo_product_loops);
-
-/* A multiple of `unit`, up to about `most`, that cuts a cloud evenly. There is an even number of
- * blocks, and even a small cloud has enough for a few threads. */
-static inline int64_t lmo_even_width(int64_t count, int64_t most, int64_t unit)
-{
-    const int64_t blocks =
-        lmo_max(lmo_divide_up(count, most / unit * unit), lmo_min(count / 32, 4));
-    return lmo_round_up(lmo_divide_up(count, blocks > 1 ? lmo_round_up(blocks, 2) : 1), unit);
-}
+LMO_DECLARE_VARIANTS(lmo_tile_loops);
 
 #endif

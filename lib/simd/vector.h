@@ -104,6 +104,8 @@ INLINE vec vec_abs(vec x)
  *   vec_load_first(from, count)    0 <= count <= LANES; the other lanes are 0, and not read
  *   vec_store_first(to, count, x)
  *   vec_multiply_halves(x, factor) the low 32 bits of each wide lane, times a 32-bit factor
+ *   vec_zip_low(a, b), vec_zip_high(a, b)     in each 128 bits, a half of a's lanes and b's by
+ * turns vec_even_parts(a, b), vec_odd_parts(a, b) every other 128 bits of a, and then of b
  *
  * It may also define faster forms of the steps that elementary.h names. */
 #if VEC_BYTES == 64
@@ -113,6 +115,40 @@ INLINE vec vec_abs(vec x)
 #else
 #include "simd/isa/portable.h"
 #endif
+
+/* In place: first within each 128 bits, and then those parts as wholes. */
+INLINE void vec_transpose(vec rows[LANES])
+{
+    enum {
+        INNER = 16 / sizeof(real),
+        PARTS = VEC_BYTES / 16
+    };
+    vec next[LANES];
+    UNROLL
+    for (int done = 1; done < INNER; done *= 2) {
+        UNROLL
+        for (int i = 0; i < LANES; i += 2) {
+            const int from = i / INNER * INNER + i % INNER / 2;
+            next[i] = vec_zip_low(rows[from], rows[from + INNER / 2]);
+            next[i + 1] = vec_zip_high(rows[from], rows[from + INNER / 2]);
+        }
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            rows[i] = next[i];
+    }
+    UNROLL
+    for (int done = 1; done < PARTS; done *= 2) {
+        UNROLL
+        for (int i = 0; i < LANES / 2; i++) {
+            const int from = i + i / INNER * INNER;
+            next[i] = vec_even_parts(rows[from], rows[from + INNER]);
+            next[i + LANES / 2] = vec_odd_parts(rows[from], rows[from + INNER]);
+        }
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            rows[i] = next[i];
+    }
+}
 
 INLINE real vec_largest(vec x)
 {

@@ -46,6 +46,26 @@ INLINE bool vec_any(vec_mask mask)
     return AVX2(movemask)((vec)mask) != 0;
 }
 
+INLINE vec vec_zip_low(vec a, vec b)
+{
+    return AVX2(unpacklo)(a, b);
+}
+
+INLINE vec vec_zip_high(vec a, vec b)
+{
+    return AVX2(unpackhi)(a, b);
+}
+
+INLINE vec vec_even_parts(vec a, vec b)
+{
+    return AVX2(permute2f128)(a, b, 0x20);
+}
+
+INLINE vec vec_odd_parts(vec a, vec b)
+{
+    return AVX2(permute2f128)(a, b, 0x31);
+}
+
 INLINE vec_wide vec_multiply_halves(vec_wide x, uint32_t factor)
 {
     return (vec_wide)_mm256_mul_epu32((__m256i)x, _mm256_set1_epi64x(factor));

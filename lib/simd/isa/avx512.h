@@ -45,6 +45,26 @@ INLINE bool vec_any(vec_mask mask)
     return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask) != 0;
 }
 
+INLINE vec vec_zip_low(vec a, vec b)
+{
+    return AVX512(unpacklo)(a, b);
+}
+
+INLINE vec vec_zip_high(vec a, vec b)
+{
+    return AVX512(unpackhi)(a, b);
+}
+
+INLINE vec vec_even_parts(vec a, vec b)
+{
+    return (vec)_mm512_shuffle_f64x2((__m512d)a, (__m512d)b, 0x88);
+}
+
+INLINE vec vec_odd_parts(vec a, vec b)
+{
+    return (vec)_mm512_shuffle_f64x2((__m512d)a, (__m512d)b, 0xdd);
+}
+
 INLINE vec_wide vec_multiply_halves(vec_wide x, uint32_t factor)
 {
     return (vec_wide)_mm512_mul_epu32((__m512i)x, _mm512_set1_epi64(factor));

@@ -40,6 +40,28 @@ INLINE bool vec_any(vec_mask mask)
     return any != 0;
 }
 
+INLINE vec vec_zip_low(vec a, vec b)
+{
+#if LMO_BITS == 32
+    return (vec){a[0], b[0], a[1], b[1]};
+#else
+    return (vec){a[0], b[0]};
+#endif
+}
+
+INLINE vec vec_zip_high(vec a, vec b)
+{
+#if LMO_BITS == 32
+    return (vec){a[2], b[2], a[3], b[3]};
+#else
+    return (vec){a[1], b[1]};
+#endif
+}
+
+/* A vector is one part. */
+#define vec_even_parts(a, b) (a)
+#define vec_odd_parts(a, b) (b)
+
 INLINE vec_wide vec_multiply_halves(vec_wide x, uint32_t factor)
 {
     return (x & UINT32_MAX) * factor;

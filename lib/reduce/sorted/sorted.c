@@ -1,13 +1,13 @@
 /* The energy kernel by slicing and sorting (Hertrich et al., 2024). ‖x‖ is a constant times the
  * mean of |⟨ξ, x⟩| over unit vectors ξ, so the sum is a mean of sums on lines: see simd/line.h.
  * A few slices make a round, which shares one pass over the points. */
-#include "kernel/sum.h"
+#include "reduce/method.h"
 
 #include "base/context.h"
 #include "base/integer.h"
 #include "base/parallel.h"
-#include "kernel/directions.h"
 #include "linalg/arithmetic.h"
+#include "reduce/sorted/directions.h"
 #include "simd/line.h"
 #include "simd/projection.h"
 
@@ -24,7 +24,7 @@ enum {
 
 typedef struct sliced_sum {
     lmo_context *context;
-    const lmo_sum *sum;
+    const lmo_reduction *reduction;
     double *potential; /* of all the sources, with their factors; optional */
     const lmo_line_loops *line_loops;
     const lmo_projection_loops *projection_loops;
@@ -35,7 +35,7 @@ typedef struct sliced_sum {
     lmo_chunk *chunks;
     lmo_line lines[MAX_ROUND];
     lmo_array sample, origins; /* an origin for each chunk of the sources, and one for them all */
-    lmo_projection projection; /* of the round to be dealt */
+    lmo_projection projection; /* of the round to be scattered */
     lmo_array summed;          /* the directions of the round to be collected */
     double slope_gain, potential_gain;
     lmo_workspaces coordinates, workspaces;
@@ -52,27 +52,27 @@ static void *row_of(lmo_array array, int64_t row)
 /* Lists the clouds, and gives the sizes that all the lines share. */
 static lmo_line lay_out(sliced_sum *self)
 {
-    const lmo_sum *sum = self->sum;
-    int at = sum->source_count;
-    for (int s = sum->source_count - 1; s >= 0; s--) {
-        self->clouds[s] = sum->sources[s];
-        if (lmo_is_at_source(sum, s))
+    const lmo_reduction *reduction = self->reduction;
+    int at = reduction->source_count;
+    for (int s = reduction->source_count - 1; s >= 0; s--) {
+        self->clouds[s] = reduction->sources[s];
+        if (lmo_is_at_source(reduction, s))
             at = s;
     }
-    self->clouds[sum->source_count] = (lmo_source){.points = sum->at};
-    self->cloud_count = sum->source_count + (at == sum->source_count);
+    self->clouds[reduction->source_count] = (lmo_source){.points = reduction->at};
+    self->cloud_count = reduction->source_count + (at == reduction->source_count);
     for (int c = 0; c < self->cloud_count; c++)
         self->count += self->clouds[c].points.rows;
 
     lmo_line line = {
         .chunk_size = lmo_round_up(lmo_min(self->count / 16 + 1, CHUNK_SIZE), LMO_PROJECTION_ROWS),
         .bucket_count = lmo_min(lmo_divide_up(self->count, BUCKET_SIZE), LMO_MAX_BUCKETS),
-        .integrates = self->potential || sum->energy,
+        .integrates = self->potential || reduction->energy,
     };
     for (int c = 0; c < self->cloud_count; c++) {
         const int64_t first = line.chunk_count;
         line.chunk_count += lmo_divide_up(self->clouds[c].points.rows, line.chunk_size);
-        if (c == at && (sum->gradient.data || self->potential)) {
+        if (c == at && (reduction->gradient.data || self->potential)) {
             line.first_wanted = first;
             line.end_wanted = line.chunk_count;
         }
@@ -102,23 +102,23 @@ static int64_t coordinate_cols(const lmo_line *line)
 
 static void take_line(lmo_scratch *scratch, const sliced_sum *self, lmo_line *line)
 {
-    const int64_t room = line->chunk_count * line->chunk_size;
+    const int64_t keys = line->chunk_count * line->chunk_size;
     const int64_t buckets = line->bucket_count;
     line->bucket_of_cell =
         lmo_scratch_take(scratch, buckets * LMO_CELLS_PER_BUCKET, sizeof(uint16_t));
     line->buckets = lmo_scratch_take(scratch, buckets, sizeof(lmo_bucket));
     line->starts = lmo_scratch_take(scratch, line->chunk_count * (buckets + 1), sizeof(int32_t));
     line->chunks = self->chunks;
-    line->keys = lmo_scratch_take(scratch, room, lmo_dtype_size(self->sum->at.dtype));
-    line->weights = lmo_scratch_take(scratch, room, lmo_dtype_size(self->sum->at.dtype));
-    line->places = lmo_scratch_take(scratch, room, sizeof(uint16_t));
+    line->keys = lmo_scratch_take(scratch, keys, lmo_dtype_size(self->reduction->at.dtype));
+    line->weights = lmo_scratch_take(scratch, keys, lmo_dtype_size(self->reduction->at.dtype));
+    line->places = lmo_scratch_take(scratch, keys, sizeof(uint16_t));
     if (self->potential)
-        line->potentials = lmo_scratch_take(scratch, room, sizeof(double));
+        line->potentials = lmo_scratch_take(scratch, keys, sizeof(double));
 }
 
 static lmo_status take_memory(lmo_scratch *scratch, sliced_sum *self, lmo_line model)
 {
-    const lmo_array at = self->sum->at;
+    const lmo_array at = self->reduction->at;
     /* A round's keys take about as much memory as the points, unless that is little. */
     const int64_t affordable = lmo_max(at.cols, (1 << 16) / lmo_max(self->count, 1));
     self->round_size = lmo_max(1, lmo_min(self->slices, lmo_min(affordable, MAX_ROUND)));
@@ -169,7 +169,7 @@ static void cut_clouds(sliced_sum *self)
 }
 
 /* Finds the origin of each chunk of the sources, and whether its weights are all equal. */
-static void survey_chunks(void *job, lmo_range range)
+static void inspect_chunks(void *job, lmo_range range)
 {
     const sliced_sum *self = job;
     for (int64_t c = range.begin; c < range.end; c++) {
@@ -183,18 +183,17 @@ static void survey_chunks(void *job, lmo_range range)
 
 static int64_t chunk_grain(const sliced_sum *self)
 {
-    return lmo_divide_up(lmo_row_grain(self->round_size * self->sum->at.cols),
+    return lmo_divide_up(lmo_row_grain(self->round_size * self->reduction->at.cols),
                          self->lines[0].chunk_size);
 }
 
 /* Scales the points so that keys have room above and below, and moves them near 0, where keys are
  * finest. On a line they are their own keys, and a move could only round them. */
-static void choose_frame(sliced_sum *self)
+static void choose_origin(sliced_sum *self)
 {
-    const lmo_array at = self->sum->at;
-    double magnitude = at.dtype == LMO_F32 ? 0x1p-90 : DBL_MIN;
-    for (int c = 0; c < self->cloud_count; c++)
-        magnitude = fmax(magnitude, lmo_largest(self->context, self->clouds[c].points));
+    const lmo_array at = self->reduction->at;
+    const double magnitude = fmax(lmo_reduction_magnitude(self->context, self->reduction),
+                                  at.dtype == LMO_F32 ? 0x1p-90 : DBL_MIN);
     self->projection.scale = lmo_inverse_power_of_two(magnitude * 0x1p-32);
 
     int64_t chunks = self->lines[0].chunk_count;
@@ -202,19 +201,19 @@ static void choose_frame(sliced_sum *self)
         chunks--;
     const lmo_array origin = {row_of(self->origins, chunks), 1, at.cols, at.dtype};
     self->projection.origin = memset(origin.data, 0, lmo_array_bytes(origin));
-    lmo_parallel_for(self->context, chunks, chunk_grain(self), survey_chunks, self);
+    lmo_parallel_for(self->context, chunks, chunk_grain(self), inspect_chunks, self);
     if (at.cols > 1)
         self->projection_loops->find_origin(lmo_array_rows(self->origins, 0, chunks), origin.data);
     const double share = lmo_slicing_constant(at.cols) / (double)self->slices;
-    self->slope_gain = -share / self->sum->kernel.bandwidth;
-    self->potential_gain = -share / self->projection.scale / self->sum->kernel.bandwidth;
+    self->slope_gain = -share / self->reduction->kernel.bandwidth;
+    self->potential_gain = -share / self->projection.scale / self->reduction->kernel.bandwidth;
 }
 
 /* A row for each slice of the round. */
 static lmo_array coordinates_of(const sliced_sum *self, int worker)
 {
     return (lmo_array){lmo_workspace(self->coordinates, worker), self->round_size,
-                       coordinate_cols(self->lines), self->sum->at.dtype};
+                       coordinate_cols(self->lines), self->reduction->at.dtype};
 }
 
 static void divide_lines(sliced_sum *self)
@@ -226,19 +225,19 @@ static void divide_lines(sliced_sum *self)
                                  lmo_workspace(self->workspaces, 0));
 }
 
-static void deal_chunk(const sliced_sum *self, int64_t index, int worker)
+static void scatter_chunk(const sliced_sum *self, int64_t index, int worker)
 {
     const lmo_array keys = coordinates_of(self, worker);
     self->projection_loops->project(self->projection, self->chunks[index].points, keys);
     for (int64_t s = 0; s < self->projection.directions.rows; s++)
-        self->line_loops->deal(&self->lines[s], index, row_of(keys, s));
+        self->line_loops->scatter(&self->lines[s], index, row_of(keys, s));
 }
 
 static void collect_chunk(const sliced_sum *self, int64_t index, int worker)
 {
     const int64_t first = (index - self->lines[0].first_wanted) * self->lines[0].chunk_size;
     const int64_t count = self->chunks[index].points.rows;
-    const lmo_array gradient = lmo_array_rows(self->sum->gradient, first, first + count);
+    const lmo_array gradient = lmo_array_rows(self->reduction->gradient, first, first + count);
     double *potential = self->potential ? self->potential + first : NULL;
     if (self->summed.rows == 0 && gradient.data)
         memset(gradient.data, 0, lmo_array_bytes(gradient));
@@ -265,7 +264,7 @@ static void visit_chunks(void *job, lmo_range range)
         if (index >= self->lines[0].first_wanted && index < self->lines[0].end_wanted)
             collect_chunk(self, index, range.worker);
         if (self->projection.directions.rows > 0)
-            deal_chunk(self, index, range.worker);
+            scatter_chunk(self, index, range.worker);
     }
 }
 
@@ -290,7 +289,7 @@ static void sum_buckets(void *job, lmo_range range)
     }
 }
 
-/* Returns the round's total of ∫B². */
+/* Returns the round's total of -Σ wᵢwⱼ|tᵢ - tⱼ| over i < j. */
 static double sum_lines(sliced_sum *self)
 {
     const int64_t lines = self->projection.directions.rows;
@@ -307,11 +306,12 @@ static double sum_lines(sliced_sum *self)
     return square;
 }
 
-static void run_rounds(sliced_sum *self, lmo_directions *directions)
+static lmo_status run_rounds(sliced_sum *self, lmo_directions *directions)
 {
     double square = 0;
     self->summed.rows = 0;
     do {
+        LMO_TRY(lmo_check_interrupt(self->context));
         lmo_array next = self->projection.directions;
         next.rows = lmo_min(self->round_size, self->slices - directions->drawn);
         self->projection.directions = next;
@@ -323,48 +323,76 @@ static void run_rounds(sliced_sum *self, lmo_directions *directions)
         self->projection.directions = self->summed;
         self->summed = next;
     } while (self->summed.rows > 0);
-    if (self->sum->energy)
-        *self->sum->energy = -self->potential_gain * fmax(square, 0);
+    if (self->reduction->energy)
+        *self->reduction->energy = -self->potential_gain * fmax(square, 0);
+    return LMO_OK;
 }
 
 /* It merges the sources, so it gives their joint potential and none of their own. */
-static lmo_status sum_merged(lmo_context *context, const lmo_sum *sum, double *potential)
+static lmo_status sum_merged(lmo_context *context, const lmo_reduction *reduction,
+                             double *potential)
 {
     sliced_sum self = {
         .context = context,
-        .sum = sum,
+        .reduction = reduction,
         .potential = potential,
-        .line_loops = LMO_LOOPS(lmo_line_loops, context, sum->at.dtype),
-        .projection_loops = LMO_LOOPS(lmo_projection_loops, context, sum->at.dtype),
-        .slices = sum->at.cols == 1 ? 1 : sum->accuracy.slices,
+        .line_loops = LMO_LOOPS(lmo_line_loops, context, reduction->at.dtype),
+        .projection_loops = LMO_LOOPS(lmo_projection_loops, context, reduction->at.dtype),
+        .slices = reduction->at.cols == 1 ? 1 : reduction->accuracy.slices,
     };
     const lmo_line model = lay_out(&self);
     if (self.count > INT32_MAX)
         return LMO_REFUSE(context, "there are %" PRId64 " points to sort, and the limit is %d",
                           self.count, INT32_MAX);
     LMO_SCRATCH(scratch, context);
-    const lmo_stream stream = {sum->accuracy.seed, LMO_PURPOSE_SLICES, sum->accuracy.step};
-    lmo_directions directions = lmo_directions_take(&scratch, stream, self.slices, sum->at.cols);
+    const lmo_stream stream = {reduction->accuracy.seed, LMO_PURPOSE_SLICES,
+                               reduction->accuracy.step};
+    lmo_directions directions =
+        lmo_directions_take(&scratch, stream, self.slices, reduction->at.cols);
     LMO_TRY(take_memory(&scratch, &self, model));
     cut_clouds(&self);
-    choose_frame(&self);
-    run_rounds(&self, &directions);
-    return LMO_OK;
+    choose_origin(&self);
+    return run_rounds(&self, &directions);
 }
 
-lmo_status lmo_sliced_sum(lmo_context *context, const lmo_sum *sum)
+static double cost(const lmo_context *context, const lmo_reduction *reduction)
 {
-    for (int s = 0; s < sum->source_count; s++) {
-        const lmo_source source = sum->sources[s];
-        const lmo_sum alone = {
-            .kernel = sum->kernel,
-            .accuracy = sum->accuracy,
-            .at = sum->at,
-            .sources = {{source.points, source.weights, 1, NULL}},
+    (void)context;
+    const lmo_accuracy accuracy = reduction->accuracy;
+    const int64_t slices = reduction->at.cols == 1 ? 1 : accuracy.slices;
+    if (reduction->kernel.kind != LMO_KERNEL_ENERGY || !lmo_is_plain(reduction) || slices == 0)
+        return INFINITY;
+    if (accuracy.slices > 0 && !accuracy.prefers_speed)
+        return 0;
+    const double keys = (double)slices * (double)(reduction->at.rows + lmo_source_rows(reduction));
+    return keys * (28 + (double)reduction->at.cols / 4);
+}
+
+static lmo_status apply(lmo_context *context, const lmo_reduction *reduction, double budget,
+                        lmo_reduction_report *report)
+{
+    (void)budget;
+    for (int s = 0; s < reduction->source_count; s++) {
+        const lmo_source source = reduction->sources[s];
+        const lmo_reduction alone = {
+            .kernel = reduction->kernel,
+            .accuracy = reduction->accuracy,
+            .at = reduction->at,
+            .sources = {{source.points, source.weights, 1, NULL, source.cache}},
             .source_count = 1,
         };
         if (source.potential)
             LMO_TRY(sum_merged(context, &alone, source.potential));
     }
-    return sum->gradient.data || sum->energy ? sum_merged(context, sum, NULL) : LMO_OK;
+    if (reduction->gradient.data || reduction->energy)
+        LMO_TRY(sum_merged(context, reduction, NULL));
+    *report = (lmo_reduction_report){
+        .method = reduction->at.cols == 1 ? LMO_METHOD_SORTED : LMO_METHOD_SLICED,
+        /* The sources are merged, so their weights cancel before they meet a distance. */
+        .energy_error = reduction->energy ? 8 * lmo_rounding_of(reduction) * *reduction->energy : 0,
+        .is_stochastic = reduction->at.cols > 1,
+    };
+    return LMO_OK;
 }
+
+const lmo_method_class lmo_sorted_method = {.cost = cost, .apply = apply, .finds_energy = true};

@@ -1,21 +1,21 @@
 /* One pass of a Gaussian sum over a lattice, in f64: spread each source, convolve it one axis at a
  * time, and interpolate. Each cloud has a patch of its own, so the space between costs nothing. */
-#ifndef LMO_KERNEL_LATTICE_H
-#define LMO_KERNEL_LATTICE_H
+#ifndef LMO_REDUCE_GRID_LATTICE_H
+#define LMO_REDUCE_GRID_LATTICE_H
 
-#include "kernel/stencil.h"
-#include "kernel/sum.h"
+#include "reduce/grid/stencil.h"
+#include "reduce/method.h"
 
 /* What a sum's points and weights come to, whatever the lattice. */
-typedef struct lmo_survey {
-    const lmo_sum *sum;
+typedef struct lmo_bounds {
+    const lmo_reduction *reduction;
     lmo_box at;
     lmo_box sources[LMO_MAX_SOURCES]; /* as far as they are in reach of `at` */
     lmo_box whole;
     double strength;          /* Σ |factor·weight| over all sources */
     const double *at_weights; /* those of the source that `at` is, or NULL for ones */
     double at_mass;           /* Σ of their sizes */
-} lmo_survey;
+} lmo_bounds;
 
 typedef struct lmo_lattice {
     int order;
@@ -28,15 +28,15 @@ typedef struct lmo_lattice {
     double rounding; /* what it adds to the stencil's error */
 } lmo_lattice;
 
-lmo_survey lmo_survey_sum(lmo_context *context, const lmo_sum *sum);
+lmo_bounds lmo_find_bounds(lmo_context *context, const lmo_reduction *reduction);
 
-/* False if no spacing meets the demand at this order in `room` numbers. */
-bool lmo_lattice_plan(const lmo_context *context, const lmo_survey *survey, lmo_demand demand,
-                      int order, int64_t room, lmo_lattice *out);
+/* False if no spacing meets the demand at this order in `capacity` numbers. */
+bool lmo_lattice_plan(const lmo_context *context, const lmo_bounds *bounds, lmo_demand demand,
+                      int order, int64_t capacity, lmo_lattice *out);
 
 /* Writes the sum's results. Returns the norm of its repulsion plus that of its attraction, over
  * the strength and in bandwidths: the unit of the stencil's error. */
-double lmo_lattice_sum(lmo_context *context, const lmo_survey *survey, const lmo_lattice *lattice,
-                       const lmo_stencil *stencil, double *room);
+double lmo_lattice_sum(lmo_context *context, const lmo_bounds *bounds, const lmo_lattice *lattice,
+                       const lmo_stencil *stencil, double *memory);
 
 #endif

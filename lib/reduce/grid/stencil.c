@@ -1,4 +1,4 @@
-#include "kernel/stencil.h"
+#include "reduce/grid/stencil.h"
 
 #include <math.h>
 #include <string.h>
@@ -133,7 +133,8 @@ void lmo_stencil_make(lmo_demand demand, int order, double spacing, lmo_stencil 
 {
     double amplitudes[WAVES];
     find_amplitudes(amplitudes);
-    const double aliases = error_over_axes(demand, alias_errors(amplitudes, order, spacing));
+    const errors alias = alias_errors(amplitudes, order, spacing);
+    const double aliases = error_over_axes(demand, alias);
     undo_smoothing(amplitudes, order, spacing);
     make_spline(order, &out->spline);
 
@@ -155,4 +156,7 @@ void lmo_stencil_make(lmo_demand demand, int order, double spacing, lmo_stencil 
             add_waves(amplitudes, (double)cell * spacing);
     out->reach = reach;
     out->error = aliases + error_over_axes(demand, cutoff_errors(order, spacing, reach, dropped));
+    demand.gradient = false;
+    out->value_error = error_over_axes(demand, alias) +
+                       error_over_axes(demand, cutoff_errors(order, spacing, reach, dropped));
 }

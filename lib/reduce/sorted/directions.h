@@ -1,7 +1,7 @@
-/* Random unit vectors, in frames whose members are orthogonal. Each is uniform on the sphere, and
- * a frame covers the sphere more evenly than as many independent vectors would. */
-#ifndef LMO_KERNEL_DIRECTIONS_H
-#define LMO_KERNEL_DIRECTIONS_H
+/* Random unit vectors, drawn as orthonormal bases. Each is uniform on the sphere, and
+ * a basis covers the sphere more evenly than as many independent vectors would. */
+#ifndef LMO_REDUCE_SORTED_DIRECTIONS_H
+#define LMO_REDUCE_SORTED_DIRECTIONS_H
 
 #include "base/array.h"
 #include "base/random.h"
@@ -9,7 +9,7 @@
 typedef struct lmo_directions {
     lmo_context *context;
     lmo_stream stream;
-    lmo_array frame; /* in f64 */
+    lmo_array basis; /* in f64 */
     int64_t drawn;
 } lmo_directions;
 

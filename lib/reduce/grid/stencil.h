@@ -4,8 +4,8 @@
  * The taps are the Gaussian with the smoothing of both splines divided out of its spectrum, as in
  * smooth particle mesh Ewald (Essmann et al., 1995), so only the splines' aliases remain as error.
  * All lengths are in bandwidths. */
-#ifndef LMO_KERNEL_STENCIL_H
-#define LMO_KERNEL_STENCIL_H
+#ifndef LMO_REDUCE_GRID_STENCIL_H
+#define LMO_REDUCE_GRID_STENCIL_H
 
 #include "simd/spline.h"
 
@@ -28,7 +28,8 @@ typedef struct lmo_stencil {
     lmo_spline spline;
     int64_t reach; /* in cells */
     double taps[2 * LMO_MIDDLE_TAP + 1];
-    double error; /* a bound but for rounding; it can be a little over the demand */
+    double error;       /* a bound but for rounding; it can be a little over the demand */
+    double value_error; /* the same for the value, whatever was demanded */
 } lmo_stencil;
 
 /* The widest spacing at which an order meets the demand, or 0 if there is none. */

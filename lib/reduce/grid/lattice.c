@@ -1,4 +1,4 @@
-#include "kernel/lattice.h"
+#include "reduce/grid/lattice.h"
 
 #include "base/integer.h"
 #include "base/parallel.h"
@@ -13,7 +13,7 @@ _Static_assert((int)LMO_MAX_SOURCES <= (int)LMO_MAX_LAYERS, "each source is a la
 enum {
     MAX_PIECES = 128, /* of a loop over points */
     MAX_COPIES = 32,
-    COPY_ROOM = 1 << 21,        /* numbers, past which copies cost more in memory than they save */
+    COPY_NODES = 1 << 21,       /* numbers, past which copies cost more in memory than they save */
     BAND_ROWS = LMO_TAP_MARGIN, /* the nodes and lines in a task of a convolution */
     BAND_LINES = 128,
 };
@@ -21,11 +21,11 @@ enum {
 /* For each addition, relative to the total. Equal points can all round one way. */
 #define ROUNDING_OF_SUM (DBL_EPSILON / 2)
 
-typedef struct survey_job {
+typedef struct bound_job {
     const lmo_spline_loops *loops;
     lmo_array points;
     lmo_box boxes[MAX_PIECES];
-} survey_job;
+} bound_job;
 
 typedef struct spread_job {
     const lmo_spline_loops *loops;
@@ -76,14 +76,14 @@ static lmo_box join(lmo_box a, lmo_box b)
 
 static void bound_piece(void *job, lmo_range range)
 {
-    survey_job *self = job;
+    bound_job *self = job;
     self->boxes[range.piece] =
         self->loops->bound(lmo_array_rows(self->points, range.begin, range.end));
 }
 
 static lmo_box bound(lmo_context *context, lmo_array points)
 {
-    survey_job job = {.loops = spline_loops(context), .points = points};
+    bound_job job = {.loops = spline_loops(context), .points = points};
     const int64_t grain = grain_for(points.rows, lmo_row_grain(points.cols));
     lmo_parallel_for(context, points.rows, grain, bound_piece, &job);
     for (int64_t piece = 1; piece * grain < points.rows; piece++)
@@ -92,10 +92,10 @@ static lmo_box bound(lmo_context *context, lmo_array points)
 }
 
 /* A box that is out of reach becomes a thin one at the edge, which holds none of its points. */
-static lmo_box within_reach(lmo_box box, lmo_box of, const lmo_sum *sum)
+static lmo_box within_reach(lmo_box box, lmo_box of, const lmo_reduction *reduction)
 {
-    const double reach = LMO_GAUSSIAN_REACH * sum->kernel.bandwidth;
-    for (int axis = 0; axis < sum->at.cols; axis++) {
+    const double reach = LMO_GAUSSIAN_REACH * reduction->kernel.bandwidth;
+    for (int axis = 0; axis < reduction->at.cols; axis++) {
         box.low[axis] = fmin(fmax(box.low[axis], of.low[axis] - reach), of.high[axis] + reach);
         box.high[axis] = fmin(fmax(box.high[axis], of.low[axis] - reach), of.high[axis] + reach);
     }
@@ -110,34 +110,34 @@ static double add_sizes(void *weights, lmo_range range)
     return total;
 }
 
-lmo_survey lmo_survey_sum(lmo_context *context, const lmo_sum *sum)
+lmo_bounds lmo_find_bounds(lmo_context *context, const lmo_reduction *reduction)
 {
-    lmo_survey survey = {.sum = sum, .at_mass = (double)sum->at.rows};
-    survey.whole = survey.at = bound(context, sum->at);
-    for (int s = 0; s < sum->source_count; s++) {
-        const lmo_source source = sum->sources[s];
+    lmo_bounds bounds = {.reduction = reduction, .at_mass = (double)reduction->at.rows};
+    bounds.whole = bounds.at = bound(context, reduction->at);
+    for (int s = 0; s < reduction->source_count; s++) {
+        const lmo_source source = reduction->sources[s];
         const double mass = lmo_parallel_sum(context, source.points.rows, lmo_row_grain(1),
                                              add_sizes, (void *)source.weights);
-        survey.strength += fabs(source.factor) * mass;
-        if (!survey.at_weights && lmo_is_at_source(sum, s)) {
-            survey.sources[s] = survey.at;
-            survey.at_weights = source.weights;
-            survey.at_mass = mass;
+        bounds.strength += fabs(source.factor) * mass;
+        if (!bounds.at_weights && lmo_is_at_source(reduction, s)) {
+            bounds.sources[s] = bounds.at;
+            bounds.at_weights = source.weights;
+            bounds.at_mass = mass;
         } else {
-            survey.sources[s] = within_reach(bound(context, source.points), survey.at, sum);
-            survey.whole = join(survey.whole, survey.sources[s]);
+            bounds.sources[s] = within_reach(bound(context, source.points), bounds.at, reduction);
+            bounds.whole = join(bounds.whole, bounds.sources[s]);
         }
     }
-    return survey;
+    return bounds;
 }
 
-static lmo_patch make_patch(const lmo_survey *survey, lmo_box box, double scale, int order,
+static lmo_patch make_patch(const lmo_bounds *bounds, lmo_box box, double scale, int order,
                             int lanes)
 {
-    const int64_t axes = survey->sum->at.cols;
+    const int64_t axes = bounds->reduction->at.cols;
     lmo_patch patch = {.box = box, .scale = scale, .nodes = {1, 1, 1}};
     for (int axis = 0; axis < axes; axis++) {
-        patch.origin[axis] = survey->whole.low[axis];
+        patch.origin[axis] = bounds->whole.low[axis];
         patch.first[axis] = lmo_patch_cell(&patch, axis, box.low[axis]);
         patch.nodes[axis] = lmo_patch_cell(&patch, axis, box.high[axis]) - patch.first[axis] +
                             lmo_round_up(order, axis == axes - 1 ? lanes : 1);
@@ -175,45 +175,46 @@ static double convolution_cost(const lmo_lattice *self, const lmo_patch *source,
     return cost_of_node * (double)nodes_of_either(source, &self->at) * (axes == 1 ? 4 : 1);
 }
 
-/* Returns false if the source does not fit in `room`. */
-static bool plan_source(lmo_lattice *self, const lmo_sum *sum, int s, double error, int64_t room)
+/* Returns false if the source does not fit in `capacity`. */
+static bool plan_source(lmo_lattice *self, const lmo_reduction *reduction, int s, double error,
+                        int64_t capacity)
 {
     const lmo_patch *patch = &self->sources[s];
     const int64_t nodes = nodes_of(patch);
-    if (nodes_of_either(patch, &self->at) > room / 2 || nodes > room / 3)
+    if (nodes_of_either(patch, &self->at) > capacity / 2 || nodes > capacity / 3)
         return false;
-    const double points = (double)sum->sources[s].points.rows;
-    const double each = point_cost(sum->at.cols, self->order, nodes);
+    const double points = (double)reduction->sources[s].points.rows;
+    const double each = point_cost(reduction->at.cols, self->order, nodes);
     const int64_t worthwhile = (int64_t)(points * each / 32 / (double)(nodes + 1024));
-    const int64_t affordable = lmo_min(MAX_COPIES, lmo_min(room, COPY_ROOM) / nodes - 1);
+    const int64_t affordable = lmo_min(MAX_COPIES, lmo_min(capacity, COPY_NODES) / nodes - 1);
     self->copies[s] = lmo_max(2, lmo_min(worthwhile, affordable) / 2 * 2);
 
     const double least_pieces = fmin(points * ROUNDING_OF_SUM / (error / 2), sqrt(points));
     self->batches[s] = 1 + (int64_t)least_pieces / self->copies[s];
     const double pieces = (double)(self->batches[s] * self->copies[s]);
     self->rounding = fmax(self->rounding, (points / pieces + pieces) * ROUNDING_OF_SUM);
-    self->cost += (points + (double)sum->at.rows) * each + 2 * pieces * (double)nodes +
-                  convolution_cost(self, patch, sum->at.cols);
+    self->cost += (points + (double)reduction->at.rows) * each + 2 * pieces * (double)nodes +
+                  convolution_cost(self, patch, reduction->at.cols);
     return true;
 }
 
-bool lmo_lattice_plan(const lmo_context *context, const lmo_survey *survey, lmo_demand demand,
-                      int order, int64_t room, lmo_lattice *out)
+bool lmo_lattice_plan(const lmo_context *context, const lmo_bounds *bounds, lmo_demand demand,
+                      int order, int64_t capacity, lmo_lattice *out)
 {
-    const lmo_sum *sum = survey->sum;
+    const lmo_reduction *reduction = bounds->reduction;
     const double spacing = lmo_stencil_spacing(demand, order);
-    const double scale = spacing > 0 ? 1 / spacing / sum->kernel.bandwidth : 0;
+    const double scale = spacing > 0 ? 1 / spacing / reduction->kernel.bandwidth : 0;
     double cells = 0;
-    for (int axis = 0; axis < sum->at.cols; axis++)
-        cells += (survey->whole.high[axis] - survey->whole.low[axis]) * scale;
-    if (!(cells < (double)room && isnormal(scale)))
+    for (int axis = 0; axis < reduction->at.cols; axis++)
+        cells += (bounds->whole.high[axis] - bounds->whole.low[axis]) * scale;
+    if (!(cells < (double)capacity && isnormal(scale)))
         return false;
     const int lanes = spline_loops(context)->lanes;
-    *out = (lmo_lattice){order, spacing, .at = make_patch(survey, survey->at, scale, order, lanes)};
-    room -= lmo_min(room, lmo_times(nodes_of(&out->at), sum->source_count));
-    for (int s = 0; s < sum->source_count; s++) {
-        out->sources[s] = make_patch(survey, survey->sources[s], scale, order, lanes);
-        if (!plan_source(out, sum, s, demand.error, room))
+    *out = (lmo_lattice){order, spacing, .at = make_patch(bounds, bounds->at, scale, order, lanes)};
+    capacity -= lmo_min(capacity, lmo_times(nodes_of(&out->at), reduction->source_count));
+    for (int s = 0; s < reduction->source_count; s++) {
+        out->sources[s] = make_patch(bounds, bounds->sources[s], scale, order, lanes);
+        if (!plan_source(out, reduction, s, demand.error, capacity))
             return false;
     }
     /* Places are rounded relative to the whole lattice, and slopes are differences of nodes. */
@@ -283,11 +284,11 @@ static void convolve_band(void *job, lmo_range range)
     });
 }
 
-/* The source's masses are at the start of `room`, whose two halves then take turns. */
+/* The source's masses are at the start of `memory`, whose two halves then take turns. */
 static void convolve(lmo_context *context, const lmo_stencil *stencil, int axes,
-                     const lmo_patch *source, const lmo_patch *at, double *room, double *result)
+                     const lmo_patch *source, const lmo_patch *at, double *memory, double *result)
 {
-    double *halves[] = {room, room + nodes_of_either(source, at)};
+    double *halves[] = {memory, memory + nodes_of_either(source, at)};
     int64_t nodes = nodes_of(source);
     for (int pass = 0; pass < axes; pass++) {
         const int axis = axes - 1 - pass;
@@ -328,32 +329,32 @@ static lmo_squares gather(lmo_context *context, gather_job *job)
     return total;
 }
 
-double lmo_lattice_sum(lmo_context *context, const lmo_survey *survey, const lmo_lattice *lattice,
-                       const lmo_stencil *stencil, double *room)
+double lmo_lattice_sum(lmo_context *context, const lmo_bounds *bounds, const lmo_lattice *lattice,
+                       const lmo_stencil *stencil, double *memory)
 {
-    const lmo_sum *sum = survey->sum;
+    const lmo_reduction *reduction = bounds->reduction;
     gather_job last = {
         .loops = spline_loops(context),
         .spline = &stencil->spline,
         .patch = &lattice->at,
-        .gather = {.layer_count = sum->source_count,
-                   .at = sum->at,
-                   .weights = survey->at_weights,
-                   .gradient = sum->gradient,
-                   .gain = survey->strength * lattice->at.scale},
+        .gather = {.layer_count = reduction->source_count,
+                   .at = reduction->at,
+                   .weights = bounds->at_weights,
+                   .gradient = reduction->gradient,
+                   .gain = bounds->strength * lattice->at.scale},
     };
-    double *work = room + sum->source_count * nodes_of(&lattice->at);
-    for (int s = 0; s < sum->source_count; s++) {
-        const lmo_source source = sum->sources[s];
+    double *work = memory + reduction->source_count * nodes_of(&lattice->at);
+    for (int s = 0; s < reduction->source_count; s++) {
+        const lmo_source source = reduction->sources[s];
         const lmo_patch *patch = &lattice->sources[s];
-        double *layer = room + s * nodes_of(&lattice->at);
+        double *layer = memory + s * nodes_of(&lattice->at);
         spread(context, (spread_job){last.loops, last.spline, patch, source, work, nodes_of(patch),
                                      lattice->copies[s], lattice->batches[s], 0});
-        convolve(context, stencil, (int)sum->at.cols, patch, &lattice->at, work, layer);
+        convolve(context, stencil, (int)reduction->at.cols, patch, &lattice->at, work, layer);
         last.gather.layers[s] =
-            (lmo_interpolant){layer, source.factor / survey->strength, source.potential};
+            (lmo_interpolant){layer, source.factor / bounds->strength, source.potential};
     }
     const lmo_squares squares = gather(context, &last);
-    return (sqrt(squares.repulsion) + sqrt(squares.attraction)) / sqrt(survey->at_mass) /
+    return (sqrt(squares.repulsion) + sqrt(squares.attraction)) / sqrt(bounds->at_mass) /
            lattice->spacing;
 }

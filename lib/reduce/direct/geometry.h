@@ -1,0 +1,25 @@
+/* How the tiles look at a reduction's points: their scale, and differences or products. */
+#ifndef LMO_REDUCE_DIRECT_GEOMETRY_H
+#define LMO_REDUCE_DIRECT_GEOMETRY_H
+
+#include "reduce/method.h"
+#include "simd/tile.h"
+
+/* What the sizes alone decide. */
+static inline lmo_geometry lmo_shape_of(const lmo_reduction *reduction)
+{
+    return (lmo_geometry){
+        .kind = reduction->kernel.kind,
+        .dimension = reduction->at.cols,
+        .gradient_rows = reduction->gradient.data ? reduction->at.cols : 0,
+        .columns = reduction->column_sums.data ? reduction->columns.cols : 0,
+        .in_logarithms = reduction->in_logarithms,
+    };
+}
+
+/* Fills in all but the width. The centre lives in `scratch`. *needs_f64 tells of f32 points whose
+ * squared distances do not all fit that precision's range. */
+lmo_status lmo_choose_geometry(lmo_scratch *scratch, const lmo_reduction *reduction,
+                               lmo_geometry *geometry, bool *needs_f64);
+
+#endif
