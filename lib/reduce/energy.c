@@ -46,9 +46,11 @@ lmo_status lmo_reduce_with_energy(lmo_context *context, const lmo_method_class *
 
     const lmo_source x = plain.sources[0];
     const lmo_source y = plain.sources[1];
+    const lmo_accuracy unsliced = {reduction->accuracy.tolerance,
+                                   .in_f64 = reduction->accuracy.in_f64};
     double yy = 0;
     if (!reduction->energy_is_relative)
-        LMO_TRY(lmo_source_energy(context, reduction->kernel, reduction->accuracy, y, &yy));
+        LMO_TRY(lmo_source_energy(context, reduction->kernel, unsliced, y, &yy));
     yy *= y.factor * y.factor;
     const double xx = x.factor * x.factor * lmo_dot(context, x.weights, x.potential, count);
     const double xy = x.factor * y.factor * lmo_dot(context, x.weights, y.potential, count);
@@ -62,7 +64,7 @@ lmo_status lmo_reduce_with_energy(lmo_context *context, const lmo_method_class *
     if (!is_hidden || reduction->at.dtype == LMO_F64 || reduction->accuracy.in_f64)
         return LMO_OK;
     lmo_reduction again = *reduction;
-    again.accuracy.in_f64 = true;
+    again.accuracy = (lmo_accuracy){.in_f64 = true};
     again.gradient.data = again.sources[0].potential = again.sources[1].potential = NULL;
     lmo_reduction_report finer;
     LMO_TRY(lmo_reduce(context, &again, &finer));
