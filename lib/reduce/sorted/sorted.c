@@ -389,7 +389,9 @@ static lmo_status apply(lmo_context *context, const lmo_reduction *reduction, do
     *report = (lmo_reduction_report){
         .method = reduction->at.cols == 1 ? LMO_METHOD_SORTED : LMO_METHOD_SLICED,
         /* The sources are merged, so their weights cancel before they meet a distance. */
-        .energy_error = reduction->energy ? 8 * lmo_rounding_of(reduction) * *reduction->energy : 0,
+        .energy_error = reduction->energy ? 4 * sqrt((double)lmo_source_rows(reduction)) *
+                                                lmo_rounding_of(reduction) * *reduction->energy
+                                          : 0,
         .is_stochastic = reduction->at.cols > 1,
     };
     return LMO_OK;
