@@ -24,6 +24,17 @@ support_dep = declare_dependency(
   link_with: support,
 )
 
+# In place of support_dep, for a suite that includes headers of lib/.
+internal_dep = declare_dependency(
+  dependencies: [support_dep, library_deps],
+  include_directories: private_includes,
+  link_whole: static_library(
+    'internals',
+    link_whole: simd_variants,
+    objects: lmo.extract_all_objects(recursive: false),
+  ),
+)
+
 # Each is NAME_test.c, and reaches the library through its public headers.
 suites = [
   'automatic',
@@ -52,6 +63,7 @@ suites = [
   'update',
   'version',
 ]
+# CI runs a test with `suite: 'long'` in its release build alone, so it adds nothing to the coverage.
 # These take the others' loops through billions of pairs.
 long_suites = ['automatic', 'hard_cases', 'three_rings']
 foreach name : suites
@@ -63,7 +75,12 @@ foreach name : suites
   )
 endforeach
 
+test('linalg', executable('linalg_test', 'linalg_test.c', dependencies: internal_dep))
+
 python = find_program('python3')
+test('layers', python, args: files('layers_test.py'))
+
+# A feature's tests go in a folder of their own, with a meson.build like that of process/.
 subdir('abi')
 subdir('bench')
 subdir('checkpoints')

@@ -259,6 +259,48 @@ START_TEST(muon_applies_its_quintic_five_times)
 }
 END_TEST
 
+START_TEST(a_chosen_newton_schulz_iteration_is_applied)
+{
+    const lmo_dtype dtype = use_variant(_i);
+    for (int64_t side = 2; side <= 40; side += 38) {
+        const shape size = {side, side + 20};
+        lmo_norm *norm = make_spectral(size, LMO_POLAR_EXACT, 0);
+        const lmo_span gradient = zeros(dtype, 1, size.rows * size.cols);
+        const lmo_span expected = zeros(LMO_F64, 1, gradient.cols);
+        for (int64_t i = 0; i < 2; i++) {
+            double x = i ? 0.8 : 0.6;
+            set(gradient, 0, i * (size.cols + 1), 5 * x);
+            for (int step = 0; step < 2; step++)
+                x *= 1.875 + x * x * (-1.25 + 0.375 * x * x);
+            set(expected, 0, i * (size.cols + 1), x);
+        }
+        ASSERT_OK(lmo_norm_set_newton_schulz(norm, 2, 1.875, -1.25, 0.375));
+        ASSERT_FAILS(LMO_ERROR_ARGUMENT, "diverges", lmo_norm_set_newton_schulz(norm, 9, 2, 1, 1));
+        ASSERT_FAILS(LMO_ERROR_ARGUMENT, "diverges",
+                     lmo_norm_set_newton_schulz(norm, 1, 1, NAN, 0));
+        ASSERT_FAILS(LMO_ERROR_ARGUMENT, "steps is 0",
+                     lmo_norm_set_newton_schulz(norm, 0, 1, 0, 0));
+        assert_unit(norm, gradient, expected, 20 * precision_epsilon(dtype));
+        ASSERT_OK(lmo_norm_set_newton_schulz(norm, 100, 3.4445, -4.7750, 2.0315));
+    }
+}
+END_TEST
+
+START_TEST(a_checkpoint_tells_newton_schulz_iterations_apart)
+{
+    lmo_norm *norm = make_spectral((shape){2, 2}, LMO_POLAR_MUON, 0);
+    lmo_particles *particles = wrap_particles(zeros(LMO_F64, 1, 4));
+    const lmo_stepper *muon = make_stepper(particles, norm, 0, 1);
+    const int64_t size = lmo_stepper_checkpoint_size(muon);
+    void *saved = test_allocate(size, 1);
+    ASSERT_OK(lmo_stepper_save(muon, saved, size));
+    ASSERT_OK(lmo_norm_set_newton_schulz(norm, 5, 3.4445, -4.7750, 2.0315));
+    ASSERT_OK(lmo_stepper_load(make_stepper(particles, norm, 0, 1), saved, size));
+    ASSERT_OK(lmo_norm_set_newton_schulz(norm, 6, 3.4445, -4.7750, 2.0315));
+    ck_assert_int_ne(lmo_stepper_load(make_stepper(particles, norm, 0, 1), saved, size), LMO_OK);
+}
+END_TEST
+
 /* On diagonal matrices the worst error can be read off, over all that is promised. */
 static double worst_express_error(lmo_dtype dtype, shape size, double tolerance)
 {
@@ -368,6 +410,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_nuclear_oracle_breaks_ties, 0, variants);
     tcase_add_loop_test(tests, muon_is_not_an_oracle, 0, variants);
     tcase_add_loop_test(tests, muon_applies_its_quintic_five_times, 0, variants);
+    tcase_add_loop_test(tests, a_chosen_newton_schulz_iteration_is_applied, 0, variants);
+    tcase_add_test(tests, a_checkpoint_tells_newton_schulz_iterations_apart);
     tcase_add_loop_test(tests, polar_express_meets_its_tolerance, 0, variants);
     tcase_add_loop_test(tests, polar_express_converges_to_the_exact_oracle, 0, variants);
     tcase_add_loop_test(tests, polar_express_stays_in_the_ball_at_rank_one, 0, variants);

@@ -209,6 +209,30 @@ START_TEST(split_particles_are_refused_where_all_are_needed)
 }
 END_TEST
 
+/* It must be the last. */
+START_TEST(collective_calls_fail_once_mpi_has_ended)
+{
+    lmo_span own;
+    lmo_particles *particles = some_particles(&own);
+    lmo_objective *objective = make_callback(quadratic, NULL);
+    lmo_stepper *stepper = make_stepper(particles, make_lp_norm(2), 1, 0.5);
+    ASSERT_OK(lmo_stepper_run(stepper, objective, 1));
+    const int64_t size = lmo_stepper_checkpoint_size(stepper);
+    void *buffer = test_allocate(size, 1);
+    ASSERT_OK(lmo_stepper_save(stepper, buffer, size));
+    MPI_Finalize();
+    const char *cause = "MPI_Finalize() has been called";
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, cause, lmo_stepper_load(stepper, buffer, size));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, cause, lmo_stepper_save(stepper, buffer, size));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, cause, lmo_stepper_save_file(stepper, "never-written"));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, cause, lmo_stepper_run(stepper, objective, 1));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, cause, lmo_particles_set_weights(particles, lmo_view_none()));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, cause,
+                 lmo_objective_evaluate(objective, particles, &(double){0}, lmo_span_none()));
+    ck_assert_int_eq(lmo_stepper_steps_taken(stepper), 1);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     start_ranks();
@@ -219,4 +243,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_bad_argument_on_one_rank_fails_the_call_on_all);
     tcase_add_test(tests, ranks_that_disagree_are_refused);
     tcase_add_test(tests, split_particles_are_refused_where_all_are_needed);
+    tcase_add_test(tests, collective_calls_fail_once_mpi_has_ended);
 }

@@ -8,7 +8,10 @@ int rank, ranks;
 
 static void end_ranks(void)
 {
-    MPI_Finalize();
+    int has_ended;
+    MPI_Finalized(&has_ended);
+    if (!has_ended)
+        MPI_Finalize();
 }
 
 void start_ranks(void)

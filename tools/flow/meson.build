@@ -1,5 +1,6 @@
 lmo_flow = executable(
   'lmo-flow',
+  '../startup.c',
   'checkpoint.c',
   'cloud.c',
   'inputs.c',

@@ -1,0 +1,38 @@
+"""A folder of lib/ includes only from those before it."""
+
+import re
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+ORDER = "base simd linalg particles norm kernel reduce objective stepper task mpi".split()
+
+
+def includes(folder):
+    """Each source file under a folder, with each header that it includes."""
+    for source in sorted((ROOT / folder).rglob("*.[ch]")):
+        for header in re.findall(r'^\s*#\s*include\s*["<](.+?)[">]', source.read_text(), re.M):
+            yield source.relative_to(ROOT), header
+
+
+class Layers(unittest.TestCase):
+    def test_every_folder_has_a_place(self):
+        folders = [path.name for path in (ROOT / "lib").iterdir() if path.is_dir()]
+        self.assertCountEqual(folders, ORDER)
+
+    def test_no_folder_includes_from_a_later_one(self):
+        faults = [
+            f"{source} includes {header}"
+            for source, header in includes("lib")
+            if header.split("/")[0] in ["..", *ORDER[ORDER.index(source.parts[1]) + 1 :]]
+        ]
+        self.assertEqual(faults, [])
+
+    def test_each_dependency_has_one_folder(self):
+        for name, home in {"cblas.h": "linalg", "lapacke.h": "linalg", "lmo/mpi.h": "mpi"}.items():
+            users = {source.parts[1] for source, header in includes("lib") if header == name}
+            self.assertEqual(users, {home}, name)
+
+
+if __name__ == "__main__":
+    unittest.main()
