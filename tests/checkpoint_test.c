@@ -16,19 +16,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Places in the format, in words, as docs/checkpoints.md gives them. */
-enum {
-    VERSION_WORD = 1,
-    SIZE_WORD = 2,
-    DECAY_WORD = 23,
-    STEP_WORD = 29,
-    CLOCK_WORD = 30,
-    S_WORD = 31,
-    STATE_WORD = 32,
-    PLAN_WORD = 51,
-    HEADER_WORDS = 60
-};
-
 typedef struct bytes {
     unsigned char *data;
     int64_t size;
@@ -72,12 +59,16 @@ static uint64_t bits_of(double number)
     return word;
 }
 
-/* Changes a word, and makes the checksums fit. */
-static void forge(bytes saved, int64_t index, uint64_t word)
+/* Changes a word, counted from the first element of a section or else from the start, and makes the
+ * checksum fit. The layout is that of docs/checkpoints.md. */
+static void forge(bytes saved, const char *tag, int64_t index, uint64_t word)
 {
-    const int64_t header = (int64_t)8 * (HEADER_WORDS - 1);
-    put_word(saved.data + 8 * index, word);
-    put_word(saved.data + header, crc(saved.data, header));
+    unsigned char *place = saved.data;
+    while (tag && strncmp((char *)place, tag, 8) != 0) {
+        place += 8;
+        ck_assert(place < saved.data + saved.size);
+    }
+    put_word(place + 8 * (tag ? 4 + index : index), word);
     put_word(saved.data + saved.size - 8, crc(saved.data, saved.size - 8));
 }
 
@@ -108,23 +99,23 @@ START_TEST(a_resumed_run_has_the_bits_of_an_unbroken_one)
     lmo_particles *particles = make_particles(first.positions, first.weights);
     const scenario unbroken = make_scenario(index, dtype, particles);
     bytes saved[3];
-    for (int leg = 0; leg < 3; leg++) {
-        saved[leg] = save(unbroken.stepper);
+    for (int part = 0; part < 3; part++) {
+        saved[part] = save(unbroken.stepper);
         ASSERT_OK(lmo_stepper_run(unbroken.stepper, unbroken.objective,
-                                  leg == 0   ? 3
-                                  : leg == 1 ? 37
-                                             : 60));
+                                  part == 0   ? 3
+                                  : part == 1 ? 37
+                                              : 60));
     }
     ck_assert_int_eq(lmo_objective_method(unbroken.objective), unbroken.method);
     ASSERT_OK(lmo_particles_read(particles, first.positions));
 
-    for (int leg = 0; leg < 3; leg++) {
+    for (int part = 0; part < 3; part++) {
         /* Other positions, weights and seed: the checkpoint must supply all three. */
         const lmo_span positions =
             normal_matrix(dtype, first.positions.rows, first.positions.cols, 9, 3);
         const scenario resumed = make_scenario(index, dtype, wrap_particles(positions));
         ASSERT_OK(lmo_stepper_set_seed(resumed.stepper, 5));
-        ASSERT_OK(lmo_stepper_load(resumed.stepper, saved[leg].data, saved[leg].size));
+        ASSERT_OK(lmo_stepper_load(resumed.stepper, saved[part].data, saved[part].size));
         ASSERT_OK(lmo_stepper_run(resumed.stepper, resumed.objective,
                                   100 - lmo_stepper_steps_taken(resumed.stepper)));
         ck_assert(same_bits(positions, first.positions));
@@ -169,10 +160,13 @@ START_TEST(another_shape_or_setting_is_refused_with_the_difference)
         assert_refused(stepper, saved, refused, changes[c].words);
     }
     lmo_stepper *stepper = usual_stepper();
+    ASSERT_OK(lmo_stepper_set_bounds(stepper, lmo_view_of(zeros(LMO_F64, 1, 2)), lmo_view_none()));
+    assert_refused(stepper, saved, refused, "bounds");
     ASSERT_OK(lmo_stepper_set_annealing(stepper, 1));
     assert_refused(stepper, saved, refused, "annealing");
     ASSERT_OK(lmo_stepper_set_adaptive(stepper, LMO_ADAPTIVE_GLOBAL, 2));
-    assert_refused(stepper, saved, refused, "adaptive rule");
+    assert_refused(stepper, saved, refused,
+                   "adaptive rule is per particle in the checkpoint and global here");
     ASSERT_OK(lmo_stepper_set_nesterov(stepper, 1));
     assert_refused(stepper, saved, refused, "Nesterov");
     ASSERT_OK(lmo_stepper_set_schedule(stepper, LMO_SETTING_STEP_SIZE, LMO_SCHEDULE_LINEAR, 0, 9));
@@ -198,47 +192,78 @@ START_TEST(every_damaged_byte_and_wrong_length_is_refused)
 }
 END_TEST
 
+static lmo_stepper *automatic_stepper(int64_t steps)
+{
+    lmo_particles *particles = wrap_particles(normal_matrix(LMO_F64, 3, 2, 0, 1));
+    lmo_stepper *stepper;
+    ASSERT_OK(lmo_stepper_create_auto(
+        context, particles, make_discrepancy(make_kernel(LMO_KERNEL_ENERGY, 1), particles, 0),
+        steps, &stepper));
+    return KEEP(stepper);
+}
+
 START_TEST(right_checksums_do_not_excuse_impossible_contents)
 {
-    const int64_t weights = HEADER_WORDS + 6;
     const struct {
+        const char *tag;
         int64_t index;
         uint64_t word;
         const char *words;
+        bool is_automatic;
     } forgeries[] = {
-        {VERSION_WORD, 2, "newer"},
-        {SIZE_WORD, UINT64_MAX / 2, "header says"},
-        {STEP_WORD, UINT64_MAX, "no run can reach"},
-        {CLOCK_WORD, bits_of(NAN), "no run can reach"},
-        {S_WORD, bits_of(0), "no run can reach"},
-        {STATE_WORD, bits_of(INFINITY), "no run can reach"},
-        {PLAN_WORD + 1, 9, "no run can reach"},
-        {PLAN_WORD + 1, UINT64_C(1) << 32, "no run can reach"},
-        {HEADER_WORDS + 3, bits_of(NAN), "positions has a NaN in row 1"},
-        {weights, bits_of(-0.5), "impossible weight"},
-        {weights, bits_of(0.5), "do not sum to 1"},
-        {weights + 3, bits_of(INFINITY), "momentum"},
-        {weights + 11, bits_of(0), "or S in row 2"},
+        {NULL, 1, 3, "newer", false},
+        {NULL, 1, 1, "checkpoint", false},
+        {NULL, 2, UINT64_MAX / 2, "header says", false},
+        {"progress", 1, UINT64_MAX, "no run can reach", false},
+        {"progress", 2, bits_of(NAN), "no run can reach", false},
+        {"progress", 3, bits_of(0), "no run can reach", false},
+        {"state", 0, bits_of(INFINITY), "state of the objective", false},
+        {"phases", 0, 1, "no run can reach", true},
+        {"phases", 1, 9, "no run can reach", true},
+        {"phases", 1, UINT64_C(1) << 32, "no run can reach", true},
+        {"phases", 4, bits_of(-1), "no run can reach", true},
+        {"plan", 1, bits_of(0), "no run can reach", true},
+        {"points", 3, bits_of(NAN), "positions has a NaN in row 1", false},
+        {"points", -4, 0, "\"points\" is missing", false},
+        {"points", -3, 2, "no section can start", false},
+        {"points", -2, UINT64_C(1) << 62, "no section can start", false},
+        {"weights", 0, bits_of(-0.5), "impossible weight", false},
+        {"weights", 0, bits_of(0.5), "do not sum to 1", false},
+        {"momentum", 0, bits_of(INFINITY), "momentum", false},
+        {"rule", 2, bits_of(0), "or S in row 2", false},
     };
-    lmo_stepper *stepper = usual_stepper();
     for (size_t f = 0; f < sizeof forgeries / sizeof *forgeries; f++) {
+        lmo_stepper *stepper = forgeries[f].is_automatic ? automatic_stepper(9) : usual_stepper();
         const bytes saved = save(stepper);
-        forge(saved, forgeries[f].index, forgeries[f].word);
+        forge(saved, forgeries[f].tag, forgeries[f].index, forgeries[f].word);
         assert_refused(stepper, saved, LMO_ERROR_FORMAT, forgeries[f].words);
     }
+    lmo_stepper *stepper = usual_stepper();
     bytes shorter = save(stepper);
     shorter.size -= 8;
-    forge(shorter, SIZE_WORD, (uint64_t)shorter.size);
-    assert_refused(stepper, shorter, LMO_ERROR_FORMAT, "does not fit its settings");
+    forge(shorter, NULL, 2, (uint64_t)shorter.size);
+    assert_refused(stepper, shorter, LMO_ERROR_FORMAT, "no section can start");
 
     const bytes signed_zero = save(stepper);
-    forge(signed_zero, DECAY_WORD, bits_of(-0.0));
+    forge(signed_zero, "settings", 20, bits_of(-0.0));
     assert_refused(stepper, signed_zero, LMO_ERROR_ARGUMENT, "decay is -0");
 
     const bytes later = save(stepper);
-    forge(later, STEP_WORD, 12345);
+    forge(later, "progress", 1, 12345);
     ASSERT_OK(lmo_stepper_load(stepper, later.data, later.size));
     ck_assert_int_eq(lmo_stepper_steps_taken(stepper), 12345);
+}
+END_TEST
+
+START_TEST(a_derived_momentum_is_restored_and_a_given_one_compared)
+{
+    lmo_stepper *first = automatic_stepper(9), *second = automatic_stepper(9);
+    ASSERT_OK(lmo_stepper_set_momentum(first, 0.75));
+    const bytes saved = save(first);
+    ASSERT_OK(lmo_stepper_load(second, saved.data, saved.size));
+    assert_state_is(second, saved);
+    ASSERT_OK(lmo_stepper_set_momentum(second, 0.5));
+    assert_refused(second, saved, LMO_ERROR_ARGUMENT, "momentum is 0.75");
 }
 END_TEST
 
@@ -332,6 +357,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, another_shape_or_setting_is_refused_with_the_difference);
     tcase_add_test(tests, every_damaged_byte_and_wrong_length_is_refused);
     tcase_add_test(tests, right_checksums_do_not_excuse_impossible_contents);
+    tcase_add_test(tests, a_derived_momentum_is_restored_and_a_given_one_compared);
     tcase_add_test(tests, a_file_is_replaced_whole_and_keeps_its_link_and_mode);
     tcase_add_loop_test(tests, a_full_disk_or_a_kill_leaves_the_earlier_checkpoint, 0, 2);
 }

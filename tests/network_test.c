@@ -2,6 +2,7 @@
 #include "support/harness.h"
 #include "support/matrix.h"
 #include "support/network_reference.h"
+#include "support/potential.h"
 
 #include <float.h>
 #include <malloc.h>
@@ -566,7 +567,8 @@ START_TEST(bad_calls_are_refused)
     lmo_objective *mmd = make_discrepancy(make_kernel(LMO_KERNEL_ENERGY, 1), particles, 0);
     const lmo_status unsupported = LMO_ERROR_UNSUPPORTED;
     ASSERT_FAILS(unsupported, "only a network", lmo_objective_set_ridge(mmd, 1));
-    ASSERT_FAILS(unsupported, "only a network", lmo_objective_set_minibatch(mmd, 1));
+    ASSERT_FAILS(unsupported, "only MMD or a network",
+                 lmo_objective_set_minibatch(make_callback(quadratic, NULL), 1));
     ASSERT_FAILS(unsupported, "only a network", lmo_objective_predict(mmd, particles, inputs, out));
 }
 END_TEST

@@ -178,9 +178,7 @@ START_TEST(bad_sums_are_refused)
     ASSERT_FAILS(refused, "count", lmo_objective_create_sum(context, terms, coefficients, 0, &sum));
     ASSERT_FAILS(refused, "coefficients", lmo_objective_create_sum(context, terms, NULL, 1, &sum));
     ASSERT_FAILS(refused, "terms", lmo_objective_create_sum(context, NULL, coefficients, 1, &sum));
-    ASSERT_FAILS(LMO_ERROR_UNSUPPORTED, "terms[8]",
-                 lmo_objective_create_sum(context, terms, coefficients, 9, &sum));
-    ASSERT_OK(lmo_objective_create_sum(context, terms, coefficients, 8, &sum));
+    ASSERT_OK(lmo_objective_create_sum(context, terms, coefficients, 9, &sum));
     terms[0] = KEEP(sum);
     ASSERT_FAILS(refused, "precision",
                  lmo_objective_evaluate(sum, random_cloud(LMO_F32), NULL, lmo_span_none()));

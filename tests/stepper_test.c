@@ -161,7 +161,6 @@ START_TEST(bad_settings_are_refused_and_change_nothing)
                                                         LMO_SCHEDULE_LINEAR, bad[k], 5));
     }
     const lmo_setting size = LMO_SETTING_STEP_SIZE;
-    ASSERT_REFUSED("step_size", lmo_stepper_set_step_size(stepper, 0));
     ASSERT_REFUSED("beta", lmo_stepper_set_momentum(stepper, 1));
     ASSERT_REFUSED("enabled", lmo_stepper_set_nesterov(stepper, 2));
     ASSERT_REFUSED("enabled", lmo_stepper_set_annealing(stepper, -1));

@@ -45,12 +45,6 @@ LMO_API lmo_status lmo_objective_create_network(lmo_context *context, lmo_activa
 /** Sets a network's ridge c ≥ 0, which covers every coordinate of a particle. The default is 0. */
 LMO_API lmo_status lmo_objective_set_ridge(lmo_objective *objective, double ridge);
 
-/** Makes each step of a run take its gradient, and the value that it reports, from `rows` ≤ M
- * different rows of a network's data. The stepper's seed and the step's number choose them, with
- * every subset as likely as any other. The default, 0, uses all rows, as calls outside a run always
- * do. */
-LMO_API lmo_status lmo_objective_set_minibatch(lmo_objective *objective, int64_t rows);
-
 /** Writes a network's f(z) for each row z of `inputs` to that row of `predictions`, which has a
  * column for each output. Under the logistic and softmax losses these are logits. */
 LMO_API lmo_status lmo_objective_predict(const lmo_objective *objective,

@@ -39,6 +39,14 @@ LMO_API lmo_status lmo_objective_gradient_at(lmo_objective *objective,
  * estimate the energy steps of its first phase by slices. */
 LMO_API lmo_status lmo_objective_set_tolerance(lmo_objective *objective, double tolerance);
 
+/** Makes each step of a run take its gradient, and the value that it reports, from `rows` ≤ M rows
+ * of a network's data or of MMD's target. The stepper's seed and the step's number choose them. The
+ * default, 0, uses all rows, as calls outside a run always do.
+ *
+ * For a network every subset is as likely as any other. MMD draws without replacement from step to
+ * step too, so any M draws in a row take each row once, or as often as its weight calls for. */
+LMO_API lmo_status lmo_objective_set_minibatch(lmo_objective *objective, int64_t rows);
+
 LMO_END_DECLARATIONS
 
 #endif

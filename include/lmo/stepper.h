@@ -30,13 +30,18 @@ LMO_API lmo_status lmo_stepper_create(lmo_context *context, lmo_particles *parti
 
 /** Makes a stepper that chooses its settings from the data, for a run of `steps` steps on
  * `objective`: normalized ℓ2 steps with momentum, whose length falls to a small part of the
- * target's size. A particle that keeps its course takes longer ones, and a little seeded noise
+ * target's size. A particle that keeps its direction takes longer ones, and a little seeded noise
  * parts those that coincide. A kernel of short range cannot pull from afar, so for those the first
  * half of the steps follow the energy kernel's MMD. Past `steps` the last step size holds.
  *
+ * Its first steps are in proportion to the gradient, so it leaves a good start alone. Unless there
+ * is a temperature or a weight decay, the last planned step puts back the start if F was lower
+ * there.
+ *
  * It needs an objective with a target, and gives #LMO_ERROR_UNSUPPORTED for others. The plan suits
  * that target and kernel, and an objective of another spread or bandwidth is refused. So are a step
- * size, its schedule, adaptive steps and a momentum of 0. */
+ * size, its schedule, adaptive steps and a momentum of 0. lmo_stepper_set_norm() gives it any other
+ * norm and τ. */
 LMO_API lmo_status lmo_stepper_create_auto(lmo_context *context, lmo_particles *particles,
                                            const lmo_objective *objective, int64_t steps,
                                            lmo_stepper **out);
@@ -62,7 +67,16 @@ LMO_API int64_t lmo_stepper_steps_taken(const lmo_stepper *stepper);
  * @name Direction and step size
  * @{ */
 
-/** Sets η > 0. With a schedule, it is the value at step 0. */
+/** Replaces the norm by a copy of `norm`, and sets τ = 0 or 1. */
+LMO_API lmo_status lmo_stepper_set_norm(lmo_stepper *stepper, const lmo_norm *norm, int32_t tau);
+
+/** Keeps each coordinate between those of `lower` and `upper`, which it copies. Each is 1 x d, may
+ * hold infinities, and is left out for no bound on that side. A step ignores the parts of a
+ * gradient that lead out of a bound at which the particle lies, and then clips the particle to the
+ * bounds. */
+LMO_API lmo_status lmo_stepper_set_bounds(lmo_stepper *stepper, lmo_view lower, lmo_view upper);
+
+/** Sets η ≥ 0. With a schedule, it is the value at step 0. */
 LMO_API lmo_status lmo_stepper_set_step_size(lmo_stepper *stepper, double step_size);
 
 /** Sets the momentum, 0 ≤ β < 1. It starts from m = 0. It changes the law that noise settles at, so
@@ -147,7 +161,7 @@ typedef enum lmo_schedule {
 } lmo_schedule;
 
 /** Takes a setting from its own value at step 0 to `last` ≥ 0 at step `steps` − 1 ≥ 1, where it
- * stays. For any other course, set the value between runs or from the monitor. */
+ * stays. For any other path, set the value between runs or from the monitor. */
 LMO_API lmo_status lmo_stepper_set_schedule(lmo_stepper *stepper, lmo_setting setting,
                                             lmo_schedule schedule, double last, int64_t steps);
 

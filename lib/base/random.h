@@ -13,7 +13,6 @@ typedef enum lmo_purpose {
     LMO_PURPOSE_MEDIAN = 3,
     LMO_PURPOSE_MINIBATCH = 4,
     LMO_PURPOSE_SLICES = 5,
-    LMO_PURPOSE_FRAME = 6,
     LMO_PURPOSE_STATISTICS = 7,
     LMO_PURPOSE_START = 8,
 } lmo_purpose;

@@ -2,6 +2,8 @@
 
 #include "particles/particles.h"
 
+#include <stdlib.h>
+
 lmo_status lmo_discrepancy_create(lmo_context *context, const lmo_kernel *kernel,
                                   const lmo_particles *target, const lmo_objective_class *class,
                                   size_t size, void (*dispose)(void *self), lmo_objective **out)
@@ -23,8 +25,10 @@ void lmo_discrepancy_dispose(void *self)
     lmo_discrepancy *discrepancy = self;
     lmo_release(discrepancy->surrogate);
     lmo_source_cache_clear(&discrepancy->target_cache);
-    if (!discrepancy->parent)
-        lmo_measure_free(discrepancy->target);
+    if (discrepancy->parent)
+        return;
+    lmo_measure_free(discrepancy->target);
+    free(discrepancy->order.resampled);
 }
 
 lmo_status lmo_discrepancy_check_points(const lmo_objective *objective, lmo_array points)
@@ -32,15 +36,6 @@ lmo_status lmo_discrepancy_check_points(const lmo_objective *objective, lmo_arra
     const lmo_discrepancy *self = (const lmo_discrepancy *)objective;
     return lmo_check_same_space(lmo_context_of(self), points, "the particles",
                                 self->target.positions, "the target");
-}
-
-lmo_status lmo_discrepancy_know_target(lmo_discrepancy *self)
-{
-    const lmo_source target = {self->target.positions, self->target.weights,
-                               .cache = &self->target_cache};
-    const lmo_accuracy accuracy = {self->objective.tolerance, .slices = self->slices};
-    return lmo_source_energy(lmo_context_of(self), self->kernel, accuracy, target,
-                             &self->target_energy);
 }
 
 lmo_method lmo_objective_method(const lmo_objective *objective)

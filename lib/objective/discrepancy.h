@@ -2,6 +2,7 @@
 #ifndef LMO_OBJECTIVE_DISCREPANCY_H
 #define LMO_OBJECTIVE_DISCREPANCY_H
 
+#include "objective/minibatch.h"
 #include "objective/objective.h"
 #include "reduce/reduce.h"
 
@@ -17,7 +18,8 @@ typedef struct lmo_discrepancy {
     lmo_method method;
     struct lmo_discrepancy *surrogate; /* made at first need */
     struct lmo_discrepancy *parent;    /* of a surrogate, which borrows its target */
-    double target_energy;              /* bᵀKb, after lmo_discrepancy_know_target() */
+    int64_t minibatch;                 /* 0 for the whole target */
+    lmo_row_order order;               /* of the minibatches; a surrogate borrows it */
 } lmo_discrepancy;
 
 extern const lmo_objective_class lmo_mmd_class, lmo_drmmd_class;
@@ -40,8 +42,6 @@ void lmo_discrepancy_dispose(void *self);
 lmo_status lmo_discrepancy_check_points(const lmo_objective *objective, lmo_array points);
 lmo_status lmo_discrepancy_surrogate(lmo_objective *objective, lmo_objective **out);
 
-lmo_status lmo_discrepancy_know_target(lmo_discrepancy *self);
-
 /* The sums of k over pairs of particles, and between particles and target, with their weights. */
 typedef struct lmo_energies {
     double repulsion, attraction;
@@ -55,19 +55,10 @@ typedef struct lmo_field {
     bool in_f64;
     bool gives_value;       /* MMD's, for the evaluation */
     lmo_energies *energies; /* optional */
+    lmo_array batch;        /* stands in for the target's points; optional */
 } lmo_field;
 
 /* Fills the evaluation's variation and gradient. */
 lmo_status lmo_discrepancy_sum(lmo_discrepancy *self, lmo_evaluation *evaluation, lmo_field field);
-
-static inline lmo_status lmo_discrepancy_field(lmo_discrepancy *self,
-                                               const lmo_evaluation *evaluation,
-                                               const double *target_weights, double factor,
-                                               lmo_energies *energies)
-{
-    lmo_evaluation copy = *evaluation;
-    return lmo_discrepancy_sum(self, &copy,
-                               (lmo_field){target_weights, factor, .energies = energies});
-}
 
 #endif

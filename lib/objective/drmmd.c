@@ -153,11 +153,6 @@ static lmo_status evaluate_with(drmmd *self, lmo_evaluation *evaluation, double 
 
 static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
 {
-    if (evaluation->long_range) {
-        LMO_TRY(lmo_discrepancy_surrogate(objective, &objective));
-        lmo_discrepancy *surrogate = (lmo_discrepancy *)objective;
-        return lmo_discrepancy_field(surrogate, evaluation, surrogate->target.weights, 1, NULL);
-    }
     drmmd *self = (drmmd *)objective;
     const lmo_discrepancy *base = &self->discrepancy;
     double *state = evaluation->state;

@@ -1,8 +1,10 @@
 #include "objective/minibatch.h"
 
 #include "base/error.h"
+#include "particles/statistics.h"
 
-#include <stdbool.h>
+#include <math.h>
+#include <string.h>
 
 /* An open-addressed hash table of 2^bits slots. Each holds a member plus 1, or 0. */
 typedef struct row_set {
@@ -42,4 +44,59 @@ lmo_status lmo_draw_minibatch(lmo_scratch *scratch, lmo_stream stream, int64_t c
     }
     *out = picks;
     return LMO_OK;
+}
+
+static bool are_coprime(int64_t a, int64_t b)
+{
+    while (b > 0) {
+        const int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a == 1;
+}
+
+lmo_status lmo_row_order_create(lmo_context *context, lmo_measure measure, lmo_row_order *out)
+{
+    const int64_t count = measure.positions.rows;
+    *out = (lmo_row_order){count, (int64_t)((sqrt(5) - 1) / 2 * (double)count), NULL,
+                           lmo_total(context, measure.weights, count)};
+    while (count > 0 && !are_coprime(count, out->stride))
+        out->stride++;
+    bool are_equal = true;
+    for (int64_t i = 1; i < count; i++)
+        are_equal &= measure.weights[i] == measure.weights[0];
+    if (are_equal)
+        return LMO_OK;
+    LMO_SCRATCH(scratch, context);
+    lmo_sample sample;
+    measure.is_share = false;
+    LMO_TRY(lmo_measure_sample(&scratch, measure, (lmo_stream){.purpose = LMO_PURPOSE_MINIBATCH},
+                               count, &sample));
+    out->resampled = lmo_allocate(context, count, sizeof *out->resampled);
+    if (!out->resampled)
+        return LMO_ERROR_MEMORY;
+    memcpy(out->resampled, sample.rows, (size_t)count * sizeof *sample.rows);
+    return LMO_OK;
+}
+
+/* By doubling, so that nothing overflows. */
+int64_t lmo_row_order_wrap(const lmo_row_order *self, int64_t a, int64_t b)
+{
+    int64_t product = 0;
+    for (a %= self->count; b > 0; b /= 2, a = 2 * a % self->count)
+        product = (product + b % 2 * a) % self->count;
+    return product;
+}
+
+void lmo_row_order_draw(const lmo_row_order *self, uint64_t seed, int64_t first, int64_t count,
+                        int64_t *rows)
+{
+    const lmo_stream stream = {seed, LMO_PURPOSE_MINIBATCH, 0};
+    int64_t place =
+        lmo_random_below(stream, 0, self->count) + lmo_row_order_wrap(self, first, self->stride);
+    for (int64_t i = 0; i < count; i++, place += self->stride) {
+        place -= place >= self->count ? self->count : 0;
+        rows[i] = self->resampled ? self->resampled[place] : place;
+    }
 }

@@ -222,8 +222,18 @@ static lmo_status check_points(const lmo_objective *objective, lmo_array points)
                                 "the network's data");
 }
 
-static const lmo_objective_class network_class = {
-    .check_points = check_points, .evaluate = evaluate, .takes_shares = true};
+static lmo_status set_minibatch(lmo_objective *objective, int64_t rows)
+{
+    network *self = (network *)objective;
+    LMO_TRY(lmo_check_range(lmo_context_of(self), rows, 0, self->inputs.rows, "rows"));
+    self->minibatch = rows == self->inputs.rows ? 0 : rows;
+    return LMO_OK;
+}
+
+static const lmo_objective_class network_class = {.check_points = check_points,
+                                                  .evaluate = evaluate,
+                                                  .set_minibatch = set_minibatch,
+                                                  .takes_shares = true};
 
 static void dispose(void *objective)
 {
@@ -276,15 +286,6 @@ lmo_status lmo_objective_set_ridge(lmo_objective *objective, double ridge)
     LMO_TRY(check_network(objective, "has a ridge"));
     LMO_TRY(lmo_check_not_negative(lmo_context_of(objective), ridge, "ridge"));
     ((network *)objective)->ridge = ridge;
-    return LMO_OK;
-}
-
-lmo_status lmo_objective_set_minibatch(lmo_objective *objective, int64_t rows)
-{
-    LMO_TRY(check_network(objective, "has minibatches"));
-    network *self = (network *)objective;
-    LMO_TRY(lmo_check_range(lmo_context_of(self), rows, 0, self->inputs.rows, "rows"));
-    self->minibatch = rows == self->inputs.rows ? 0 : rows;
     return LMO_OK;
 }
 

@@ -31,6 +31,15 @@ lmo_status lmo_objective_set_tolerance(lmo_objective *objective, double toleranc
     return LMO_OK;
 }
 
+lmo_status lmo_objective_set_minibatch(lmo_objective *objective, int64_t rows)
+{
+    LMO_TRY(lmo_check_self(objective, "objective"));
+    if (!objective->class->set_minibatch)
+        return LMO_FAIL(lmo_context_of(objective), LMO_ERROR_UNSUPPORTED,
+                        "only MMD or a network has minibatches");
+    return objective->class->set_minibatch(objective, rows);
+}
+
 lmo_evaluation lmo_evaluation_of(lmo_measure measure)
 {
     return (lmo_evaluation){

@@ -10,11 +10,6 @@
 
 #include <lmo/objective.h>
 
-/* The most numbers of state that an objective may have. */
-enum {
-    LMO_MAX_STATE = 16
-};
-
 typedef struct lmo_evaluation {
     lmo_measure measure;
     lmo_array at; /* where the gradient is wanted; usually the measure's positions */
@@ -23,7 +18,6 @@ typedef struct lmo_evaluation {
     /* Zeros at the start of a run, to be updated in place for the next step. NULL outside a run,
      * which asks for the whole data and the initial settings. */
     double *state;
-    bool long_range;        /* asks for the stand-in of an objective that has `scales` */
     bool value_is_relative; /* lets the value leave out a costly term that no particle affects */
 
     /* The results. Each is wanted unless it is NULL. */
@@ -41,9 +35,11 @@ typedef struct lmo_evaluation {
 
 /* The lengths from which the automatic stepper plans. */
 typedef struct lmo_scales {
-    double distance; /* root mean square, between a particle and a target point */
-    double spread;   /* the same between two target points */
-    double reach; /* over which the gradient pulls; if finite, a long-range stand-in is offered */
+    double target_size;   /* the median distance between two target points, which may be 0 */
+    double spread;        /* the same, but never 0: for such a target, the particles' distance */
+    double detail;        /* the size of what the particles must resolve */
+    double reach;         /* over which the gradient pulls; may be infinite */
+    double gradient_unit; /* the norm of a gradient that means an imbalance of all the mass; or 0 */
 } lmo_scales;
 
 typedef struct lmo_objective_class {
@@ -53,8 +49,11 @@ typedef struct lmo_objective_class {
     /* Whether `evaluate` takes one rank's share of a measure. If not, each rank evaluates the whole
      * at all points, while the kernel sums divide the work. */
     bool takes_shares;
-    /* Optional. */
-    lmo_status (*scales)(const lmo_objective *self, lmo_measure measure, lmo_scales *scales);
+    /* Sets the rows of a step's minibatch, or 0 for all. Optional. */
+    lmo_status (*set_minibatch)(lmo_objective *self, int64_t rows);
+    /* Also writes the target's extent: d numbers each for its centre, least and most. Optional. */
+    lmo_status (*scales)(const lmo_objective *self, lmo_measure measure, double *extent,
+                         lmo_scales *scales);
     /* An objective that pulls from any distance and brings the particles near this one's least. It
      * is borrowed. Needed if the reach is finite. */
     lmo_status (*surrogate)(lmo_objective *self, lmo_objective **out);
@@ -66,9 +65,14 @@ typedef struct lmo_objective_class {
 struct lmo_objective {
     lmo_handle handle;
     const lmo_objective_class *class;
-    int state_size;
+    int64_t state_size, state_per_particle; /* numbers of state: in all, and more for each */
     double tolerance;
 };
+
+static inline int64_t lmo_objective_state_size(const lmo_objective *objective, lmo_measure measure)
+{
+    return objective->state_size + objective->state_per_particle * lmo_all_rows(measure);
+}
 
 /* lmo_handle_create() for an objective's struct. */
 void *lmo_objective_allocate(lmo_context *context, const lmo_objective_class *class, size_t size,

@@ -37,11 +37,14 @@ static void mark_terms(const sum *self, bool busy)
 }
 
 /* `part` asks the term what `whole` asks the sum. */
-static lmo_status add_term(term added, lmo_evaluation part, lmo_evaluation *whole)
+static lmo_status add_term(term added, double tolerance, lmo_evaluation part, lmo_evaluation *whole)
 {
     /* The computation marks its own objective, and refuses one that is marked already. */
     added.objective->handle.busy = false;
+    const double own_tolerance = added.objective->tolerance;
+    added.objective->tolerance = fmax(own_tolerance, tolerance);
     const lmo_status status = lmo_objective_compute(added.objective, &part);
+    added.objective->tolerance = own_tolerance;
     added.objective->handle.busy = true;
     LMO_TRY(status);
     if (whole->gradient.data)
@@ -50,6 +53,8 @@ static lmo_status add_term(term added, lmo_evaluation part, lmo_evaluation *whol
     if (whole->value)
         *whole->value += added.coefficient * (part.value_is_unknown ? (double)NAN : *part.value);
     whole->value_is_unknown |= part.value_is_unknown;
+    whole->value_error += fabs(added.coefficient) * part.value_error;
+    whole->is_stochastic |= part.is_stochastic;
     whole->lambda = fmin(whole->lambda, part.lambda);
     whole->step_factor = fmin(whole->step_factor, part.step_factor);
     return LMO_OK;
@@ -70,9 +75,9 @@ static lmo_status add_terms(const sum *self, lmo_evaluation *whole)
     }
     LMO_TRY(scratch.status);
     for (int64_t k = 0; k < self->count; k++) {
-        LMO_TRY(add_term(self->terms[k], part, whole));
+        LMO_TRY(add_term(self->terms[k], self->objective.tolerance, part, whole));
         if (part.state)
-            part.state += self->terms[k].objective->state_size;
+            part.state += lmo_objective_state_size(self->terms[k].objective, whole->measure);
     }
     return LMO_OK;
 }
@@ -120,10 +125,7 @@ static lmo_status append(sum *self, int64_t index, double coefficient, lmo_objec
         self->terms[self->count++] = (term){product, lmo_retain(added.terms[k].objective)};
     }
     self->objective.state_size += objective->state_size;
-    if (self->objective.state_size > LMO_MAX_STATE)
-        return LMO_FAIL(context, LMO_ERROR_UNSUPPORTED,
-                        "with terms[%" PRId64 "] the sum has too many terms that adapt in a run",
-                        index);
+    self->objective.state_per_particle += objective->state_per_particle;
     return LMO_OK;
 }
 

@@ -21,6 +21,8 @@ lmo_status lmo_discrepancy_surrogate(lmo_objective *objective, lmo_objective **o
     self->parent = parent;
     self->kernel = (lmo_radial){LMO_KERNEL_ENERGY, 1};
     self->target = parent->target;
+    self->minibatch = parent->minibatch;
+    self->order = parent->order;
     /* Slices cannot keep a tolerance, but the surrogate has only to bring the particles near. */
     self->slices = objective->tolerance > 0
                        ? lmo_max(LEAST_SLICES, lmo_min(self->target.positions.cols, MOST_SLICES))

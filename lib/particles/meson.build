@@ -1,5 +1,7 @@
 sources += files(
+  'dataset.c',
   'measure.c',
   'particles.c',
   'split.c',
+  'statistics.c',
 )

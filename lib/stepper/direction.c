@@ -20,7 +20,7 @@ static lmo_evaluation evaluation_for(const lmo_step *step)
     return evaluation;
 }
 
-static lmo_status follow_objective(lmo_step *step, lmo_objective *objective)
+static lmo_status follow_objective(lmo_step *step)
 {
     const lmo_settings *settings = &step->stepper->settings;
     const bool wants_value = step->is_monitored || has_rule(step, LMO_STOP_ON_VALUE);
@@ -28,8 +28,7 @@ static lmo_status follow_objective(lmo_step *step, lmo_objective *objective)
     evaluation.value = wants_value ? &step->report.value : NULL;
     evaluation.gradient = step->field;
 
-    const double deviation =
-        lmo_course_at(settings->courses[LMO_SETTING_INJECTION], step->report.step);
+    const double deviation = lmo_ramp_at(settings->ramps[LMO_SETTING_INJECTION], step->report.step);
     if (deviation > 0) {
         evaluation.at = step->positions;
         lmo_fill_normal(step->context, evaluation.at,
@@ -40,40 +39,26 @@ static lmo_status follow_objective(lmo_step *step, lmo_objective *objective)
         LMO_TRY(lmo_check_finite(step->context, evaluation.at, LMO_ERROR_NUMERICAL,
                                  "the array of perturbed particles"));
     }
-    if (step->leg.long_range) {
-        /* The value is always the objective's own. A whole evaluation at the first step brings out
-         * its errors before anything has moved, and takes its memory. */
+    if (step->followed == step->objective) {
+        evaluation.state = step->stepper->objective_state.next.data;
+    } else if (wants_value) { /* which is always that of the run's own objective */
         lmo_evaluation own = evaluation;
-        double trial_state[LMO_MAX_STATE] = {0};
-        if (step->report.step > 0)
-            own.gradient.data = NULL;
-        else
-            own.state = trial_state;
-        if (own.value || own.gradient.data)
-            LMO_TRY(lmo_objective_compute(objective, &own));
+        own.gradient.data = NULL;
+        LMO_TRY(lmo_objective_compute(step->objective, &own));
         evaluation.lambda = own.lambda;
         evaluation.value = NULL;
-        evaluation.long_range = true;
     }
-    evaluation.state = step->progress.objective_state;
-    LMO_TRY(lmo_objective_compute(objective, &evaluation));
+    LMO_TRY(lmo_objective_compute(step->followed, &evaluation));
     if (evaluation.value_is_unknown && has_rule(step, LMO_STOP_ON_VALUE))
         return LMO_REFUSE(step->context, "stopping on the value needs an objective that gives one");
     step->report.lambda = evaluation.lambda;
-    if (settings->tau == 1)
-        step->leg.step_size *= evaluation.step_factor;
+    step->step_factor = evaluation.step_factor;
+    step->is_stochastic = evaluation.is_stochastic;
     return LMO_OK;
 }
 
-lmo_status lmo_step_find_field(lmo_step *step, lmo_objective *objective, lmo_array given)
+static lmo_status add_score(lmo_step *step, lmo_array gradient)
 {
-    if (objective)
-        LMO_TRY(follow_objective(step, objective));
-    const lmo_array gradient = objective ? step->field : given;
-    if (!step->stepper->score) {
-        step->field = gradient;
-        return LMO_OK;
-    }
     lmo_evaluation evaluation = evaluation_for(step);
     evaluation.gradient = step->score;
     const lmo_status status = lmo_objective_compute(step->stepper->score, &evaluation);
@@ -82,6 +67,21 @@ lmo_status lmo_step_find_field(lmo_step *step, lmo_objective *objective, lmo_arr
     lmo_blend(step->context, step->field, 1, gradient, step->report.temperature, step->score);
     return lmo_check_finite(step->context, step->field, LMO_ERROR_NUMERICAL,
                             "the particles' gradient with the score");
+}
+
+lmo_status lmo_step_find_field(lmo_step *step, lmo_array given)
+{
+    if (step->objective)
+        LMO_TRY(follow_objective(step));
+    const lmo_array gradient = step->objective ? step->field : given;
+    if (step->stepper->score)
+        LMO_TRY(add_score(step, gradient));
+    else if (!step->stepper->bounds.data)
+        step->field = gradient;
+    else if (!step->objective) /* the caller's array must stay as it is */
+        lmo_array_copy(step->context, step->field, given);
+    lmo_bounds_project(step, step->measure.positions, step->field);
+    return LMO_OK;
 }
 
 /* From the dual norms of the field. */
@@ -113,9 +113,10 @@ lmo_status lmo_step_find_direction(lmo_step *step)
     if (beta == 0)
         return LMO_OK;
 
+    /* Two phases' gradients differ in size, and the larger would drown the other for many steps. */
     lmo_array averaged = stepper->momenta.next;
-    lmo_blend(step->context, averaged, step->leg.forgets_momentum ? 0 : beta,
-              stepper->momenta.present, 1 - beta, step->field);
+    lmo_blend(step->context, averaged, step->starts_phase ? 0 : beta, stepper->momenta.present,
+              1 - beta, step->field);
     if (stepper->settings.nesterov) {
         lmo_blend(step->context, step->units, beta, averaged, 1 - beta, step->field);
         averaged = step->units;

@@ -1,118 +1,128 @@
+/* The automatic stepper: its plan, and making one. */
 #include "stepper/plan.h"
 
-#include "base/integer.h"
 #include "particles/particles.h"
 #include "stepper/stepper.h"
 
+#include <float.h>
 #include <math.h>
+#include <string.h>
 
-static lmo_status find_scales(const lmo_objective *objective, lmo_measure measure,
-                              lmo_scales *scales)
+/* Over the target's spread. */
+#define BOX_MARGIN 0.05
+
+double lmo_phase_floor(const lmo_phase *phase, int64_t step)
 {
-    if (!objective->class->scales)
-        return LMO_FAIL(
-            lmo_context_of(objective), LMO_ERROR_UNSUPPORTED,
-            "the automatic stepper needs an objective with a target, such as MMD or DrMMD");
-    LMO_TRY(lmo_objective_check_points(objective, measure.positions));
-    return objective->class->scales(objective, measure, scales);
+    if (step >= phase->end)
+        return phase->last_floor;
+    return lmo_ramp_at((lmo_ramp){LMO_SCHEDULE_GEOMETRIC, phase->first_floor, phase->last_floor,
+                                  phase->end - phase->decay_start},
+                       step - phase->decay_start);
 }
 
-static lmo_course falling(double first, double last, int64_t steps)
+lmo_plan lmo_automatic_plan(lmo_scales scales, int64_t steps)
 {
-    return (lmo_course){LMO_SCHEDULE_GEOMETRIC, first, last, steps};
-}
-
-/* The size of what the particles must resolve. A target at one point has none of its own. */
-static double detail_of(lmo_scales scales)
-{
-    if (scales.spread > 0)
-        return fmin(scales.spread, scales.reach);
-    return scales.distance > 0 ? fmin(scales.distance, scales.reach) : fmin(1, scales.reach);
-}
-
-static lmo_plan make_plan(lmo_scales scales, int64_t steps)
-{
-    const double detail = detail_of(scales);
-    const double first = 0.03 * (scales.spread > 0 ? scales.spread : detail);
-    if (isinf(scales.reach))
-        return (lmo_plan){.scales = scales, .finish = falling(first, 1e-4 * detail, steps)};
-    return (lmo_plan){
-        .scales = scales,
-        .approach = falling(first, 1e-3 * detail, steps - steps / 2),
-        .finish = falling(1e-3 * detail, 1e-5 * detail, steps / 2),
+    const lmo_phase whole = {
+        .rule = LMO_RULE_RPROP,
+        .end = steps,
+        .first_floor = 3e-3 * scales.detail,
+        .last_floor = 1e-5 * scales.detail,
+        .ceiling = HUGE_VAL,
+        .gradient_unit = scales.gradient_unit,
     };
+    if (isinf(scales.reach))
+        return (lmo_plan){.phase_count = 1, .phases = {whole}, .scales = scales};
+
+    /* Beyond a kernel's reach a particle feels only the others, and would flee from them. So the
+     * surrogate brings all of them in first, and the steps after that are short. */
+    const double detail = fmin(scales.detail, scales.reach);
+    lmo_phase approach = whole, finish = whole;
+    approach.objective = LMO_FOLLOW_SURROGATE;
+    approach.end = finish.decay_start = steps - steps / 2;
+    approach.last_floor = 1e-4 * detail;
+    approach.gradient_unit = 1;
+    finish.first_floor = 1e-3 * detail;
+    finish.last_floor = 1e-5 * detail;
+    finish.ceiling = 0.03 * detail;
+    return (lmo_plan){.phase_count = 2, .phases = {approach, finish}, .scales = scales};
 }
 
-/* Momentum carries a particle past its goal for 1/(1 - β) steps, which a short run cannot spare. */
+/* Momentum carries a particle past its goal for 1/(1 - β) steps, which a short phase cannot spare.
+ */
 static double momentum_for(const lmo_plan *plan)
 {
-    const int64_t steps = lmo_max(plan->approach.steps, plan->finish.steps);
-    return fmin(0.9, 1 - 1 / (1.5 + (double)steps / 100));
+    return fmin(0.9, 1 - 1 / (1.5 + (double)plan->phases[0].end / 100));
 }
 
-static double longest_step(const lmo_plan *plan, int64_t into_finish)
+/* The extent is in working memory. */
+static lmo_status find_scales(lmo_scratch *scratch, const lmo_objective *objective,
+                              lmo_measure measure, lmo_scales *scales, double **extent)
 {
-    if (into_finish >= plan->finish.steps)
-        return 0;
-    if (into_finish < 0)
-        return 0.5 * plan->scales.distance;
-    /* A noisy gradient, as from slices, throws some particles far by chance, with no phase to
-     * follow. */
-    if (isinf(plan->scales.reach))
-        return 0.1 * plan->scales.distance;
-    /* Beyond the kernel's reach a particle feels only the others, and must not flee from them. */
-    return 0.03 * detail_of(plan->scales);
+    lmo_context *context = scratch->context;
+    if (!objective->class->scales)
+        return LMO_FAIL(
+            context, LMO_ERROR_UNSUPPORTED,
+            "the automatic stepper needs an objective with a target, such as MMD or DrMMD");
+    LMO_TRY(lmo_objective_check_points(objective, lmo_whole_shape(measure)));
+    *extent = lmo_scratch_take(scratch, 3 * measure.positions.cols, sizeof **extent);
+    LMO_TRY(scratch->status);
+    LMO_TRY(lmo_measure_collect(scratch, measure, &measure));
+    LMO_TRY(objective->class->scales(objective, measure, *extent, scales));
+    if (!isfinite(scales->spread))
+        return LMO_FAIL(context, LMO_ERROR_NUMERICAL, "the distance to the target overflows");
+    return LMO_OK;
 }
 
-lmo_leg lmo_plan_leg(const lmo_plan *plan, int64_t step)
+static bool are_close(double a, double b)
 {
-    const int64_t into_finish = step - plan->approach.steps;
-    const bool approaches = into_finish < 0;
-    return (lmo_leg){
-        .step_size = approaches ? lmo_course_at(plan->approach, step)
-                                : lmo_course_at(plan->finish, into_finish),
-        .longest = step == 0 ? 0.1 * plan->scales.distance : longest_step(plan, into_finish),
-        .starts_at_longest = step == 0,
-        .long_range = approaches,
-        /* The two gradients differ in size, and the larger would drown the other for many steps. */
-        .forgets_momentum = into_finish == 0,
-        /* Particles that start or meet at one point would otherwise move as one for ever. */
-        .jitter = plan->scales.distance > 0 ? 1e-3 : 0,
-    };
-}
-
-double lmo_leg_accumulate(lmo_leg leg, double accumulator, bool keeps_course)
-{
-    const double most = fmin(leg.longest / leg.step_size, 0x1p500); /* S must not underflow */
-    double boost = (keeps_course ? 1.2 : 0.5) / sqrt(accumulator);
-    if (leg.starts_at_longest)
-        boost = most;
-    else if (leg.forgets_momentum)
-        boost = 1;
-    boost = fmax(1, fmin(boost, most));
-    return 1 / (boost * boost);
+    return a == b || fabs(a / b - 1) < 1e-9;
 }
 
 lmo_status lmo_plan_check_objective(const lmo_plan *plan, const lmo_objective *objective,
                                     lmo_measure measure)
 {
+    LMO_SCRATCH(scratch, lmo_context_of(objective));
     lmo_scales scales;
-    LMO_TRY(find_scales(objective, measure, &scales));
-    const double planned = plan->scales.spread;
-    const bool same_reach =
-        scales.reach == plan->scales.reach || fabs(scales.reach / plan->scales.reach - 1) < 1e-9;
-    if (!same_reach || fabs(scales.spread - planned) > 1e-9 * planned)
-        return LMO_REFUSE(lmo_context_of(objective),
+    double *extent;
+    LMO_TRY(find_scales(&scratch, objective, measure, &scales, &extent));
+    if (!are_close(scales.reach, plan->scales.reach) ||
+        !are_close(scales.gradient_unit, plan->scales.gradient_unit) ||
+        !are_close(scales.target_size, plan->scales.target_size))
+        return LMO_REFUSE(scratch.context,
                           "the automatic stepper was made for another target or kernel");
     return LMO_OK;
 }
 
-static lmo_status adopt_plan(lmo_stepper *stepper, lmo_scales scales, int64_t steps)
+/* To numbers that a particle can take, so that one that is clipped lies on the bound. */
+static void widen(lmo_array extent, double margin, lmo_dtype dtype)
 {
-    LMO_TRY(lmo_stepper_set_adaptive(stepper, LMO_ADAPTIVE_PER_PARTICLE, 1));
-    stepper->settings.budget = steps;
-    stepper->plan = make_plan(scales, steps);
-    return lmo_stepper_set_momentum(stepper, momentum_for(&stepper->plan));
+    const double limit = dtype == LMO_F32 ? (double)FLT_MAX : DBL_MAX;
+    for (int64_t axis = 0; axis < extent.cols; axis++) {
+        for (int side = 1; side <= 2; side++) {
+            const double bound = lmo_array_get(extent, side, axis) + (side == 1 ? -margin : margin);
+            const double finite = fmax(-limit, fmin(bound, limit));
+            lmo_array_set(extent, side, axis, dtype == LMO_F32 ? (double)(float)finite : finite);
+        }
+    }
+}
+
+static lmo_status adopt_plan(lmo_stepper *stepper, lmo_scales scales, const double *extent,
+                             int64_t steps)
+{
+    lmo_context *context = lmo_context_of(stepper);
+    const lmo_array positions = stepper->particles->measure.positions;
+    LMO_TRY(lmo_stepper_use_rule(stepper, LMO_RULE_RPROP, 0));
+    LMO_TRY(lmo_array_allocate(context, 3, positions.cols, LMO_F64, &stepper->extent));
+    LMO_TRY(lmo_array_allocate(context, positions.rows, positions.cols, positions.dtype,
+                               &stepper->start));
+    memcpy(stepper->extent.data, extent, lmo_array_bytes(stepper->extent));
+    widen(stepper->extent, BOX_MARGIN * scales.spread, positions.dtype);
+    memset(stepper->start.data, 0, lmo_array_bytes(stepper->start));
+    stepper->settings.planned_steps = steps;
+    stepper->progress.plan = lmo_automatic_plan(scales, steps);
+    LMO_TRY(lmo_stepper_set_momentum(stepper, momentum_for(&stepper->progress.plan)));
+    stepper->settings.momentum_is_derived = true;
+    return LMO_OK;
 }
 
 /* Leaves *out NULL, or a stepper to destroy if it fails. */
@@ -126,18 +136,16 @@ static lmo_status create_auto(lmo_context *context, lmo_particles *particles,
     LMO_SCRATCH(scratch, context);
     lmo_measure measure;
     lmo_scales scales;
+    double *extent;
     LMO_TRY(lmo_particles_measure(particles, &measure));
-    LMO_TRY(lmo_measure_collect(&scratch, measure, &measure));
-    LMO_TRY(find_scales(objective, measure, &scales));
-    if (!isfinite(scales.distance))
-        return LMO_FAIL(context, LMO_ERROR_NUMERICAL, "the distance to the target overflows");
+    LMO_TRY(find_scales(&scratch, objective, measure, &scales, &extent));
 
     lmo_norm *norm;
     LMO_TRY(lmo_norm_create_lp(context, 2, &norm));
     const lmo_status status = lmo_stepper_create(context, particles, norm, 0, 1, out);
     lmo_norm_destroy(norm);
     LMO_TRY(status);
-    return adopt_plan(*out, scales, steps);
+    return adopt_plan(*out, scales, extent, steps);
 }
 
 lmo_status lmo_stepper_create_auto(lmo_context *context, lmo_particles *particles,

@@ -1,33 +1,69 @@
-/* The automatic stepper's choices. */
+/* A plan: the phases of a run, each with its objective and its rule for step sizes. */
 #ifndef LMO_STEPPER_PLAN_H
 #define LMO_STEPPER_PLAN_H
 
 #include "objective/objective.h"
-#include "stepper/course.h"
+#include "stepper/rule.h"
 
-/* The approach follows the objective's long-range stand-in, and may have no steps. The finish
- * follows the objective itself, and counts its steps from the end of the approach. */
+enum {
+    LMO_MAX_PHASES = 2
+};
+
+/* Checkpoints hold these numbers, so they never change. */
+typedef enum lmo_phase_objective {
+    LMO_FOLLOW_OBJECTIVE = 0, /* the one that the run is given */
+    LMO_FOLLOW_SURROGATE = 1,
+} lmo_phase_objective;
+
+typedef struct lmo_phase {
+    lmo_phase_objective objective;
+    lmo_rule_kind rule;
+    int64_t end; /* the step after its last */
+
+    /* The rest is for Rprop, whose steps are Euclidean lengths. The shortest falls geometrically,
+     * from `first_floor` at step `decay_start` to `last_floor` at the phase's last step. */
+    int64_t decay_start;
+    double first_floor, last_floor;
+    double ceiling;       /* on the longest; may be infinite */
+    double gradient_unit; /* the norm of a gradient that means an imbalance of all the mass; or 0 */
+} lmo_phase;
+
+/* A stepper that is not automatic has one phase without an end. Past the last phase's end, that
+ * phase goes on at its last floor. */
 typedef struct lmo_plan {
+    int phase_count;
+    lmo_phase phases[LMO_MAX_PHASES];
     lmo_scales scales;
-    lmo_course approach, finish;
+    double opening_value, recent_value; /* of the present phase, if it may end early */
 } lmo_plan;
 
-/* What the plan says of one step. */
-typedef struct lmo_leg {
-    double step_size; /* the shortest that a particle takes */
-    double longest;
-    bool starts_at_longest;
-    bool long_range;
-    bool forgets_momentum;
-    double jitter; /* the deviation of noise added to a particle, over the length of its step */
-} lmo_leg;
+static inline lmo_plan lmo_manual_plan(lmo_rule_kind rule)
+{
+    return (lmo_plan){.phase_count = 1, .phases = {{.rule = rule, .end = INT64_MAX}}};
+}
 
-lmo_leg lmo_plan_leg(const lmo_plan *plan, int64_t step);
+static inline int lmo_plan_phase_at(const lmo_plan *plan, int64_t step)
+{
+    int phase = 0;
+    while (phase + 1 < plan->phase_count && step >= plan->phases[phase].end)
+        phase++;
+    return phase;
+}
 
-/* A particle's next Sᵢ, which makes its step η/√Sᵢ. As in Rprop (Riedmiller and Braun, 1993), the
- * step grows while the particle keeps its course, and shrinks when it turns. So a few can travel to
- * a far cluster or a tail while the rest lie still, and do not drown their faint pull. */
-double lmo_leg_accumulate(lmo_leg leg, double accumulator, bool keeps_course);
+static inline int64_t lmo_plan_phase_begin(const lmo_plan *plan, int phase)
+{
+    return phase > 0 ? plan->phases[phase - 1].end : 0;
+}
+
+static inline int64_t lmo_plan_end(const lmo_plan *plan)
+{
+    return plan->phases[plan->phase_count - 1].end;
+}
+
+double lmo_phase_floor(const lmo_phase *phase, int64_t step);
+
+/* The automatic stepper's plan for `steps` steps. */
+lmo_plan lmo_automatic_plan(lmo_scales scales, int64_t steps);
 
 /* Refuses an objective whose target or kernel the plan was not made for. */
 lmo_status lmo_plan_check_objective(const lmo_plan *plan, const lmo_objective *objective,

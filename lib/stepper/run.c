@@ -2,9 +2,10 @@
 #include "stepper/step.h"
 
 #include "base/context.h"
+#include "base/integer.h"
 #include "base/view.h"
 #include "particles/particles.h"
-#include "stepper/checkpoint_header.h"
+#include "stepper/settings_words.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -15,23 +16,28 @@ static bool is_monitored(const lmo_stepper *stepper, int64_t step)
     return stepper->monitor && step % stepper->monitor_every == 0;
 }
 
-static lmo_step begin_step(const lmo_stepper *stepper)
+static void begin_step(const lmo_stepper *stepper, lmo_objective *objective, lmo_step *step)
 {
     const lmo_settings *settings = &stepper->settings;
-    const lmo_progress *progress = &stepper->progress;
-    const lmo_leg manual = {
-        .step_size = lmo_course_at(settings->courses[LMO_SETTING_STEP_SIZE], progress->step)};
-    double temperature = lmo_course_at(settings->courses[LMO_SETTING_TEMPERATURE], progress->step);
+    const int64_t number = stepper->progress.step;
+    double temperature = lmo_ramp_at(settings->ramps[LMO_SETTING_TEMPERATURE], number);
     if (settings->annealing)
-        temperature /= log(M_E + progress->clock);
-    return (lmo_step){
+        temperature /= log(M_E + stepper->progress.clock);
+    *step = (lmo_step){
         .context = lmo_context_of(stepper),
         .stepper = stepper,
-        .leg = settings->budget > 0 ? lmo_plan_leg(&stepper->plan, progress->step) : manual,
-        .progress = *progress,
-        .report = {progress->step, NAN, NAN, NAN, NAN, temperature, NAN},
-        .is_monitored = is_monitored(stepper, progress->step),
+        .progress = stepper->progress,
+        .objective = objective,
+        .followed = objective,
+        .report = {number, NAN, NAN, NAN, NAN, temperature, NAN},
+        .is_monitored = is_monitored(stepper, number),
+        .step_factor = 1,
     };
+    lmo_plan *plan = &step->progress.plan;
+    const int phase = lmo_plan_phase_at(plan, number);
+    step->phase = &plan->phases[phase];
+    step->rule = &lmo_rules[step->phase->rule];
+    step->starts_phase = number == lmo_plan_phase_begin(plan, phase);
 }
 
 static lmo_status take_memory(lmo_scratch *scratch, lmo_step *step)
@@ -41,24 +47,45 @@ static lmo_status take_memory(lmo_scratch *scratch, lmo_step *step)
     step->units = lmo_scratch_take_like(scratch, positions);
     step->positions = lmo_scratch_take_like(scratch, positions);
     step->duals = lmo_scratch_take(scratch, positions.rows, sizeof *step->duals);
+    if (step->rule->per_particle)
+        step->sizes = lmo_scratch_take(scratch, positions.rows, sizeof *step->sizes);
     if (step->stepper->score)
         step->score = lmo_scratch_take_like(scratch, positions);
     return scratch->status;
 }
 
-/* On meeting another objective than the last step's. */
-static lmo_status take_up(lmo_step *step, const lmo_objective *objective)
+/* Readies the next half of the objective's state, which starts from zeros for another objective
+ * than the last step's. */
+static lmo_status carry_state(lmo_stepper *stepper, const lmo_step *step)
 {
-    const lmo_stepper *stepper = step->stepper;
-    if (stepper->objective_serial != 0)
-        memset(step->progress.objective_state, 0, sizeof step->progress.objective_state);
-    return stepper->settings.budget > 0
-               ? lmo_plan_check_objective(&stepper->plan, objective, step->measure)
+    const lmo_objective *objective = step->objective;
+    lmo_double_buffer *state = &stepper->objective_state;
+    const int64_t size =
+        objective ? lmo_max(LMO_LEAST_STATE, lmo_objective_state_size(objective, step->measure))
+                  : state->present.rows;
+    LMO_TRY(lmo_stepper_reserve_state(stepper, size));
+    const bool is_another = objective && stepper->objective_serial != 0 &&
+                            stepper->objective_serial != objective->handle.serial;
+    if (is_another || state->present.rows != size)
+        memset(state->next.data, 0, lmo_array_bytes(state->next));
+    else
+        lmo_array_copy(step->context, state->next, state->present);
+    return LMO_OK;
+}
+
+static lmo_status find_followed(lmo_step *step)
+{
+    lmo_objective *objective = step->objective;
+    if (step->rule->is_automatic && objective->handle.serial != step->stepper->objective_serial)
+        LMO_TRY(lmo_plan_check_objective(&step->progress.plan, objective, step->measure));
+    return step->phase->objective == LMO_FOLLOW_SURROGATE
+               ? objective->class->surrogate(objective, &step->followed)
                : LMO_OK;
 }
 
-static lmo_status is_stalled(const lmo_step *step, lmo_objective *objective, bool *stalled)
+static lmo_status is_stalled(const lmo_step *step, bool *stalled)
 {
+    lmo_objective *objective = step->objective;
     /* With an entropy, the objective's own least is not where the flow should rest. */
     if (!objective || !objective->class->is_far_from_least || step->stepper->score)
         return LMO_OK;
@@ -70,8 +97,7 @@ static lmo_status is_stalled(const lmo_step *step, lmo_objective *objective, boo
 }
 
 /* Leaves *outcome alone unless a rule is met. */
-static lmo_status apply_stopping_rules(const lmo_step *step, lmo_objective *objective,
-                                       lmo_outcome *outcome)
+static lmo_status apply_stopping_rules(const lmo_step *step, lmo_outcome *outcome)
 {
     const double *thresholds = step->stepper->thresholds;
     bool is_low = step->report.value <= thresholds[LMO_STOP_ON_VALUE];
@@ -79,29 +105,25 @@ static lmo_status apply_stopping_rules(const lmo_step *step, lmo_objective *obje
         LMO_TRY(lmo_team_any(step->measure.team, &is_low)); /* a callback may round differently */
     if (is_low) {
         *outcome = LMO_OUTCOME_CONVERGED;
-    } else if (!step->leg.long_range &&
+    } else if (step->followed == step->objective &&
                step->report.stationarity <= thresholds[LMO_STOP_ON_STATIONARITY]) {
         bool stalled = false;
-        LMO_TRY(is_stalled(step, objective, &stalled));
+        LMO_TRY(is_stalled(step, &stalled));
         *outcome = stalled ? LMO_OUTCOME_STALLED : LMO_OUTCOME_CONVERGED;
     }
     return LMO_OK;
 }
 
-static void swap(lmo_twin *twin)
-{
-    *twin = (lmo_twin){twin->next, twin->present};
-}
-
-static void commit(lmo_stepper *stepper, const lmo_step *step, const lmo_objective *objective)
+static void commit(lmo_stepper *stepper, const lmo_step *step)
 {
     lmo_particles_move(stepper->particles, step->positions);
-    swap(&stepper->momenta);
-    swap(&stepper->accumulators);
+    lmo_double_buffer_swap(&stepper->momenta);
+    lmo_double_buffer_swap(&stepper->rule_state);
+    lmo_double_buffer_swap(&stepper->objective_state);
     stepper->progress = step->progress;
     stepper->progress.step++;
-    if (objective)
-        stepper->objective_serial = objective->handle.serial;
+    if (step->objective)
+        stepper->objective_serial = step->objective->handle.serial;
 }
 
 /* Ranks with other settings would compute nonsense together. A monitor on one is enough, though. */
@@ -116,34 +138,37 @@ static lmo_status agree_on_step(lmo_step *step)
 }
 
 /* Everything but the commit. */
-static lmo_status prepare_step(lmo_scratch *scratch, lmo_step *step, lmo_objective *objective,
+static lmo_status prepare_step(lmo_scratch *scratch, lmo_stepper *stepper, lmo_step *step,
                                lmo_array given, lmo_outcome *outcome)
 {
-    const lmo_stepper *stepper = step->stepper;
-    LMO_TRY(lmo_stepper_check_settings(stepper, objective != NULL));
+    LMO_TRY(lmo_stepper_check_settings(stepper, step->objective != NULL));
     LMO_TRY(lmo_context_start(step->context));
+    LMO_TRY(lmo_check_interrupt(step->context));
     LMO_TRY(lmo_particles_measure(stepper->particles, &step->measure));
     LMO_TRY(agree_on_step(step));
     LMO_TRY(take_memory(scratch, step));
-    if (objective && objective->handle.serial != stepper->objective_serial)
-        LMO_TRY(take_up(step, objective));
+    LMO_TRY(carry_state(stepper, step));
+    LMO_TRY(find_followed(step));
 
-    LMO_TRY(lmo_step_find_field(step, objective, given));
+    LMO_TRY(lmo_step_find_field(step, given));
     LMO_TRY(lmo_step_find_direction(step));
-    LMO_TRY(apply_stopping_rules(step, objective, outcome));
-    return *outcome == LMO_OUTCOME_STEPS_DONE ? lmo_step_move(step) : LMO_OK;
+    LMO_TRY(apply_stopping_rules(step, outcome));
+    if (*outcome != LMO_OUTCOME_STEPS_DONE)
+        return LMO_OK;
+    LMO_TRY(lmo_step_move(step));
+    return lmo_step_review(step);
 }
 
-static lmo_status take_step(lmo_stepper *stepper, lmo_step *step, lmo_objective *objective,
-                            lmo_array given, lmo_outcome *outcome)
+static lmo_status take_step(lmo_stepper *stepper, lmo_step *step, lmo_array given,
+                            lmo_outcome *outcome)
 {
     LMO_HOLD(held_stepper, stepper);
     LMO_HOLD(held_particles, stepper->particles);
     LMO_SCRATCH(scratch, step->context);
-    const lmo_status status = prepare_step(&scratch, step, objective, given, outcome);
+    const lmo_status status = prepare_step(&scratch, stepper, step, given, outcome);
     LMO_TRY(lmo_team_agree(stepper->particles->measure.team, status));
     if (*outcome == LMO_OUTCOME_STEPS_DONE)
-        commit(stepper, step, objective);
+        commit(stepper, step);
     return LMO_OK;
 }
 
@@ -161,17 +186,27 @@ static lmo_status call_monitor(lmo_stepper *stepper, const lmo_report *report, l
     return LMO_OK;
 }
 
+/* Numbers that overflow after sound steps of the user's own size are the mark of divergence. */
+static const char *advice_for(const lmo_step *step, lmo_status status)
+{
+    const bool may_diverge = !step->rule->is_automatic && step->report.step > 0;
+    return status == LMO_ERROR_NUMERICAL && may_diverge
+               ? "; if the run is diverging, lower the step size"
+               : "";
+}
+
 static lmo_status take_steps(lmo_stepper *stepper, lmo_objective *objective, lmo_array given,
                              int64_t steps)
 {
     lmo_context *context = lmo_context_of(stepper);
     lmo_outcome outcome = LMO_OUTCOME_STEPS_DONE;
     for (int64_t done = 0; done < steps && outcome == LMO_OUTCOME_STEPS_DONE; done++) {
-        lmo_step step = begin_step(stepper);
-        const lmo_status status = take_step(stepper, &step, objective, given, &outcome);
+        lmo_step step;
+        begin_step(stepper, objective, &step);
+        const lmo_status status = take_step(stepper, &step, given, &outcome);
         if (status != LMO_OK)
-            return LMO_FAIL(context, status, "step %" PRId64 ": %s", step.report.step,
-                            context->message);
+            return LMO_FAIL(context, status, "step %" PRId64 ": %s%s", step.report.step,
+                            context->message, advice_for(&step, status));
         if (step.is_monitored && outcome == LMO_OUTCOME_STEPS_DONE)
             LMO_TRY(call_monitor(stepper, &step.report, &outcome));
     }

@@ -359,13 +359,14 @@ static int look_on(void *user, const lmo_report *report)
 START_TEST(of_steppers)
 {
     set_stage(_i);
-    SWEEP(lmo_stepper_create(CONTEXT, HANDLE(particles), HANDLE(norm), INT32(1, 2), POSITIVE,
-                             RESULT(stepper)));
+    SWEEP(lmo_stepper_create(CONTEXT, HANDLE(particles), HANDLE(norm), INT32(1, 2),
+                             REAL(0.5, -1, HUGE_VAL), RESULT(stepper)));
     SWEEP(lmo_stepper_create_auto(CONTEXT, particles_in_space(), HANDLE(drmmd), INTEGER(9, 0, -1),
                                   RESULT(stepper)));
     SWEEP(lmo_stepper_run(FIRST(stepper), HANDLE(drmmd), INTEGER(2, -1)));
     SWEEP(lmo_stepper_step(FIRST(stepper), input(points, 0)));
-    SWEEP(lmo_stepper_set_step_size(FIRST(stepper), POSITIVE));
+    SWEEP(lmo_stepper_set_step_size(FIRST(stepper), REAL(0.5, -1, HUGE_VAL)));
+    SWEEP(lmo_stepper_set_norm(FIRST(stepper), HANDLE(norm), INT32(1, 2)));
     SWEEP(lmo_stepper_set_momentum(FIRST(stepper), REAL(0.5, -0.1, 1)));
     SWEEP(lmo_stepper_set_nesterov(FIRST(stepper), INT32(1, 2)));
     SWEEP(lmo_stepper_set_weight_decay(FIRST(stepper), NOT_NEGATIVE));

@@ -1,0 +1,121 @@
+/* Bounds on the coordinates, kept by gradient projection. */
+#include "stepper/step.h"
+
+#include "base/view.h"
+#include "particles/particles.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* An automatic run has had time to bring the particles in by this step. From then on it keeps them
+ * in a box around the target, as one of little weight would otherwise drift down the witness for
+ * ever. */
+enum {
+    CONFINING_STEP = 100
+};
+
+static lmo_status read_side(lmo_scratch *scratch, lmo_view given, const char *name, double absent,
+                            lmo_dtype dtype, lmo_array side)
+{
+    for (int64_t axis = 0; axis < side.cols; axis++)
+        lmo_array_set(side, 0, axis, absent);
+    if (!given.data)
+        return LMO_OK;
+    const lmo_array dense = lmo_scratch_take_array(scratch, 1, side.cols, dtype);
+    LMO_TRY(scratch->status);
+    LMO_TRY(lmo_check_view_like(scratch->context, given, dense, name));
+    lmo_gather(scratch->context, dense, given);
+    lmo_array_copy(scratch->context, side, dense);
+    return LMO_OK;
+}
+
+static lmo_status read_bounds(lmo_context *context, lmo_view lower, lmo_view upper, lmo_dtype dtype,
+                              lmo_array bounds)
+{
+    LMO_SCRATCH(scratch, context);
+    LMO_TRY(read_side(&scratch, lower, "lower", -HUGE_VAL, dtype, lmo_array_rows(bounds, 0, 1)));
+    LMO_TRY(read_side(&scratch, upper, "upper", HUGE_VAL, dtype, lmo_array_rows(bounds, 1, 2)));
+    for (int64_t axis = 0; axis < bounds.cols; axis++) {
+        const double least = lmo_array_get(bounds, 0, axis), most = lmo_array_get(bounds, 1, axis);
+        if (!(least <= most && least < HUGE_VAL && most > -HUGE_VAL))
+            return LMO_REFUSE(context,
+                              "lower is %g and upper %g in column %" PRId64
+                              ", which leaves no number between them",
+                              least, most, axis);
+    }
+    return LMO_OK;
+}
+
+lmo_status lmo_stepper_set_bounds(lmo_stepper *stepper, lmo_view lower, lmo_view upper)
+{
+    LMO_TRY(lmo_check_self(stepper, "stepper"));
+    lmo_context *context = lmo_context_of(stepper);
+    const lmo_array positions = stepper->particles->measure.positions;
+    lmo_array bounds = {0};
+    if (lower.data || upper.data) {
+        LMO_TRY(lmo_array_allocate(context, 2, positions.cols, LMO_F64, &bounds));
+        const lmo_status status = read_bounds(context, lower, upper, positions.dtype, bounds);
+        if (status != LMO_OK) {
+            free(bounds.data);
+            return status;
+        }
+    }
+    free(stepper->bounds.data);
+    stepper->bounds = bounds;
+    return LMO_OK;
+}
+
+typedef struct projection {
+    lmo_array bounds, positions;
+    lmo_array gradients; /* left out to clip the positions */
+} projection;
+
+static inline void project_as(projection self, lmo_range range, lmo_dtype dtype)
+{
+    self.bounds.dtype = LMO_F64;
+    self.positions.dtype = self.gradients.dtype = dtype;
+    for (int64_t i = range.begin; i < range.end; i++) {
+        for (int64_t axis = 0; axis < self.bounds.cols; axis++) {
+            const double x = lmo_array_get(self.positions, i, axis);
+            const double least = lmo_array_get(self.bounds, 0, axis);
+            const double most = lmo_array_get(self.bounds, 1, axis);
+            if (self.gradients.data) {
+                const double g = lmo_array_get(self.gradients, i, axis);
+                const bool is_blocked = ((x <= least) & (g > 0)) | ((x >= most) & (g < 0));
+                lmo_array_set(self.gradients, i, axis, is_blocked ? 0 : g);
+            } else {
+                lmo_array_set(self.positions, i, axis, x < least ? least : x > most ? most : x);
+            }
+        }
+    }
+}
+
+static void project_rows(void *job, lmo_range range)
+{
+    const projection *self = job;
+    if (self->positions.dtype == LMO_F32)
+        project_as(*self, range, LMO_F32);
+    else
+        project_as(*self, range, LMO_F64);
+}
+
+void lmo_bounds_project(const lmo_step *step, lmo_array positions, lmo_array gradients)
+{
+    const lmo_stepper *stepper = step->stepper;
+    const bool is_confined = step->report.step >= CONFINING_STEP && lmo_step_descends_f_alone(step);
+    projection jobs[] = {
+        {is_confined ? lmo_array_rows(stepper->extent, 1, 3) : (lmo_array){0}, positions,
+         gradients},
+        {stepper->bounds, positions, gradients},
+    };
+    for (projection *job = jobs; job < jobs + 2; job++)
+        if (job->bounds.data)
+            lmo_parallel_for(step->context, positions.rows, lmo_row_grain(positions.cols),
+                             project_rows, job);
+}
+
+void lmo_bounds_clip(const lmo_step *step, lmo_array positions)
+{
+    lmo_bounds_project(step, positions, (lmo_array){0});
+}
