@@ -1,18 +1,16 @@
 # libFuzzer targets, built by clang when asked for: ninja tests/fuzz/fuzz_table.
 fuzz_args = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
 if cc.get_id() == 'clang'
-  foreach name : ['npy', 'table']
-    executable(
-      'fuzz_' + name,
-      name + '.c',
-      tools_sources,
-      build_by_default: false,
-      c_args: fuzz_args,
-      dependencies: tools_libraries,
-      include_directories: tools_includes,
-      link_args: fuzz_args,
-    )
-  endforeach
+  executable(
+    'fuzz_table',
+    'table.c',
+    tools_sources,
+    build_by_default: false,
+    c_args: fuzz_args,
+    dependencies: tools_libraries,
+    include_directories: tools_includes,
+    link_args: fuzz_args,
+  )
 
   # This one wants the library instrumented too: -Dc_args=-fsanitize=fuzzer-no-link,address,undefined
   executable(

@@ -1,35 +1,78 @@
-/* Fuzzes lmo-flow's reader of text tables. The first byte holds the user's hints. */
-#include "allocate.h"
-#include "round_trip.h"
-#include "text.h"
+/* Fuzzes the programs' reader of tables, in every format. A table that was read is sound, and its
+ * numbers survive being written. */
+#include "load.h"
+#include "message.h"
+#include "save.h"
 
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-static bool read_without_header(const char *text, size_t size, table *numbers)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+const char program_name[] = "fuzzer";
+
+static void require(bool condition)
 {
-    int64_t title_line;
-    return text_read(text, size, (text_hints){'.', HEADER_ABSENT, false}, numbers, &title_line);
+    if (!condition)
+        abort();
 }
 
-static bool read_with_header(const char *text, size_t size, table *numbers)
+/* Returns the name of a file in memory that holds these bytes alone. */
+static const char *as_file(const uint8_t *bytes, size_t size)
 {
-    int64_t title_line;
-    return text_read(text, size, (text_hints){'.', HEADER_PRESENT, false}, numbers, &title_line);
+    static int file = -1;
+    static char name[32];
+    if (file < 0)
+        snprintf(name, sizeof name, "/dev/fd/%d", file = memfd_create("table", 0));
+    require(ftruncate(file, 0) == 0 && lseek(file, 0, SEEK_SET) == 0);
+    require(size == 0 || write(file, bytes, size) == (ssize_t)size);
+    return name;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static bool load(const reading *how, const char *path, table *data)
+{
+    return load_tables(how, (table_file){path, NULL, data}, (table_file){0});
+}
+
+/* The first byte chooses the flags. */
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     if (size == 0)
         return 0;
-    const text_hints hints = {"\0.,"[data[0] % 3], (header_hint)(data[0] / 3 % 3), data[0] / 9 % 2};
-    char *text = memcpy(allocate((int64_t)size, 1), data + 1, size - 1);
-    table numbers;
-    int64_t title_line;
-    if (text_read(text, size - 1, hints, &numbers, &title_line)) {
-        require_round_trip(&numbers, text_write,
-                           numbers.names ? read_with_header : read_without_header);
-        table_free(&numbers);
+    const int code = bytes[0], extra = code / 18 % 7;
+    const reading how = {.columns = extra == 1 ? "1,3-" : NULL,
+                         .ignore = extra == 2 ? "2" : NULL,
+                         .weight_column = extra == 3 ? "2" : NULL,
+                         .drop_incomplete = code / 9 % 2,
+                         .header = code / 3 % 3 == 1,
+                         .no_header = code / 3 % 3 == 2,
+                         .decimal = code % 3,
+                         .hash = extra == 4 ? HASH_TEXT : 0,
+                         .skip = extra == 5,
+                         .one_column = extra == 6};
+    table first = {0}, again = {0};
+    set_quiet(true);
+    if (load(&how, as_file(bytes + 1, size - 1), &first)) {
+        require(first.rows > 0 && first.cols > 0);
+        table_widen(&first);
+        const int64_t last = first.rows - 1;
+        require(save_moved_rows(as_file(NULL, 0), &first, table_view(&first), first.weights));
+        require(save_chosen_rows(as_file(NULL, 0), &first, &last, 1, NULL));
+
+        table bare = table_create(0, first.cols, NULL);
+        const char *path = as_file(NULL, 0);
+        require(save_new_points(path, &bare, table_view(&first), NULL));
+        require(load(&(reading){.no_header = true, .decimal = DECIMAL_POINT}, path, &again));
+        require(again.rows == first.rows && again.cols == first.cols);
+        for (int64_t i = 0; i < again.rows * again.cols; i++)
+            require(isfinite(again.values[i]) && again.values[i] == first.values[i]);
+        table_free(&bare);
     }
-    free(text);
+    table_free(&first);
+    table_free(&again);
     return 0;
 }

@@ -1,5 +1,5 @@
 # The programs' tables, through lmo-flow, with the helpers of its own tests.
-foreach name : ['npy', 'text']
+foreach name : ['dialect', 'format', 'labels', 'npy', 'text']
   test(
     'table ' + name,
     python,
@@ -9,3 +9,9 @@ foreach name : ['npy', 'text']
     timeout: 600,
   )
 endforeach
+
+foreach name, uses : {'decimal': [tools_dep], 'files': [tools_dep], 'projection': []}
+  test(name, executable(name + '_test', name + '_test.c', dependencies: [support_dep, uses]))
+endforeach
+
+executable('table_timer', 'table_timer.c', dependencies: tools_dep)

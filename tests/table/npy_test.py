@@ -2,16 +2,20 @@
 
 import ast
 import itertools
+import math
+import os
 import struct
 import unittest
+from pathlib import Path
 
-from program import ProgramTest, from_csv
+from program import ProgramTest, from_csv, normal_cloud
 
 CODES = dict(zip("f2 f4 f8 i1 i2 i4 i8 u1 u2 u4 u8".split(), "efdbhiqBHIQ", strict=True))
 
 
 def npy(descr, shape, data, fortran=False, version=1):
     header = repr({"descr": descr, "fortran_order": fortran, "shape": shape}).encode() + b"\n"
+    header += b" " * (-(len(header) + (10 if version == 1 else 12)) % 64)
     length = struct.pack("<H" if version == 1 else "<I", len(header))
     return b"\x93NUMPY" + bytes([version, 0]) + length + header + data
 
@@ -49,6 +53,24 @@ class NpyTest(ProgramTest):
                 {"descr": descr, "fortran_order": False, "shape": (3, 2)},
             )
             self.assertEqual(written[start:], struct.pack(f"<6{code}", 0.1, 2, 3, 4, 5, 6))
+
+    def test_columns_and_incomplete_rows(self):
+        data = npy("<f8", (3, 3), struct.pack("<9d", 1, 2, 0.1, 4, math.nan, 6, 7, 8, math.nan))
+        self.assertEqual(self.copy(data, "--drop-incomplete"), "1,2,0.1\n")
+        self.assertEqual(self.copy(data, "--drop-incomplete", "--ignore=3"), "1,2,0.1\n7,8,nan\n")
+        large = npy("<i8", (1, 2), struct.pack("<2q", -(2**62) - 1, 5))
+        self.assertEqual(self.copy(large, "--columns=2"), f"{-(2**62) - 1},5\n")
+
+    def test_a_file_in_this_machines_layout_is_mapped(self):
+        self.copy(normal_cloud(1, 50), "-o", "own.npy")
+        target = self.write("target", normal_cloud(2, 50))
+        os.mkfifo(self.folder / "pipe")
+        # The source has been read once the program opens the pipe.
+        process = self.start("own.npy", "pipe", "--steps=1")
+        with open(self.folder / "pipe", "wb") as pipe:
+            self.assertIn("own.npy", Path(f"/proc/{process.pid}/maps").read_text())
+            pipe.write(self.read(target))
+        self.assertEqual(self.finish(process, 0), self.succeed("in.dat", target, "--steps=1"))
 
     def test_faults_are_named(self):
         good = npy("<f8", (1, 2), bytes(16))

@@ -13,6 +13,7 @@ NUMBERS = "1.5,-2,30\n1234.25,0.5,6\n"
 NAMED = "x,y,z\n" + NUMBERS
 
 SAME_AS_NUMBERS = {
+    "first row quoted by need": '"1,5",-2,"30"\n"1234,25","0,5",6\n',
     "no last newline": NUMBERS.strip(),
     "byte-order mark": "\ufeff" + NUMBERS,
     "CRLF": NUMBERS.replace("\n", "\r\n"),
@@ -81,7 +82,7 @@ REFUSED = [
     ('1,2\n3,4"\n', "line 2", "out of place"),
     ("x,y\n", "in.dat", "no row of numbers"),
     ("", "in.dat", "no row of numbers"),
-    (NAMED.encode("utf-16"), "in.dat", "UTF-8"),
+    (NAMED.encode("utf-16"), "UTF-16", "CSV UTF-8"),
 ]
 
 AMBIGUOUS = [

@@ -46,7 +46,7 @@ bool read_decimal(const char *text, char mark, double *value)
     const char *at = text + (*text == '-'), *first = at;
     uint64_t digits = 0, exponent = 0;
     int64_t count = take_digits(&at, &digits), power = 0;
-    if (*at == mark) {
+    if (*at == mark && mark) {
         at++;
         power = -take_digits(&at, &digits);
         count -= power;

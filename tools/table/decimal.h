@@ -8,8 +8,8 @@ enum {
     DECIMAL_SIZE = 32
 };
 
-/* Reads the likes of -12.5e-3, with `mark` for the point. It declines other text, numbers too large
- * for a double, and, unless the mark is '.', some numbers with many digits. */
+/* Reads the likes of -12.5e-3, with `mark` for the point, or 0 for none. It declines other text,
+ * numbers too large for a double, and, unless the mark is '.', some numbers with many digits. */
 bool read_decimal(const char *text, char mark, double *value);
 
 /* With enough digits to read back exactly, as a float if `single`. Returns the length. */

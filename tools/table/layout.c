@@ -1,70 +1,64 @@
 #include "layout.h"
 
-#include "allocate.h"
 #include "message.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-/* What most rows of the sample are like. */
-typedef struct body {
-    const shape *start, *end;
-    int64_t count, extent, filled;
-    bool by_spaces;
-} body;
+typedef struct judge {
+    sample text;
+    const reading *how;
+    char separator;
+    int64_t count, extent, filled; /* of a usual row */
+    const shape *header;
+    bool is_short;
+} judge;
 
-/* What the first column holds from some row on. */
-typedef struct first_column {
-    bool is_whole, is_text, counts;
-} first_column;
+/* What the rows from some row on have in common. All is false for no rows. */
+typedef struct rest {
+    bool start_whole, start_text, are_counted, are_pairs; /* every one */
+    bool has_zero, has_years;                             /* any */
+    spelling marks;
+} rest;
 
-static bool is_idle(const shape *row)
+/* The usual number of cells is found by Boyer and Moore's majority vote. */
+static void measure_rows(judge *j)
 {
-    return row->is_comment || row->is_rule;
-}
-
-static const shape *next_row(const body *rows, const shape *row)
-{
-    while (++row < rows->end && is_idle(row))
-        continue;
-    return row;
-}
-
-/* The usual number of cells, by Boyer and Moore's majority vote. */
-static body measure_body(const sample *taken, char separator)
-{
-    body rows = {taken->rows, taken->rows + taken->count, .by_spaces = separator == ' '};
     int lead = 0;
-    for (const shape *row = rows.end; row-- > rows.start;) {
-        if (!row->is_comment && row->numbers > 0) {
-            rows.count = lead == 0 ? row->count : rows.count;
-            lead += row->count == rows.count ? 1 : -1;
+    for (const shape *row = j->text.rows; row < j->text.end; row++) {
+        lead += row->numbers == 0 ? 0 : row->count == j->count ? 1 : -1;
+        j->count = lead <= 0 && row->numbers > 0 ? row->count : j->count;
+        lead = lead < 0 ? 1 : lead;
+    }
+    for (const shape *row = j->text.rows; row < j->text.end; row++) {
+        if (row->numbers > 0 && row->count == j->count) {
+            j->extent = row->extent > j->extent ? row->extent : j->extent;
+            j->filled = row->filled > j->filled ? row->filled : j->filled;
         }
     }
-    for (const shape *row = rows.start; row < rows.end; row++) {
-        if (!row->is_comment && row->numbers > 0 && row->count == rows.count) {
-            rows.extent = row->extent > rows.extent ? row->extent : rows.extent;
-            rows.filled = row->filled > rows.filled ? row->filled : rows.filled;
-        }
-    }
-    return rows;
 }
 
-static first_column first_column_from(const body *rows, const shape *row)
+static rest rest_from(const judge *j, const shape *first)
 {
-    first_column seen = {true, true, row < rows->end && (row->first == 0 || row->first == 1)};
-    for (double expected = seen.counts ? row->first : 0; row < rows->end;
-         row = next_row(rows, row)) {
-        seen.is_whole &= !isnan(row->first);
-        seen.is_text &= !row->starts_with_number && row->indent == 0;
-        seen.counts &= row->first == expected++;
+    const bool any = first < j->text.end;
+    rest all = {any, any, any && first->first <= 1, .are_pairs = any};
+    for (const shape *row = first; row < j->text.end; row++) {
+        all.start_whole &= !isnan(row->first);
+        all.start_text &= !row->starts_with_number && row->indent == 0;
+        all.are_counted &= row->first == first->first + (double)(row - first);
+        all.are_pairs &= row->is_pair;
+        all.has_zero |= row->has_zero;
+        all.has_years |= row->is_years;
+        all.marks.grouped |= row->marks.grouped;
+        if (!all.marks.decimal)
+            all.marks.decimal = row->marks.decimal;
     }
-    return seen;
+    return all;
 }
 
-static bool fits(const body *rows, const shape *row)
+static bool fits(const judge *j, const shape *row)
 {
-    return row->count >= rows->extent && row->extent <= rows->count;
+    return row->count >= j->extent && row->extent <= j->count;
 }
 
 static bool is_names(const shape *row)
@@ -73,91 +67,59 @@ static bool is_names(const shape *row)
 }
 
 /* It names every column, but perhaps those of an index. */
-static bool is_header(const body *rows, const shape *row)
+static bool is_header(const judge *j, const shape *row)
 {
-    return is_names(row) && fits(rows, row) && row->extent >= rows->extent &&
-           row->indent + row->filled >= rows->filled;
+    return row != j->text.end && is_names(row) && fits(j, row) && row->extent >= j->extent &&
+           row->indent + row->filled >= j->filled;
 }
 
-static bool is_mostly_numbers(const body *rows, const shape *row)
+/* Such a line is read as a row, so that its fault is reported and it is never skipped. Above a
+ * header, only one that is `surely` a row counts. */
+static bool may_be_row(const judge *j, const shape *row, bool surely)
 {
     return 2 * (row->numbers + row->missing) > row->filled ||
-           (!rows->by_spaces && row->starts_with_number);
+           (j->separator != ' ' && row->starts_with_number) ||
+           (fits(j, row) && (surely ? row->numbers > 0 && row->filled >= j->filled
+                                    : row->filled > 1 || (row->filled && !is_names(row))));
 }
 
-/* Such a line is read as a row, so that its fault is reported and it is never skipped. */
-static bool may_be_row(const body *rows, const shape *row)
+/* A line above the rows, which does not fit them, is a title or a header of another length. */
+static bool judge_line_above(judge *j, const shape *above, const shape *first)
 {
-    return is_mostly_numbers(rows, row) || (fits(rows, row) && (row->filled > 1 || !is_names(row)));
+    const rest below = rest_from(j, first);
+    const bool touches = above->line + 1 == first->line;
+    const bool is_list =
+        above->filled > 1 && (j->separator == ' ' ? above->is_quoted : !above->is_prose);
+    const bool is_short = above->count + 1 == j->extent &&
+                          (below.start_whole || below.start_text) &&
+                          !(j->how->decimal && below.are_pairs && !above->is_quoted);
+    j->is_short = is_short && (above->is_quoted || above->is_indented || j->how->header ||
+                               (is_list && (below.are_counted || below.start_text)));
+    j->header = j->is_short || is_list ? above : NULL;
+    if (j->header || !touches || !(is_short || (above->is_indented && below.are_counted)))
+        return true;
+    return FAIL("line %" PRId64 ": this may be a title, or a header above row labels; pass --skip "
+                "%" PRId64 " %s",
+                above->line, above->line, is_short ? "or --header" : "and --ignore 1");
 }
 
-/* The first line that names the columns, above every whole row and every line of numbers. */
-static const shape *find_names(const body *rows, const shape *row)
+/* The first row, which holds numbers, is a point or a header. */
+static bool judge_first_row(judge *j, const shape *first)
 {
-    for (; row < rows->end && !is_mostly_numbers(rows, row); row = next_row(rows, row)) {
-        const shape *next = next_row(rows, row);
-        const bool is_set_apart = next < rows->end && next == row + 1 &&
-                                  next->line > row->line + 1 && is_header(rows, next);
-        if (is_header(rows, row) && !is_set_apart)
-            return row;
-        if (row->numbers > 0 && fits(rows, row) && row->filled >= rows->filled)
-            break;
-    }
-    return NULL;
-}
-
-/* Lines like 1,5 under a single name, or like 1,05, are as likely one column as two. */
-static bool may_be_one_column(const body *rows, const shape *above, const shape *first)
-{
-    bool likely = above && above->count == 1 && above->line + 1 == first->line;
-    for (const shape *row = first; row < rows->end; row = next_row(rows, row)) {
-        if (!row->is_pair)
-            return false;
-        likely |= row->has_zero;
-    }
-    return likely;
-}
-
-/* Sets `header` if the line above the rows, which does not fit them, is no title. */
-static bool judge_line_above(const body *rows, const shape *above, const shape *first,
-                             const reading *how, const shape **header, layout *found)
-{
-    const first_column index = first_column_from(rows, first);
-    const bool is_list = above->filled > 1 && !above->is_prose;
-    const bool is_short = above->count + 1 == rows->extent && (index.is_whole || index.is_text) &&
-                          !(how->decimal && first->is_pair && !above->is_quoted);
-    found->is_short = is_short && (above->is_quoted || above->is_indented || how->header ||
-                                   (is_list && (index.counts || index.is_text)));
-    if (found->is_short || is_list)
-        *header = above;
-    else if (above->line + 1 == first->line &&
-             (is_short || (above->is_indented && above->filled > 1 && index.is_whole)))
-        return FAIL("line %" PRId64 ": this may be a title, or a header above row labels; pass "
-                    "--skip %" PRId64 "%s",
-                    above->line, above->line,
-                    is_short ? " or --header" : " and --ignore 1, or save it as CSV");
-    return true;
-}
-
-/* Sets `header` if the first row, which holds numbers, names the columns. */
-static bool judge_first_row(const body *rows, const shape *first, const reading *how,
-                            const shape **header, layout *found)
-{
-    const shape *second = next_row(rows, first);
-    const first_column index = first_column_from(rows, second);
-    const bool has_more = second < rows->end, is_short = first->count + 1 == rows->extent;
-    bool is_alone = has_more; /* in its years */
-    for (const shape *row = second; row < rows->end; row = next_row(rows, row))
-        is_alone &= !row->is_years;
-    const bool over_index = has_more && (index.is_whole || index.is_text) &&
-                            (is_short ? first->is_indented : first->indent == 1);
-    const bool is_quoted = has_more && first->numbers > 0 && first->is_quoted && !second->is_quoted;
-    if (how->header || (over_index && (first->counts || (index.counts && second->first == 0))) ||
-        (is_quoted && !how->no_header)) {
-        *header = first;
-        found->is_short = is_short && has_more && (index.is_whole || index.is_text);
-    } else if (!how->no_header && has_more && fits(rows, first) &&
-               (first->counts || (first->is_years && is_alone) || (over_index && index.is_text))) {
+    const rest below = rest_from(j, first + 1);
+    const bool has_more = first + 1 < j->text.end,
+               has_index = below.start_whole || below.start_text;
+    const bool is_short = has_index && first->count + 1 == j->extent;
+    const bool over_index = is_short ? first->is_indented : has_index && first->indent == 1;
+    if (j->how->header ||
+        (over_index && (first->counts || (below.are_counted && first[1].first == 0))) ||
+        (has_more && first->is_quoted && !first->needs_quotes && !first[1].is_quoted &&
+         !j->how->no_header)) {
+        j->header = first;
+        j->is_short = is_short;
+    } else if (!j->how->no_header && has_more && fits(j, first) &&
+               (first->counts || (first->is_years && !below.has_years) ||
+                (over_index && below.start_text))) {
         return FAIL("line %" PRId64 ": the row may be a point, or numbers that name the columns; "
                     "pass --no-header or --header",
                     first->line);
@@ -165,51 +127,51 @@ static bool judge_first_row(const body *rows, const shape *first, const reading 
     return true;
 }
 
-static bool judge(const body *rows, const reading *how, bool by_commas, layout *found)
+static bool find_header(judge *j, layout *found)
 {
-    const shape *top = is_idle(rows->start) ? next_row(rows, rows->start) : rows->start;
-    const shape *header = find_names(rows, top), *first = top, *above = NULL;
-    for (; first < rows->end && first != header && (header || !may_be_row(rows, first));
-         first = next_row(rows, first))
-        above = first;
-    if (!header && by_commas && !how->decimal && may_be_one_column(rows, above, first))
+    const shape *top = j->text.rows, *first = top;
+    /* Of two lines that could be the header, one that a blank line sets apart is a title. */
+    for (const shape *row = top; !j->header && row < j->text.end && !may_be_row(j, row, true);
+         row++)
+        if (is_header(j, row) && !(is_header(j, row + 1) && row[1].line > row->line + 1))
+            j->header = row;
+    while (!may_be_row(j, first, false))
+        first++;
+    const rest rows = rest_from(j, first);
+    const bool under_name =
+        first > top && first[-1].count == 1 && first[-1].line + 1 == first->line;
+    if (!j->header && j->separator == ',' && !j->how->decimal && rows.are_pairs &&
+        (under_name || rows.has_zero))
         return FAIL("line %" PRId64 ": this may be two columns, or one with decimal commas; pass "
                     "--decimal point or --decimal comma",
                     first->line);
-    if (!header && above)
-        TRY(judge_line_above(rows, above, first, how, &header, found));
-    if (!header)
-        TRY(judge_first_row(rows, first, how, &header, found));
-    for (const shape *row = top; row < (header ? header : first); row = next_row(rows, row))
-        found->title_line = row->line;
-    if (header)
-        first = next_row(rows, header);
-    else if (first > rows->start && first[-1].is_comment && is_header(rows, first - 1) &&
-             first[-1].line + 1 == first->line && rows->extent > 1)
-        header = first - 1; /* as numpy.savetxt writes it */
+    for (const shape *row = top; !j->header && row < first; row++)
+        TRY((row + 1 < first && !row->is_indented) || judge_line_above(j, row, first));
+    TRY(j->header || judge_first_row(j, first));
 
-    found->header_line = header ? header->line : 0;
-    found->is_ruled = header && header + 1 < first && header[1].is_rule;
-    found->after_line = found->title_line > 0 ? found->title_line : how->skip;
+    const shape *header = j->header, *start = header ? header : first, *comment = &j->text.comment;
+    const rest body = rest_from(j, start + (header != NULL));
+    *found = (layout){j->extent,
+                      start > top ? start[-1].line : 0,
+                      header ? header->line : 0,
+                      j->is_short,
+                      body.start_whole,
+                      body.marks};
     /* Rows that disagree with the header are reported against it. */
-    const bool disagrees = header && !found->is_short &&
-                           (header->extent > rows->extent || header->count < rows->extent);
-    found->width = disagrees && header->extent > 0 ? header->extent : rows->extent;
-    found->starts_whole = first_column_from(rows, first).is_whole;
+    if (header && !j->is_short && header->extent > 0 &&
+        (header->extent > j->extent || header->count < j->extent))
+        found->width = header->extent;
+    if (!header && comment->line + 1 == first->line && j->extent > 1 && is_header(j, comment))
+        found->header_line = comment->line; /* as numpy.savetxt writes it */
     return true;
 }
 
 bool find_layout(cutter *cut, const reading *how, layout *found)
 {
-    *found = (layout){0};
-    sample *taken = allocate(1, sizeof *taken);
-    take_sample(cut, how, taken);
-    const body rows = measure_body(taken, cut->separator);
-    const bool ok = rows.count > 0 ? judge(&rows, how, cut->separator == ',', found)
-                                   : FAIL("there is no row of numbers%s",
-                                          taken->count > 0 && rows.end[-1].is_comment
-                                              ? "; pass --hash text if rows start with #"
-                                              : "");
-    free(taken);
-    return ok;
+    judge j = {.how = how};
+    take_sample(cut, how, &j.text);
+    j.separator = cut->separator;
+    measure_rows(&j);
+    const char *hint = j.text.comment.numbers > 0 ? "; pass --hash text if rows start with #" : "";
+    return j.count > 0 ? find_header(&j, found) : FAIL("there is no row of numbers%s", hint);
 }

@@ -5,12 +5,10 @@
 #include "sample.h"
 
 typedef struct layout {
-    int64_t width;
-    int64_t title_line, header_line; /* the title's last; 0 for none */
-    int64_t after_line;              /* the last above the rows, if there is no header */
-    bool is_short;                   /* the header has no cell for the first table_column */
-    bool is_ruled;                   /* it is underlined */
-    bool starts_whole;               /* the first column holds whole numbers */
+    int64_t width, title_line, header_line; /* the title's last line; 0 for none */
+    bool is_short;                          /* the header has no cell for the first column */
+    bool starts_whole;                      /* that column holds whole numbers */
+    spelling marks;                         /* as far as the first rows show them */
 } layout;
 
 /* Sets the cutter's separator too. */

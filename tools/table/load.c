@@ -7,7 +7,9 @@
 #include "pair.h"
 #include "text.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -19,6 +21,28 @@ bool check_reading(const reading *how)
     return !(how->header && how->no_header) || FAIL("--header contradicts --no-header");
 }
 
+/* A spreadsheet's last row, which says Total and holds the sums of the rows above it. */
+static void drop_total(const char *path, table *data)
+{
+    const int64_t last = data->rows - 1;
+    if (last < 2 || !data->labels ||
+        fnmatch("?(grand )@(total?(s)|sum|all)?(:)", data->labels + data->label_starts[last],
+                FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+        return;
+    for (int64_t col = 0; col < data->cols; col++) {
+        double sum = 0, size = 0;
+        for (int64_t row = 0; row < last; row++) {
+            sum += *table_at(data, row, col);
+            size += fabs(*table_at(data, row, col));
+        }
+        if (size > 0 && fabs(sum - *table_at(data, last, col)) <= 0.01 * size) {
+            note("%s: skipped the last row, which holds totals", path);
+            data->rows--;
+            return;
+        }
+    }
+}
+
 static bool read_table(const char *path, column_choice *choice, table *data)
 {
     input file;
@@ -28,10 +52,13 @@ static bool read_table(const char *path, column_choice *choice, table *data)
         (is_npy(file.bytes, file.size)
              ? npy_read(&file, choice, data)
              : check_not_foreign(file.bytes) && text_read(&file, choice, data, &title_line)) &&
-        (data->cols > 0 || FAIL("no column of numbers is left for the coordinates")) &&
+
         (data->rows > 0 ||
-         FAIL("%s", data->dropped ? "every row is incomplete" : "there is no row of numbers"));
+         FAIL("%s", data->dropped ? "every row is incomplete" : "there is no row of numbers")) &&
+        (data->cols > 0 || FAIL("no column of numbers is left for the coordinates"));
     input_close(&file);
+    if (ok)
+        drop_total(path, data);
     if (ok && title_line > 0)
         note("%s: skipped the title, which ends on line %" PRId64, path, title_line);
     return ok || FAIL("%s: %s", path, failure());

@@ -227,10 +227,7 @@ static bool decode_row(const char *items, const description *array, int64_t row,
                         "in, or pass --drop-incomplete",
                         row, col);
     }
-    if (is_complete)
-        table_add_row(data, numbers, cells);
-    else
-        table_drop_row(data);
+    table_add_row(data, is_complete ? numbers : NULL, cells);
     return true;
 }
 

@@ -19,7 +19,7 @@ static size_t copy_digits(const char **at, char **plain, bool is_signed)
 {
     if (is_signed && !skip(at, "+") && (skip(at, "-") || skip(at, "\u2212")))
         *(*plain)++ = '-';
-    const size_t count = strspn(*at, "0123456789");
+    const size_t count = strspn(*at, DIGITS);
     *plain = mempcpy(*plain, *at, count);
     *at += count;
     return count;
@@ -84,12 +84,11 @@ bool is_missing(const char *text)
 bool is_amount(const char *text)
 {
     static const char signs[] = "-$%() \u00a0€£¥";
-    char bare[64];
-    size_t length = (size_t)(stpncpy(bare, text + strspn(text, signs), sizeof bare - 1) - bare);
-    while (length > 0 && strchr(signs, bare[length - 1]))
-        length--;
-    bare[length] = '\0';
-    return is_number(bare);
+    const char *start = text + strspn(text, signs), *unit = start + strspn(start, DIGITS ".,");
+    /* 3rd and 12B are labels, and so are 2 May 2024 and 1.2.3. */
+    const bool may_have_unit = *unit == ' ' || strpbrk(start, ".,");
+    return strpbrk(start, DIGITS) == start && !strpbrk(unit, DIGITS) &&
+           (unit[strspn(unit, signs)] ? may_have_unit && strlen(unit) < 7 : start > text || *unit);
 }
 
 void learn_spelling(const char *text, spelling *known)

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#define DIGITS "0123456789"
+
 typedef struct spelling {
     char decimal; /* '.' or ',', or 0 while that is open */
     bool grouped; /* the other of the two may stand between thousands */
@@ -18,7 +20,7 @@ bool is_number(const char *text);
 /* Nothing, NaN, NA, #DIV/0! and their like: what programs write where a number should be. */
 bool is_missing(const char *text);
 
-/* The likes of $5, 12% and (3.5). */
+/* The likes of $5, 12%, 39.1 mm and (3.5). */
 bool is_amount(const char *text);
 
 /* Adds what `text` shows of the file's spelling, if it can be read in only one way. */

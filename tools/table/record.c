@@ -80,37 +80,48 @@ static bool is_comment(const char *text)
     return length > 0 && (!*word || !is_missing(word)) && text[1] != ',' && text[1] != ';';
 }
 
+/* Under a header or around a table, as in Markdown. */
+static bool is_rule(const char *text, size_t length)
+{
+    return strspn(text, "-=+|:` \t") == length &&
+           (*text == '`' || (length > 3 && memmem(text, length, "---", 3)));
+}
+
+static bool give_up(cutter *cut, const char *fault)
+{
+    cut->row = (record){cut->row.line, "", 0, cut->row.cells, 0, 0, cut->row.is_comment, fault};
+    start_parser(cut);
+    return true;
+}
+
 bool next_record(cutter *cut)
 {
     record *row = &cut->row;
     cut->is_inside = false;
     char *text;
-    for (size_t size = 0, length; next_line(cut->file, &text, &length);) {
-        size_t start = 0;
+    for (size_t size = 0, length, start = 0; next_line(cut->file, &text, &length);) {
+        const size_t indent = strspn(text, " \t"), offset = (size_t)(text - cut->file->bytes);
         if (!cut->is_inside) {
-            const size_t indent = strspn(text, " \t");
-            *row = (record){.line = cut->file->line, .cells = row->cells};
-            row->is_comment = cut->has_comments && is_comment(text + indent);
-            start = row->is_comment ? indent + 1 : 0;
+            if (is_rule(text, length))
+                continue;
+            *row = (record){cut->file->line, .cells = row->cells,
+                            .is_comment = cut->has_comments && is_comment(text + indent)};
             size = cut->used = 0;
+            start = offset;
         }
-        row->text = text;
-        row->length = length;
+        const size_t earlier = cut->file->forgets ? 0 : offset - start;
+        const size_t hash = row->is_comment ? indent + 1 : 0;
+        row->text = text - earlier;
+        row->length = length + earlier;
         reserve(cut, size += length + 1);
         cut->is_inside = true;
-        if (!feed(cut, text + start, length - start) || !feed(cut, "\n", 1) ||
-            (cut->is_inside && row->is_comment)) {
-            row->fault = "a quote is out of place; remove it, or quote the whole cell and double "
-                         "the quotes inside";
-            row->count = row->extent = 0;
-            start_parser(cut);
-            return true;
-        }
+        if (!feed(cut, text + hash, length - hash) || !feed(cut, "\n", 1) ||
+            (cut->is_inside && row->is_comment))
+            return give_up(cut, "a quote is out of place; remove it, or quote the whole cell and "
+                                "double the quotes inside");
         /* A quoted empty cell is a missing value, where bare separators are a blank row. */
         if (!cut->is_inside && (row->extent > 0 || memchr(text, '"', length)))
             return true;
     }
-    *row = (record){row->line, "", .cells = row->cells,
-                    .fault = "a quote is never closed; close or remove it"};
-    return cut->is_inside;
+    return cut->is_inside && give_up(cut, "a quote is never closed; close or remove it");
 }

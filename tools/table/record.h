@@ -7,9 +7,9 @@
 #include <csv.h>
 
 typedef struct record {
-    int64_t line;     /* where it starts */
-    const char *text; /* its last line as it stands, up to `length` */
-    size_t length;
+    int64_t line;          /* where it starts */
+    const char *text;      /* as it stands; only its last line, if the input forgets */
+    size_t length;         /* of that */
     char **cells;          /* without quotes and padding */
     int64_t count, extent; /* of cells, and up to the last that is not empty */
     bool is_comment;       /* cut after its # */
@@ -31,7 +31,7 @@ typedef struct cutter {
 void cutter_restart(cutter *cut, int64_t skipped);
 void cutter_free(cutter *cut);
 
-/* Moves `row` to the next record that is not blank. False at the end. */
+/* Moves `row` to the next record that is not blank or a rule. False at the end. */
 bool next_record(cutter *cut);
 
 #endif

@@ -2,29 +2,25 @@
 #ifndef TOOLS_SAMPLE_H
 #define TOOLS_SAMPLE_H
 
+#include "number.h"
 #include "reading.h"
 #include "record.h"
-
-enum {
-    SAMPLE_SIZE = 1000
-};
 
 typedef struct shape {
     int64_t line, count, extent;
     int64_t indent, filled, numbers, missing, numeric; /* cells; a numeric one starts as a number */
+    int64_t digits;                                    /* in its numbers */
     double first;                                      /* NaN unless a plain whole number */
-    bool starts_with_number, is_comment, is_rule, is_indented;
-    bool is_quoted, is_prose; /* every cell, without need; with a space after the separator */
+    spelling marks;
+    bool starts_with_number, is_indented, needs_quotes; /* around a number */
+    bool is_quoted, is_prose; /* its first cell and last number; a space follows a separator */
     bool counts, is_years;    /* its numbers run 0, 1, 2 …; they rise within 1800 to 2200 */
     bool is_pair, has_zero;   /* like 1,5; like 1,05 */
 } shape;
 
 typedef struct sample {
-    shape rows[SAMPLE_SIZE]; /* of a run of comments, only the last */
-    int count;
-    int64_t digits;                /* in numbers, in rows of several cells */
-    int with_numbers, all_numbers; /* such rows */
-    int64_t lone_digits;           /* in rows of one number */
+    shape rows[1000], *end; /* without comments */
+    shape comment;          /* the last above any number */
 } sample;
 
 /* Finds the separator, sets it in the cutter, and takes the sample with it. */

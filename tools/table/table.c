@@ -40,6 +40,14 @@ void table_free(table *data)
     *data = (table){0};
 }
 
+void table_name_columns(table *data, int64_t first, char *const *names, int64_t count)
+{
+    for (int64_t col = first; col < data->width && col < first + count; col++) {
+        free(data->columns[col].name);
+        data->columns[col].name = or_exit(strdup(names[col - first]));
+    }
+}
+
 void table_number_coordinates(table *data)
 {
     data->cols = 0;
@@ -58,9 +66,22 @@ static void add_label(table *data, const char *text)
     data->labels_size += size;
 }
 
+static void drop_row(table *data)
+{
+    data->dropped = grow(data->dropped, data->dropped_count, sizeof *data->dropped);
+    data->dropped[data->dropped_count] = data->rows + data->dropped_count;
+    data->dropped_count++;
+}
+
 void table_add_row(table *data, const double *numbers, char *const *cells)
 {
+    if (!numbers) {
+        drop_row(data);
+        return;
+    }
     const int64_t row = data->rows++;
+    if (row == 0)
+        table_number_coordinates(data);
     data->values = grow(data->values, row, (size_t)(data->cols ? data->cols : 1) * sizeof(double));
     if (data->cols < data->width) {
         data->label_starts = grow(data->label_starts, row, sizeof *data->label_starts);
@@ -82,13 +103,6 @@ void table_add_row(table *data, const double *numbers, char *const *cells)
     }
 }
 
-void table_drop_row(table *data)
-{
-    data->dropped = grow(data->dropped, data->dropped_count, sizeof *data->dropped);
-    data->dropped[data->dropped_count] = data->rows + data->dropped_count;
-    data->dropped_count++;
-}
-
 void table_drop_all(table *data)
 {
     if (data->rows == 0)
@@ -97,7 +111,7 @@ void table_drop_all(table *data)
     data->rows = data->dropped_count = 0;
     data->labels_size = 0;
     while (data->dropped_count < count)
-        table_drop_row(data);
+        drop_row(data);
 }
 
 void table_widen(table *data)

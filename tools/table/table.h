@@ -6,7 +6,8 @@
 #include <stdbool.h>
 
 typedef enum column_role {
-    COLUMN_OPEN, /* no cell so far was a number or text */
+    COLUMN_OPEN,    /* no cell so far was a number or text */
+    COLUMN_AMOUNTS, /* the likes of $5, which are refused unless text follows */
     COLUMN_TEXT,
     COLUMN_INDEX,
     COLUMN_IGNORED,
@@ -47,14 +48,17 @@ typedef struct table {
 table table_create(int64_t rows, int64_t cols, char *const *names);
 void table_free(table *data);
 
-/* Numbers the coordinates in the file's order, after a change of roles. */
+/* Copies as many of the `count` names as there are columns from `first` on. */
+void table_name_columns(table *data, int64_t first, char *const *names, int64_t count);
+
+/* Numbers the coordinates in the file's order. Adding the first row does so too. */
 void table_number_coordinates(table *data);
 
-/* Each array has an entry for each of the file's columns. Labels come from `cells`. */
+/* Each array has an entry for each of the file's columns. Labels come from `cells`. Without
+ * `numbers`, the row is counted as dropped. */
 void table_add_row(table *data, const double *numbers, char *const *cells);
 
-/* Counts the next row of the file as dropped, or all the rows so far. */
-void table_drop_row(table *data);
+/* Counts all the rows so far as dropped, so that roles may change. */
 void table_drop_all(table *data);
 
 /* Turns `singles` into `values`. */

@@ -4,9 +4,7 @@
 #include "decimal.h"
 #include "layout.h"
 #include "message.h"
-#include "number.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -21,92 +19,74 @@ typedef struct text_reader {
     cutter cut;
     const reading *how;
     layout where;
-    spelling marks;
     table *data;
     stray *strays;
     double *numbers;
-    int64_t first_line, hash_line; /* of the first row; of a comment that could be a row */
+    int64_t first_line; /* of the rows */
 } text_reader;
 
-static bool refuse(const text_reader *reader, int64_t line, int64_t col, const char *cell,
+static bool refuse(const text_reader *r, int64_t line, int64_t col, const char *cell,
                    const char *fault)
 {
-    char hint[160] = "";
-    if (line == reader->first_line)
-        snprintf(hint, sizeof hint, ". If this line names the columns, pass %s%.0" PRId64,
-                 reader->where.header_line ? "--skip " : "--header",
-                 reader->where.header_line ? line - 1 : 0);
-    return FAIL("line %" PRId64 ", column %" PRId64 ": %s%.60s%s %s%s", line, col + 1,
-                *cell ? "\"" : "the cell", cell, *cell ? "\"" : "", fault, hint);
+    char hint[96] = "";
+    if (!fault)
+        fault = !*cell             ? "is empty; fill it in, or pass --drop-incomplete"
+                : is_missing(cell) ? "is not a finite number; fill it in, or pass --drop-incomplete"
+                : is_amount(cell)  ? "has a sign or unit; remove that, or --ignore the column"
+                                   : "is text among numbers; correct it, or --ignore the column";
+    if (line == r->first_line && !r->where.header_line)
+        stpcpy(hint, ". If this line names the columns, pass --header");
+    else if (line == r->first_line && !is_missing(cell) && !is_number(cell))
+        sprintf(hint, ". If this line names the columns, pass --skip %" PRId64, line - 1);
+    return FAIL("line %" PRId64 ", column %" PRId64 ": \"%.60s\" %s%s", line, col + 1, cell, fault,
+                hint);
 }
 
-static bool refuse_word(const text_reader *reader, int64_t line, int64_t col, const char *cell)
+static bool read_spelled(text_reader *r, int64_t col, const char *cell)
 {
-    return refuse(
-        reader, line, col, cell,
-        !*cell             ? "is empty; fill it in, or pass --drop-incomplete"
-        : is_missing(cell) ? "is not a finite number; fill it in, or pass --drop-incomplete"
-        : is_amount(cell)  ? "is not a plain number; remove its sign or unit, or pass "
-                             "--ignore to keep the column as labels"
-                           : "is text in a column of numbers; correct it, or pass --ignore "
-                             "to keep the column as labels");
-}
-
-static bool read_spelled(text_reader *reader, int64_t col, const char *cell)
-{
-    spelling *marks = &reader->marks;
-    const char usual = reader->cut.separator == ';' ? ',' : '.';
+    spelling *marks = &r->where.marks;
+    const char usual = r->cut.separator == ';' ? ',' : '.';
     learn_spelling(cell, marks);
     if (!marks->decimal && strchr(cell, usual))
         marks->decimal = usual;
     const char *fault =
-        read_number(cell, *marks, &reader->numbers[col])
-            ? (isfinite(reader->numbers[col]) ? NULL : "is too large for a double; rescale it")
+        read_number(cell, *marks, &r->numbers[col])
+            ? (isfinite(r->numbers[col]) ? NULL : "is too large for a double; rescale the column")
         : !marks->decimal || read_number(cell, (spelling){marks->decimal, true}, NULL)
             ? "may have decimals or thousands; pass --decimal point or --decimal comma"
             : "has another decimal mark than the cells before it; use one mark throughout";
-    return !fault || refuse(reader, reader->cut.row.line, col, cell, fault);
-}
-
-/* A column's first number makes it a coordinate, and so every earlier row incomplete. */
-static bool make_coordinate(text_reader *reader, int64_t col)
-{
-    const stray *first = &reader->strays[col];
-    table_column *found = &reader->data->columns[col];
-    if (first->line > 0 && (found->role == COLUMN_TEXT || !reader->how->drop_incomplete))
-        return refuse_word(reader, first->line, col, first->text);
-    found->role = COLUMN_COORDINATE;
-    table_drop_all(reader->data);
-    return true;
+    return !fault || refuse(r, r->cut.row.line, col, cell, fault);
 }
 
 /* Leaves NaN for a missing number that may be dropped. */
-static bool read_cell(text_reader *reader, int64_t col, const char *cell)
+static bool read_cell(text_reader *r, int64_t col, const char *cell)
 {
-    table_column *found = &reader->data->columns[col];
-    const int64_t line = reader->cut.row.line;
-    const bool wants_number = found->role >= COLUMN_WEIGHT;
-    if (is_number(cell))
-        return (wants_number || make_coordinate(reader, col)) && read_spelled(reader, col, cell);
-    if (found->role == COLUMN_TEXT)
-        return true;
-    const bool is_gap = is_missing(cell);
-    if (wants_number || (!is_gap && is_amount(cell))) {
-        reader->numbers[col] = NAN;
-        return (is_gap && reader->how->drop_incomplete) || refuse_word(reader, line, col, cell);
+    column_role *role = &r->data->columns[col].role;
+    stray *first = &r->strays[col];
+    const bool is_numeric = is_number(cell);
+    if (is_numeric && *role < COLUMN_WEIGHT) {
+        if (first->line > 0 && (*role != COLUMN_OPEN || !r->how->drop_incomplete))
+            return refuse(r, first->line, col, first->text, NULL);
+        *role = COLUMN_COORDINATE;
+        table_drop_all(r->data); /* as each row so far lacked it */
     }
-    stray *first = &reader->strays[col];
-    if (first->line == 0 || !is_gap) {
-        first->line = line;
+    if (is_numeric || *role == COLUMN_TEXT)
+        return !is_numeric || read_spelled(r, col, cell);
+    if (*role >= COLUMN_WEIGHT) {
+        r->numbers[col] = NAN;
+        return (is_missing(cell) && r->how->drop_incomplete) ||
+               refuse(r, r->cut.row.line, col, cell, NULL);
+    }
+    if (first->line == 0 || (*role == COLUMN_OPEN && !is_missing(cell))) {
+        first->line = r->cut.row.line;
         *stpncpy(first->text, cell, sizeof first->text - 1) = '\0';
     }
-    found->role = is_gap ? COLUMN_OPEN : COLUMN_TEXT;
+    *role = is_missing(cell) ? *role : is_amount(cell) ? COLUMN_AMOUNTS : COLUMN_TEXT;
     return true;
 }
 
-static bool read_row(text_reader *reader, const record *row)
+static bool read_row(text_reader *r, const record *row, table *data)
 {
-    table *data = reader->data;
     if (row->fault)
         return FAIL("line %" PRId64 ": %s", row->line, row->fault);
     if (row->count < data->width || row->extent > data->width)
@@ -114,102 +94,69 @@ static bool read_row(text_reader *reader, const record *row)
                     "every row the same number, or skip lines with # or --skip",
                     row->line, row->count, row->count == 1 ? "" : "s",
                     data->has_header ? "the header has" : "others have", data->width);
-    bool is_complete = true, has_new_role = false;
+    bool is_complete = true;
     for (int64_t col = 0; col < data->width; col++) {
         const column_role role = data->columns[col].role;
-        const char mark = reader->marks.decimal ? reader->marks.decimal : '\n';
-        if (role >= COLUMN_WEIGHT ? read_decimal(row->cells[col], mark, &reader->numbers[col])
-                                  : role >= COLUMN_INDEX)
-            continue;
-        TRY(read_cell(reader, col, row->cells[col]));
-        is_complete &= !isnan(reader->numbers[col]);
-        has_new_role |= data->columns[col].role != role;
+        if (role < COLUMN_WEIGHT
+                ? role < COLUMN_INDEX
+                : !read_decimal(row->cells[col], r->where.marks.decimal, &r->numbers[col]))
+            TRY(read_cell(r, col, row->cells[col]));
+        is_complete &= !isnan(r->numbers[col]);
     }
-    if (has_new_role)
-        table_number_coordinates(data);
-    if (is_complete)
-        table_add_row(data, reader->numbers, row->cells);
-    else
-        table_drop_row(data);
+    table_add_row(data, is_complete ? r->numbers : NULL, row->cells);
     return true;
 }
 
-static void read_header(text_reader *reader)
+static bool read_rows(text_reader *r, const record *row, table *data)
 {
-    table *data = reader->data;
-    const record *row = &reader->cut.row;
-    *data = table_create(0, reader->where.width, NULL);
-    if (reader->where.header_line == 0)
-        return;
-    cutter_restart(&reader->cut, reader->where.header_line - 1);
-    data->has_header = next_record(&reader->cut);
-    data->header_is_comment = row->is_comment;
-    reader->where.after_line = reader->cut.file->line + reader->where.is_ruled;
-    for (int64_t i = 0, col = reader->where.is_short; i < row->count && col < data->width; i++) {
-        free(data->columns[col].name);
-        data->columns[col++].name = or_exit(strdup(row->cells[i]));
+    int64_t hash_line = 0; /* of a comment that could be a row */
+    r->cut.file->forgets = true;
+    while (next_record(&r->cut)) {
+        r->first_line = r->first_line || row->is_comment ? r->first_line : row->line;
+        TRY(row->is_comment || read_row(r, row, data));
+        for (int64_t col = 1; row->is_comment && !hash_line && col < row->count; col++)
+            if (row->count == data->width && row->text[1] != ' ' && is_number(row->cells[col]))
+                hash_line = row->line;
     }
+    for (int64_t col = 0; col < data->width; col++)
+        if (data->columns[col].role == COLUMN_AMOUNTS)
+            return refuse(r, r->strays[col].line, col, r->strays[col].text, NULL);
+    return !hash_line || r->how->hash || data->columns[0].role >= COLUMN_WEIGHT ||
+           FAIL("line %" PRId64 ": this may be a comment, or a row whose label starts with #; pass "
+                "--hash comment or --hash text",
+                hash_line);
 }
 
-/* A later cell may show what an early 1,234 means. */
-static void look_ahead_for_marks(text_reader *reader)
+/* Leaves the cutter above the rows. */
+static void read_header(text_reader *r, const record *row, table *data)
 {
-    const record *row = &reader->cut.row;
-    const size_t sampled = reader->cut.file->size;
-    cutter_restart(&reader->cut, reader->where.after_line);
-    for (int i = 0;
-         i < SAMPLE_SIZE && reader->cut.file->next < sampled && next_record(&reader->cut); i++)
-        for (int64_t col = 0; !row->is_comment && col < row->count && col < reader->data->width;
-             col++)
-            if (reader->data->columns[col].role != COLUMN_INDEX &&
-                reader->data->columns[col].role != COLUMN_IGNORED)
-                learn_spelling(row->cells[col], &reader->marks);
-    reader->marks.grouped |= reader->how->decimal != 0;
-    if (!reader->marks.decimal && reader->how->decimal)
-        reader->marks.decimal = reader->how->decimal == DECIMAL_POINT ? '.' : ',';
-}
-
-static bool read_rows(text_reader *reader)
-{
-    const record *row = &reader->cut.row;
-    cutter_restart(&reader->cut, reader->where.after_line);
-    reader->cut.file->forgets = true;
-    while (next_record(&reader->cut)) {
-        if (!row->is_comment) {
-            reader->first_line = reader->first_line ? reader->first_line : row->line;
-            TRY(read_row(reader, row));
-        } else if (!reader->hash_line && row->count == reader->data->width &&
-                   !isblank((unsigned char)row->text[1])) {
-            for (int64_t col = 1; col < row->count; col++)
-                reader->hash_line = is_number(row->cells[col]) ? row->line : reader->hash_line;
-        }
-    }
-    const column_role first = reader->data->columns[0].role;
-    if (reader->hash_line && !reader->how->hash && first < COLUMN_WEIGHT)
-        return FAIL("line %" PRId64 ": this may be a comment, or a row whose label starts with #; "
-                    "pass --hash comment or --hash text",
-                    reader->hash_line);
-    return true;
+    const int64_t above = r->where.header_line ? r->where.header_line - 1 : r->where.title_line;
+    *data = table_create(0, r->where.width, NULL);
+    cutter_restart(&r->cut, above > r->how->skip ? above : r->how->skip);
+    data->has_header = r->where.header_line && next_record(&r->cut);
+    data->header_is_comment = data->has_header && row->is_comment;
+    if (data->has_header)
+        table_name_columns(data, r->where.is_short, row->cells, row->count);
 }
 
 bool text_read(input *file, column_choice *choice, table *data, int64_t *title_line)
 {
-    text_reader reader = {
-        {file, .has_comments = choice->how->hash != HASH_TEXT}, choice->how, .data = data};
-    bool ok = find_layout(&reader.cut, reader.how, &reader.where);
+    const reading *how = choice->how;
+    text_reader r = {{file, .has_comments = how->hash != HASH_TEXT}, how, .data = data};
+    bool ok = find_layout(&r.cut, how, &r.where);
     if (ok) {
-        read_header(&reader);
-        reader.strays = allocate(data->width, sizeof *reader.strays);
-        reader.numbers = allocate(data->width, sizeof *reader.numbers);
-        ok = choose_columns(choice, COLUMN_OPEN, reader.where.starts_whole, data);
+        if (!r.where.marks.decimal && how->decimal)
+            r.where.marks.decimal = how->decimal == DECIMAL_POINT ? '.' : ',';
+        r.where.marks.grouped |= how->decimal != 0;
+        read_header(&r, &r.cut.row, data);
+        r.strays = allocate(data->width, sizeof *r.strays);
+        r.numbers = allocate(data->width, sizeof *r.numbers);
+        ok = choose_columns(choice, COLUMN_OPEN, r.where.starts_whole, data) &&
+             read_rows(&r, &r.cut.row, data);
     }
-    if (ok) {
-        look_ahead_for_marks(&reader);
-        ok = read_rows(&reader);
-    }
-    *title_line = reader.where.title_line;
-    free(reader.strays);
-    free(reader.numbers);
-    cutter_free(&reader.cut);
+    *title_line = r.where.title_line;
+    free(r.strays);
+    free(r.numbers);
+    cutter_free(&r.cut);
     return file->fault ? FAIL("%s", file->fault) : ok;
 }
