@@ -6,22 +6,24 @@ from ._context import Context
 from ._discrepancy import Discrepancy, drmmd, mmd
 from ._norm import Norm
 from ._objective import Call, Kernel, Objective
-from ._particles import Particles, median_bandwidth
+from ._particles import Particles, median_bandwidth, principal_components
 from ._stepper import Report, Stepper
 
 __version__ = _core.version_string()
 
+# In the order of the reference.
 __all__ = [
-    "Call",
-    "Context",
-    "Discrepancy",
-    "Kernel",
-    "Norm",
-    "Objective",
-    "Particles",
-    "Report",
-    "Stepper",
-    "drmmd",
-    "median_bandwidth",
     "mmd",
+    "drmmd",
+    "Discrepancy",
+    "median_bandwidth",
+    "principal_components",
+    "Particles",
+    "Kernel",
+    "Objective",
+    "Call",
+    "Norm",
+    "Stepper",
+    "Report",
+    "Context",
 ]

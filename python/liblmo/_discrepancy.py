@@ -11,7 +11,7 @@ from . import _core
 from ._context import Context, for_call
 from ._frames import read_pair
 from ._particles import borrow, read_weights
-from ._plot import Columns, Picture, some_rows
+from ._plot import Columns, Picture
 from ._progress import Progress
 from ._result import Result
 
@@ -37,22 +37,16 @@ class Discrepancy(Result):
     def __float__(self) -> float:
         return self.value
 
-    def plot(self, axes: "Axes | None" = None, columns: Columns = (0, 1)) -> "Axes":
-        """Draws two columns of both clouds, with arrows that lead `x` downhill."""
-        points = self.gradient
-        if points is None and self._backdrop:
-            points = self._backdrop["x"]
-        if points is None or not self._backdrop:
+    def plot(self, axes: "Axes | None" = None, columns: Columns = None) -> "Axes":
+        """Draws both clouds, in two `columns` or principal components, with arrows that lead `x`
+        downhill."""
+        if not self._backdrop:
             raise ValueError("a pickled discrepancy does not hold its clouds, so it has no picture")
-        picture = Picture.of(points, axes, columns)
-        picture.cloud("y", self._backdrop["y"], "0.75")
-        picture.cloud("x", self._backdrop["x"], "C0")
-        if self.gradient is not None and len(picture.pair) == 2:
-            rows = some_rows(len(points), 200)
-            tails, slopes = self._backdrop["x"][rows], picture.table.values[rows]
-            if slopes[:, picture.pair].any():
-                arrows = (*tails[:, picture.pair].T, *-slopes[:, picture.pair].T)
-                picture.axes.quiver(*arrows, angles="xy", color="C0", width=0.002)
+        x = self._backdrop["x"]
+        table = x if self.gradient is None else self.gradient
+        picture = Picture.start(table, self._backdrop, axes, columns)
+        if self.gradient is not None:
+            picture.arrows(x, -picture.values)
         return picture.finish(f"Discrepancy {self.value:.3g}")
 
 
@@ -188,5 +182,5 @@ def _measure(
         is_even = x_weights is None
         field *= 2 / len(field) if is_even else 2 * read_weights(cloud, values.dtype)[:, None]
         gradient = first.with_index(field)
-    backdrop = {"x": values, "y": second.values}
+    backdrop = {"y": second.values, "x": values}
     return Discrepancy(2 * half, gradient, kernel, bandwidth, first.labels, _backdrop=backdrop)

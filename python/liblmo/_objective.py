@@ -238,7 +238,7 @@ class Objective:
         _core.objective_set_ridge(self._handle, ridge)
 
     def set_minibatch(self, rows: int) -> None:
-        """Makes each step of a run use so many random rows of the data. 0 uses all."""
+        """Makes each step of a run use so many random rows of the data or target. 0 uses all."""
         _core.objective_set_minibatch(self._handle, rows)
 
     def _cloud(self, particles: Particles | ArrayLike) -> Particles:

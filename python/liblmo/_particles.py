@@ -120,3 +120,23 @@ def median_bandwidth(
         return _core.median_bandwidth(borrow(context, read_table(x, "x")), None, seed)
     first, second = read_pair(x, "x", y, "y")
     return _core.median_bandwidth(borrow(context, first), borrow(context, second), seed)
+
+
+def principal_components(
+    cloud: ArrayLike,
+    count: int = 2,
+    points: ArrayLike | None = None,
+    scales: ArrayLike | None = None,
+    *,
+    context: Context | None = None,
+) -> Array:
+    """Coordinates along the `count` widest axes of `cloud`, which wild rows do not sway.
+
+    :param points: the rows to project; by default, the cloud's own.
+    :param scales: one for each column, by which it is first divided.
+    """
+    first, second = read_pair(cloud, "cloud", cloud if points is None else points, "points")
+    row = None if scales is None else as_array(scales, "scales").reshape(1, -1)
+    out = np.empty((len(second.values), count), second.values.dtype)
+    _core.principal_components(borrow(for_call(context), first), row, second.values, out)
+    return out

@@ -1,5 +1,6 @@
 """Drawing clouds of points, with matplotlib."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -7,13 +8,14 @@ import numpy as np
 
 from ._arrays import Array
 from ._frames import Table, read_table
+from ._particles import principal_components
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_POINTS = 3000
 Backdrop = dict[str, Array]  # the inputs of a call, by name
-Columns = tuple[int | str, int | str]
+Columns = tuple[int | str, int | str] | None
 
 
 def some_rows(count: int, most: int = MOST_POINTS) -> Any:
@@ -26,53 +28,73 @@ def backdrop_of(*tables: Table) -> Backdrop:
     return {each.name: np.array(each.values[some_rows(len(each.values))]) for each in tables}
 
 
+def _new_axes() -> "Axes":
+    try:
+        from matplotlib import pyplot
+    except ImportError as error:
+        raise ImportError("plot() needs matplotlib: pip install matplotlib") from error
+    return pyplot.subplots(layout="constrained")[1]
+
+
 @dataclass
 class Picture:
-    """Two columns of several clouds, as a scatter plot; or the only one, as histograms."""
+    """Several clouds as a scatter plot, or as histograms if they have one column."""
 
     axes: "Axes"
-    table: Table
-    pair: list[int]
+    values: Array  # the numbers of the table that it was started from
+    project: Callable[[Array], Array]
 
     @classmethod
-    def of(cls, points: Any, axes: "Axes | None", columns: Columns) -> "Picture":
-        """Starts a picture whose columns are those of `points`."""
-        if axes is None:
-            try:
-                from matplotlib import pyplot
-            except ImportError as error:
-                raise ImportError("plot() needs matplotlib: pip install matplotlib") from error
-            axes = pyplot.subplots(layout="constrained")[1]
-        table = read_table(points, "points")
+    def start(
+        cls,
+        table: Any,
+        backdrop: Backdrop | None,
+        axes: "Axes | None",
+        columns: Columns,
+        scales: Array | None = None,
+    ) -> "Picture":
+        """Draws the backdrop, in two columns of `table`, or else in two principal components."""
+        table, backdrop = read_table(table, "points"), backdrop or {}
         names = table.columns or [f"column {k}" for k in range(table.values.shape[1])]
-        for column in columns:
+        for column in columns or ():
             if isinstance(column, str) and column not in names:
                 raise ValueError(f"there is no column of numbers named {column!r}")
-        pair = [names.index(each) if isinstance(each, str) else each for each in columns]
+        pair = [names.index(each) if isinstance(each, str) else each for each in columns or (0, 1)]
         pair = pair if len(names) > 1 else [0]
+        self = cls(axes or _new_axes(), table.values, lambda points: points[:, pair])
         labels = [str(names[k]) for k in pair] + ["density"]
-        axes.set_xlabel(labels[0], parse_math=False)
-        axes.set_ylabel(labels[1], parse_math=False)
-        return cls(axes, table, pair)
+        if columns is None and len(names) > 2:
+            cloud = np.concatenate(list(backdrop.values())) if backdrop else table.values
+            self.project = lambda points: principal_components(cloud, 2, points, scales)
+            labels = ["principal component 1", "principal component 2"]
+        self.axes.set_xlabel(labels[0], parse_math=False)
+        self.axes.set_ylabel(labels[1], parse_math=False)
+        for (name, points), colour in zip(backdrop.items(), ("0.75", "C1"), strict=False):
+            self.cloud(name, points, colour)
+        return self
 
     def cloud(
         self, label: str, points: Array, colour: str, size: float = 6, weights: Array | None = None
     ) -> None:
-        if len(self.pair) == 1:
+        if points.shape[1] == 1:
             style: dict[str, Any] = {"density": True, "color": colour, "alpha": 0.6}
             self.axes.hist(points[:, 0], 30, weights=weights, label=label, **style)
             return
         rows = some_rows(len(points))
         sizes = size if weights is None else size * len(weights) * weights[rows]
-        x, y = points[rows][:, self.pair].T
+        x, y = self.project(points[rows]).T
         self.axes.scatter(x, y, sizes, colour, label=label, linewidths=0)
 
-    def backdrop(self, clouds: Backdrop | None) -> None:
-        for (name, points), colour in zip((clouds or {}).items(), ("0.75", "C1"), strict=False):
-            self.cloud(name, points, colour)
+    def arrows(self, points: Array, vectors: Array) -> None:
+        """To a scale that makes them easy to see."""
+        rows = some_rows(len(points), 200)
+        tails, shifts = points[rows].astype(float), vectors[rows].astype(float)
+        if points.shape[1] > 1 and shifts.any():
+            starts = self.project(tails)
+            ends = self.project(tails + shifts * (np.ptp(tails) / np.abs(shifts).max()))
+            self.axes.quiver(*starts.T, *(ends - starts).T, angles="xy", color="C0", width=0.002)
 
     def finish(self, title: str) -> "Axes":
         self.axes.set_title(title)
-        if self.axes.get_legend_handles_labels()[0]:
-            self.axes.legend()
+        self.axes.legend()
         return self.axes

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
@@ -104,6 +105,19 @@ class Stepper:
         """Why the last run ended: ``"steps_done"``, ``"stopped"`` by the monitor, ``"converged"``,
         ``"stalled"``, or ``"none"`` after a failure."""
         return _core.stepper_outcome(self._handle)
+
+    def set_norm(self, norm: Norm, tau: int) -> None:
+        """Replaces the norm by a copy of `norm`, and sets τ."""
+        _core.stepper_set_norm(self._handle, norm._handle, tau)
+
+    def set_bounds(self, lower: ArrayLike | None = None, upper: ArrayLike | None = None) -> None:
+        """Keeps the particles within bounds. Each is a number, or has one for each coordinate."""
+        shape, dtype = (1, self.particles.dimension), self.particles.dtype
+        least, most = (
+            None if each is None else np.broadcast_to(np.asarray(each, dtype), shape)
+            for each in (lower, upper)
+        )
+        _core.stepper_set_bounds(self._handle, least, most)
 
     def set_step_size(self, step_size: float) -> None:
         """Sets η. With a schedule it is the value at step 0."""

@@ -1,5 +1,6 @@
 """What the Python package costs over C, and the package as a PyTorch loss and optimiser."""
 
+import os
 import subprocess
 from functools import partial
 
@@ -13,9 +14,11 @@ from report import BUILD, Row, check_agreement, race_peers
 
 def from_c(clouds):
     """The least time of one call, and the value."""
-    command = [BUILD / "tests/python/mmd_from_c", *map(str, clouds.shape[1:]), "0.05"]
-    run = subprocess.run(command, input=clouds.tobytes(), stdout=subprocess.PIPE, check=True)
-    seconds, half = np.frombuffer(run.stdout)[:2]
+    command = [BUILD / "tests/python/mmd_from_c", *map(str, clouds.shape[1:]), "0.5"]
+    # A new process would return its heap to the system after each call, which this one does not.
+    heap = {"MALLOC_TRIM_THRESHOLD_": str(2**26), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
+    output = subprocess.check_output(command, input=clouds.tobytes(), env=os.environ | heap)
+    seconds, half = np.frombuffer(output)[:2]
     return seconds, 2 * half
 
 
@@ -24,7 +27,7 @@ def call_rows(_context):
         clouds = np.random.default_rng(0).normal(size=(2, count, 3))
         ours = partial(liblmo.mmd, *clouds)
         assert ours().value == from_c(clouds)[1]
-        turns = [(race([ours], rounds=1)[0], from_c(clouds)[0]) for _ in range(10)]
+        turns = [(race([ours])[0], from_c(clouds)[0]) for _ in range(3)]
         seconds, in_c = np.min(turns, axis=0)
         required = in_c / (in_c + 30e-6) if count == 10 else 1 / 1.1
         work, note = (

@@ -21,7 +21,7 @@ def undocumented(folder):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        settings = f'@INCLUDE = docs/Doxyfile\nOUTPUT_DIRECTORY = "{folder}"\nGENERATE_XML = YES\n'
+        settings = f'@INCLUDE = docs/Doxyfile\nOUTPUT_DIRECTORY = "{folder}"\n'
         subprocess.run(["doxygen", "-"], input=settings, text=True, cwd=ROOT, check=True)
         xml = Path(folder) / "xml"
         assert "lmo_stepper_run" in (xml / "stepper_8h.xml").read_text()

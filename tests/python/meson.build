@@ -2,8 +2,6 @@ if not has_python
   subdir_done()
 endif
 
-python_environment = {'PYTHONPATH': python_path, 'PYTHONDONTWRITEBYTECODE': '1'}
-
 # One call of liblmo.mmd as a C program makes it, for its bits here and its time in the benchmark.
 mmd_from_c = executable('mmd_from_c', 'mmd_from_c.c', dependencies: lmo_dep)
 
@@ -26,6 +24,16 @@ test(
     meson.project_source_root() / 'python/binding',
   ],
   depends: package,
+  suite: 'python',
+  timeout: 600,
+)
+
+test(
+  'site',
+  interpreter,
+  args: site_arguments,
+  depends: package,
+  env: python_environment,
   suite: 'python',
   timeout: 600,
 )

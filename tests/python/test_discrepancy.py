@@ -74,6 +74,12 @@ def test_a_result_prints_plots_and_pickles_without_its_inputs(clouds):
     assert_array_equal(pickle.loads(saved).gradient, result.gradient)
 
 
+def test_many_columns_are_drawn_along_their_widest_axes(random):
+    x = random.normal(size=(500, 4)) * [1, 1, 30, 5]
+    drawn = liblmo.mmd(x, x + 0.1).plot().collections[1].get_offsets()
+    assert abs(np.corrcoef(drawn.T, x[:, 2:].T).diagonal(2)).min() > 0.99
+
+
 @pytest.mark.parametrize(
     ("settings", "error", "words"),
     [

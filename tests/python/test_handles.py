@@ -110,6 +110,14 @@ def test_the_update_rule():
     assert stepper.particles.positions[0, 0] == approx(x)
 
 
+def test_bounds_and_a_change_of_norm():
+    stepper = descent(np.float32([[4, 4]]))
+    stepper.set_norm(Norm.lp(math.inf), 0)
+    stepper.set_bounds([3.75, -np.inf], 5)
+    stepper.run(Objective.callback(bowl), 2)
+    assert_array_equal(stepper.particles.positions, [[3.75, 3]])
+
+
 def test_monitors_and_stopping_rules():
     stepper, reports = descent([[4.0]]), []
     stepper.set_monitor(lambda report: reports.append(report) or report.step == 2)

@@ -1,5 +1,7 @@
 """The discrepancies, as functions that autograd can differentiate once."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 

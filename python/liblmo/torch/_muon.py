@@ -1,5 +1,7 @@
 """Muon (Jordan et al., 2024), with the arguments of torch.optim.Muon."""
 
+from __future__ import annotations
+
 import math
 
 from torch import Tensor

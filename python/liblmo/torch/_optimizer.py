@@ -1,7 +1,8 @@
 """The stepper as a PyTorch optimiser, with one stepper for each parameter."""
 
+from __future__ import annotations
+
 import math
-import sys
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -76,8 +77,7 @@ class Descent:
 
     def _configure(self) -> None:
         stepper, settings = self.stepper, self.settings
-        # Schedulers reach 0, where the momentum still moves on. The stepper needs η > 0.
-        stepper.set_step_size(settings.step_size or sys.float_info.min)
+        stepper.set_step_size(settings.step_size)
         stepper.set_momentum(settings.momentum)
         stepper.set_nesterov(settings.nesterov and settings.momentum > 0)
         stepper.set_weight_decay(settings.weight_decay)

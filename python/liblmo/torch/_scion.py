@@ -1,5 +1,7 @@
 """Scion (Pethick et al., 2025), with the arguments of its authors' optimiser."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from dataclasses import replace
