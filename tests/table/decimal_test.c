@@ -16,9 +16,12 @@ static uint64_t next_bits(uint64_t *state)
 
 static void require_as_strtod(const char *text)
 {
-    double value;
+    char line[128]; /* where more follows, digits are taken a word at a time */
+    const char *end = line + snprintf(line, sizeof line, "%s,12345678", text);
+    double value, within;
     const double expected = strtod(text, NULL);
-    if (!read_decimal(text, '.', &value) || value != expected ||
+    if (scan_decimal(line, end, '.', &within) != line + strlen(text) || within != expected ||
+        !read_decimal(text, '.', &value) || value != expected ||
         signbit(value) != signbit(expected))
         ck_abort_msg("%s is read as %a, not %a", text, value, expected);
 }

@@ -8,8 +8,12 @@ enum {
     DECIMAL_SIZE = 32
 };
 
-/* Reads the likes of -12.5e-3, with `mark` for the point, or 0 for none. It declines other text,
- * numbers too large for a double, and, unless the mark is '.', some numbers with many digits. */
+/* Reads the likes of -12.5e-3 from the start of a string whose terminator is at `end`, with `mark`
+ * for the point, or 0 for none. Returns where the number stops. It declines, by NULL, other text,
+ * numbers too large for a double and, unless the mark is '.', some numbers with many digits. */
+const char *scan_decimal(const char *text, const char *end, char mark, double *value);
+
+/* The same, where the number must be all of the string. */
 bool read_decimal(const char *text, char mark, double *value);
 
 /* With enough digits to read back exactly, as a float if `single`. Returns the length. */

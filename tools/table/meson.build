@@ -8,6 +8,7 @@ table_sources = files(
   'npy.c',
   'number.c',
   'pair.c',
+  'plain.c',
   'record.c',
   'sample.c',
   'save.c',

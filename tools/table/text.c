@@ -4,6 +4,7 @@
 #include "decimal.h"
 #include "layout.h"
 #include "message.h"
+#include "plain.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -117,6 +118,9 @@ static bool read_rows(text_reader *r, const record *row, table *data)
         for (int64_t col = 1; row->is_comment && !hash_line && col < row->count; col++)
             if (row->count == data->width && row->text[1] != ' ' && is_number(row->cells[col]))
                 hash_line = row->line;
+        if (data->rows > 0)
+            take_plain_rows(r->cut.file, r->cut.separator, r->where.marks.decimal, r->numbers,
+                            data);
     }
     for (int64_t col = 0; col < data->width; col++)
         if (data->columns[col].role == COLUMN_AMOUNTS)
