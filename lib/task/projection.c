@@ -145,10 +145,9 @@ static void project(const fit *f, lmo_array axes, lmo_array points, double *dire
     for (int64_t i = 0; i < points.rows; i++) {
         const double length = take_direction(f, points, i, direction);
         for (int64_t k = 0; k < components.cols; k++) {
-            const double *axis = lmo_array_rows(axes, k, k + 1).data;
             double along = 0;
             for (int64_t col = 0; col < points.cols; col++)
-                along += axis[col] * direction[col];
+                along += lmo_array_get(axes, k, col) * direction[col];
             lmo_array_set(components, i, k, length * along);
         }
     }

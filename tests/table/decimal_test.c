@@ -18,7 +18,7 @@ static void require_as_strtod(const char *text)
 {
     char line[128]; /* where more follows, digits are taken a word at a time */
     const char *end = line + snprintf(line, sizeof line, "%s,12345678", text);
-    double value, within;
+    double value = 0, within = 0;
     const double expected = strtod(text, NULL);
     if (scan_decimal(line, end, '.', &within) != line + strlen(text) || within != expected ||
         !read_decimal(text, '.', &value) || value != expected ||

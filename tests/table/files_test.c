@@ -65,7 +65,7 @@ START_TEST(each_kind_of_rows_takes_a_column_of_weights)
     ck_assert(save_chosen_rows("out.npy", &data, (int64_t[]){1}, 1, weights));
     table array = load("out.npy", NULL);
     ck_assert(array.rows == 1 && array.cols == 3);
-    ck_assert_mem_eq(array.values, ((double[]){3, 4, 0.25}), 3 * sizeof(double));
+    ck_assert(array.values[0] == 3 && array.values[1] == 4 && array.values[2] == 0.25);
     table_free(&array);
     table_free(&data);
 }

@@ -105,6 +105,8 @@ class LabelsTest(ProgramTest):
     def test_a_column_that_is_ignored_may_hold_anything(self):
         text = "ticket,x\n007,1\nA5,2\n,3\n$4,4\n"
         self.assertEqual(self.copy(text, "--ignore=ticket"), text)
+        text = 'ticket,x\n"1,5",2.5\n'
+        self.assertEqual(self.copy(text, "--ignore=ticket"), text)
 
     def test_a_wrong_choice_is_refused(self):
         birds = self.write("birds", BIRDS)

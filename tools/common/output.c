@@ -143,7 +143,7 @@ bool write_output(const char *path, writer write, const void *content)
         return fill(path, dup(place.descriptor), write, content);
     if (place.is_stream)
         return fill(path, open(path, O_WRONLY | O_APPEND), write, content);
-    lmo_replacement next;
+    lmo_replacement next = {0};
     int error = open_partial(path, &next);
     if (error != 0)
         return cannot_write(path, error);

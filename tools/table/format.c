@@ -45,15 +45,16 @@ static const struct {
 
 bool check_not_foreign(const char *start)
 {
+    static regex_t patterns[COUNT_OF(foreign)];
+    static int compiled;
     char head[2048];
     *stpncpy(head, start, sizeof head - 1) = '\0';
     for (int i = 0; i < COUNT_OF(foreign); i++) {
-        regex_t pattern;
-        if (regcomp(&pattern, foreign[i].pattern, REG_EXTENDED | REG_NOSUB) != 0)
+        if (i == compiled &&
+            regcomp(&patterns[i], foreign[i].pattern, REG_EXTENDED | REG_NOSUB) != 0)
             return FAIL("out of memory");
-        const bool matches = regexec(&pattern, head, 0, NULL, 0) == 0;
-        regfree(&pattern);
-        if (matches)
+        compiled += i == compiled;
+        if (regexec(&patterns[i], head, 0, NULL, 0) == 0)
             return FAIL("the file is %s; %s", foreign[i].name, foreign[i].advice);
     }
     return true;

@@ -6,11 +6,10 @@
 #include <math.h>
 
 typedef struct judge {
-    sample text;
+    const shape *top, *end, *comment, *header;
     const reading *how;
     char separator;
     int64_t count, extent, filled; /* of a usual row */
-    const shape *header;
     bool is_short;
 } judge;
 
@@ -18,6 +17,7 @@ typedef struct judge {
 typedef struct rest {
     bool start_whole, start_text, are_counted, are_pairs; /* every one */
     bool has_zero, has_years;                             /* any */
+    bool has_index;                                       /* the first column could be one */
     spelling marks;
 } rest;
 
@@ -25,12 +25,12 @@ typedef struct rest {
 static void measure_rows(judge *j)
 {
     int lead = 0;
-    for (const shape *row = j->text.rows; row < j->text.end; row++) {
+    for (const shape *row = j->top; row < j->end; row++) {
         lead += row->numbers == 0 ? 0 : row->count == j->count ? 1 : -1;
         j->count = lead <= 0 && row->numbers > 0 ? row->count : j->count;
         lead = lead < 0 ? 1 : lead;
     }
-    for (const shape *row = j->text.rows; row < j->text.end; row++) {
+    for (const shape *row = j->top; row < j->end; row++) {
         if (row->numbers > 0 && row->count == j->count) {
             j->extent = row->extent > j->extent ? row->extent : j->extent;
             j->filled = row->filled > j->filled ? row->filled : j->filled;
@@ -40,9 +40,9 @@ static void measure_rows(judge *j)
 
 static rest rest_from(const judge *j, const shape *first)
 {
-    const bool any = first < j->text.end;
+    const bool any = first < j->end;
     rest all = {any, any, any && first->first <= 1, .are_pairs = any};
-    for (const shape *row = first; row < j->text.end; row++) {
+    for (const shape *row = first; row < j->end; row++) {
         all.start_whole &= !isnan(row->first);
         all.start_text &= !row->starts_with_number && row->indent == 0;
         all.are_counted &= row->first == first->first + (double)(row - first);
@@ -53,12 +53,13 @@ static rest rest_from(const judge *j, const shape *first)
         if (!all.marks.decimal)
             all.marks.decimal = row->marks.decimal;
     }
+    all.has_index = all.start_whole || all.start_text;
     return all;
 }
 
 static bool fits(const judge *j, const shape *row)
 {
-    return row->count >= j->extent && row->extent <= j->count;
+    return row != j->end && row->count >= j->extent && row->extent <= j->count;
 }
 
 static bool is_names(const shape *row)
@@ -69,7 +70,7 @@ static bool is_names(const shape *row)
 /* It names every column, but perhaps those of an index. */
 static bool is_header(const judge *j, const shape *row)
 {
-    return row != j->text.end && is_names(row) && fits(j, row) && row->extent >= j->extent &&
+    return fits(j, row) && is_names(row) && row->extent >= j->extent &&
            row->indent + row->filled >= j->filled;
 }
 
@@ -90,8 +91,7 @@ static bool judge_line_above(judge *j, const shape *above, const shape *first)
     const bool touches = above->line + 1 == first->line;
     const bool is_list =
         above->filled > 1 && (j->separator == ' ' ? above->is_quoted : !above->is_prose);
-    const bool is_short = above->count + 1 == j->extent &&
-                          (below.start_whole || below.start_text) &&
+    const bool is_short = above->count + 1 == j->extent && below.has_index &&
                           !(j->how->decimal && below.are_pairs && !above->is_quoted);
     j->is_short = is_short && (above->is_quoted || above->is_indented || j->how->header ||
                                (is_list && (below.are_counted || below.start_text)));
@@ -107,17 +107,15 @@ static bool judge_line_above(judge *j, const shape *above, const shape *first)
 static bool judge_first_row(judge *j, const shape *first)
 {
     const rest below = rest_from(j, first + 1);
-    const bool has_more = first + 1 < j->text.end,
-               has_index = below.start_whole || below.start_text;
-    const bool is_short = has_index && first->count + 1 == j->extent;
-    const bool over_index = is_short ? first->is_indented : has_index && first->indent == 1;
+    const bool is_open = first + 1 < j->end && !j->how->no_header;
+    const bool is_short = below.has_index && first->count + 1 == j->extent;
+    const bool over_index = is_short ? first->is_indented : below.has_index && first->indent == 1;
     if (j->how->header ||
         (over_index && (first->counts || (below.are_counted && first[1].first == 0))) ||
-        (has_more && first->is_quoted && !first->needs_quotes && !first[1].is_quoted &&
-         !j->how->no_header)) {
+        (is_open && first->is_quoted && !first->needs_quotes && !first[1].is_quoted)) {
         j->header = first;
         j->is_short = is_short;
-    } else if (!j->how->no_header && has_more && fits(j, first) &&
+    } else if (is_open && fits(j, first) &&
                (first->counts || (first->is_years && !below.has_years) ||
                 (over_index && below.start_text))) {
         return FAIL("line %" PRId64 ": the row may be a point, or numbers that name the columns; "
@@ -129,19 +127,17 @@ static bool judge_first_row(judge *j, const shape *first)
 
 static bool find_header(judge *j, layout *found)
 {
-    const shape *top = j->text.rows, *first = top;
+    const shape *top = j->top, *first = top;
     /* Of two lines that could be the header, one that a blank line sets apart is a title. */
-    for (const shape *row = top; !j->header && row < j->text.end && !may_be_row(j, row, true);
-         row++)
+    for (const shape *row = top; !j->header && row < j->end && !may_be_row(j, row, true); row++)
         if (is_header(j, row) && !(is_header(j, row + 1) && row[1].line > row->line + 1))
             j->header = row;
     while (!may_be_row(j, first, false))
         first++;
     const rest rows = rest_from(j, first);
-    const bool under_name =
-        first > top && first[-1].count == 1 && first[-1].line + 1 == first->line;
+    const bool named = first > top && first[-1].count == 1 && first[-1].line + 1 == first->line;
     if (!j->header && j->separator == ',' && !j->how->decimal && rows.are_pairs &&
-        (under_name || rows.has_zero))
+        (named || rows.has_zero))
         return FAIL("line %" PRId64 ": this may be two columns, or one with decimal commas; pass "
                     "--decimal point or --decimal comma",
                     first->line);
@@ -149,29 +145,25 @@ static bool find_header(judge *j, layout *found)
         TRY((row + 1 < first && !row->is_indented) || judge_line_above(j, row, first));
     TRY(j->header || judge_first_row(j, first));
 
-    const shape *header = j->header, *start = header ? header : first, *comment = &j->text.comment;
+    const shape *header = j->header, *start = header ? header : first;
     const rest body = rest_from(j, start + (header != NULL));
-    *found = (layout){j->extent,
-                      start > top ? start[-1].line : 0,
-                      header ? header->line : 0,
-                      j->is_short,
-                      body.start_whole,
-                      body.marks};
+    const int64_t title = start > top ? start[-1].line : 0, names = header ? header->line : 0;
+    *found = (layout){j->extent, title, names, j->is_short, body.start_whole, body.marks};
     /* Rows that disagree with the header are reported against it. */
     if (header && !j->is_short && header->extent > 0 &&
         (header->extent > j->extent || header->count < j->extent))
         found->width = header->extent;
-    if (!header && comment->line + 1 == first->line && j->extent > 1 && is_header(j, comment))
-        found->header_line = comment->line; /* as numpy.savetxt writes it */
+    if (!header && j->comment->line + 1 == first->line && j->extent > 1 && is_header(j, j->comment))
+        found->header_line = j->comment->line; /* as numpy.savetxt writes it */
     return true;
 }
 
 bool find_layout(cutter *cut, const reading *how, layout *found)
 {
-    judge j = {.how = how};
-    take_sample(cut, how, &j.text);
-    j.separator = cut->separator;
+    sample text;
+    take_sample(cut, how, &text);
+    judge j = {text.rows, text.end, &text.comment, .how = how, .separator = cut->separator};
     measure_rows(&j);
-    const char *hint = j.text.comment.numbers > 0 ? "; pass --hash text if rows start with #" : "";
+    const char *hint = text.comment.numbers > 0 ? "; pass --hash text if rows start with #" : "";
     return j.count > 0 ? find_header(&j, found) : FAIL("there is no row of numbers%s", hint);
 }

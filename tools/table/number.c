@@ -1,12 +1,6 @@
 #include "number.h"
 
-#include "allocate.h"
-
 #include <string.h>
-
-enum {
-    LONGEST_NUMBER = 1100 /* every double, written in full */
-};
 
 static bool skip(const char **at, const char *prefix)
 {
@@ -55,8 +49,8 @@ static bool respell(const char *text, spelling how, char *plain)
 
 bool read_number(const char *text, spelling how, double *value)
 {
-    char plain[LONGEST_NUMBER + 1];
-    if (strlen(text) > LONGEST_NUMBER || !respell(text, how, plain))
+    char plain[1100]; /* for every double, written in full */
+    if (strlen(text) >= sizeof plain || !respell(text, how, plain))
         return false;
     if (value)
         *value = strtod(plain, NULL);
@@ -75,7 +69,7 @@ bool is_missing(const char *text)
         "",     "?",    ".",       "nan",    "inf",    "infinity", "n/a",     "null",    "none",
         "<NA>", "#N/A", "missing", "#NAME?", "#NULL!", "#NUM!",    "#DIV/0!", "#VALUE!", "#REF!"};
     text += strspn(text, "+-");
-    for (int i = 0; i < COUNT_OF(words); i++)
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         if (strcasecmp(text, words[i]) == 0)
             return true;
     return strcmp(text, "NA") == 0; /* Na is sodium */

@@ -63,8 +63,12 @@ static const char *scan_row(scanner *s, const char *at, const table *data, doubl
     return *at == '\n' ? at + 1 : NULL;
 }
 
-void take_plain_rows(input *file, char separator, char mark, double *numbers, table *data)
+void take_plain_rows(const cutter *cut, char mark, double *numbers, table *data)
 {
+    if (data->rows == 0)
+        return;
+    input *file = cut->file;
+    const char separator = cut->separator;
     scanner s;
     s.end = file->bytes + file->size;
     s.separator = separator;

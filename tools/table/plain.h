@@ -3,12 +3,12 @@
 #ifndef TOOLS_PLAIN_H
 #define TOOLS_PLAIN_H
 
-#include "input.h"
+#include "record.h"
 #include "table.h"
 
-/* Adds the next lines at hand to a table that has a row already, up to the first that holds more
+/* Adds the next lines at hand to the table, once it has a row, up to the first that holds more
  * than plain numbers and simple labels in the columns' present roles. `numbers` is room for a row.
  */
-void take_plain_rows(input *file, char separator, char mark, double *numbers, table *data);
+void take_plain_rows(const cutter *cut, char mark, double *numbers, table *data);
 
 #endif

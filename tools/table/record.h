@@ -18,13 +18,12 @@ typedef struct record {
 
 typedef struct cutter {
     input *file;
-    char separator; /* ' ' stands for any run of spaces and tabs */
-    bool has_comments;
+    char separator;               /* ' ' stands for any run of spaces and tabs */
+    bool has_comments, is_inside; /* a record */
     record row;
     struct csv_parser parser;
     char *room;
     size_t used, capacity;
-    bool is_inside; /* a record */
 } cutter;
 
 /* Starts after the first `skipped` lines. */

@@ -6,9 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-/* How well a separator does, over the rows that it cuts. */
 typedef struct score {
-    int64_t digits, with_numbers, all_numbers, uncut_digits;
+    int64_t rows, clean; /* that a mark cuts, with some numbers and with numbers alone */
+    int64_t digits, uncut_digits;
 } score;
 
 static shape shape_of(const record *row, char separator)
@@ -69,8 +69,8 @@ static score sample_with(char separator, cutter *cut, const reading *how, sample
         *taken->end++ = s;
         rows += s.numbers > 0;
         *(s.count > 1 ? &tally.digits : &tally.uncut_digits) += s.digits;
-        tally.with_numbers += s.count > 1 && s.numbers > 0;
-        tally.all_numbers += s.count > 1 && s.numbers > 0 && s.numbers == s.filled;
+        tally.rows += s.count > 1 && s.numbers > 0;
+        tally.clean += s.count > 1 && s.numbers > 0 && s.numbers == s.filled;
     }
     return tally;
 }
@@ -83,9 +83,8 @@ void take_sample(cutter *cut, const reading *how, sample *taken)
     for (const char *other = ";|, "; *other; other++) {
         const score s = sample_with(*other, cut, how, taken);
         /* Spaces also stand inside labels, so they need more to show. */
-        if (*other == ' '
-                ? s.all_numbers > best.all_numbers || s.with_numbers > 2 * best.with_numbers
-                : s.digits > best.digits) {
+        if (*other == ' ' ? s.clean > best.clean || s.rows > 2 * best.rows
+                          : s.digits > best.digits) {
             mark = *other;
             best = s;
         }

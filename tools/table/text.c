@@ -10,18 +10,15 @@
 #include <math.h>
 #include <string.h>
 
-/* The first cell of a column that was no number. It is a fault if a later one is. */
-typedef struct stray {
-    int64_t line;
-    char text[64];
-} stray;
-
 typedef struct text_reader {
     cutter cut;
     const reading *how;
     layout where;
     table *data;
-    stray *strays;
+    struct stray { /* a column's first cell that was no number: a fault, if a later one is */
+        int64_t line;
+        char text[64];
+    } * strays;
     double *numbers;
     int64_t first_line; /* of the rows */
 } text_reader;
@@ -63,7 +60,7 @@ static bool read_spelled(text_reader *r, int64_t col, const char *cell)
 static bool read_cell(text_reader *r, int64_t col, const char *cell)
 {
     column_role *role = &r->data->columns[col].role;
-    stray *first = &r->strays[col];
+    struct stray *first = &r->strays[col];
     const bool is_numeric = is_number(cell);
     if (is_numeric && *role < COLUMN_WEIGHT) {
         if (first->line > 0 && (*role != COLUMN_OPEN || !r->how->drop_incomplete))
@@ -118,9 +115,7 @@ static bool read_rows(text_reader *r, const record *row, table *data)
         for (int64_t col = 1; row->is_comment && !hash_line && col < row->count; col++)
             if (row->count == data->width && row->text[1] != ' ' && is_number(row->cells[col]))
                 hash_line = row->line;
-        if (data->rows > 0)
-            take_plain_rows(r->cut.file, r->cut.separator, r->where.marks.decimal, r->numbers,
-                            data);
+        take_plain_rows(&r->cut, r->where.marks.decimal, r->numbers, data);
     }
     for (int64_t col = 0; col < data->width; col++)
         if (data->columns[col].role == COLUMN_AMOUNTS)
@@ -149,6 +144,8 @@ bool text_read(input *file, column_choice *choice, table *data, int64_t *title_l
     text_reader r = {{file, .has_comments = how->hash != HASH_TEXT}, how, .data = data};
     bool ok = find_layout(&r.cut, how, &r.where);
     if (ok) {
+        if (how->columns || how->ignore) /* what showed the marks may be a label */
+            r.where.marks = (spelling){0};
         if (!r.where.marks.decimal && how->decimal)
             r.where.marks.decimal = how->decimal == DECIMAL_POINT ? '.' : ',';
         r.where.marks.grouped |= how->decimal != 0;
