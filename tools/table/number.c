@@ -1,5 +1,6 @@
 #include "number.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool skip(const char **at, const char *prefix)
