@@ -21,13 +21,16 @@ static void require(bool condition)
         abort();
 }
 
-/* Returns the name of a file in memory that holds these bytes alone. */
+/* Returns the name of a file in memory that holds these bytes alone. Outputs, which have none, take
+ * a second file, as the input may be mapped. */
 static const char *as_file(const uint8_t *bytes, size_t size)
 {
-    static int file = -1;
+    static int files[2];
     static char name[32];
-    if (file < 0)
-        snprintf(name, sizeof name, "/dev/fd/%d", file = memfd_create("table", 0));
+    if (files[!bytes] == 0)
+        files[!bytes] = memfd_create("table", 0);
+    const int file = files[!bytes];
+    snprintf(name, sizeof name, "/dev/fd/%d", file);
     require(ftruncate(file, 0) == 0 && lseek(file, 0, SEEK_SET) == 0);
     require(size == 0 || write(file, bytes, size) == (ssize_t)size);
     return name;

@@ -51,6 +51,10 @@ class FormatTest(ProgramTest):
             with self.subTest(name):
                 self.refuse(["in.dat: ", name], "-n1", self.write("in.dat", content))
 
+    def test_a_header_may_begin_as_another_format_does(self):
+        for name in ["PAR1", "ARROW1", "LASF", "OFF", "plywood", "[m]"]:
+            self.assertEqual(self.copy(f"{name} x\n1 2\n"), f"{name},x\n1,2\n")
+
     def test_an_output_is_what_its_name_says(self):
         commas, tabs = b'kind,x\n"a b",1.5\nc,2\n', b'kind\tx\n"a b"\t1.5\nc\t2\n'
         self.copy(TEXT, "-o", "out.npy")

@@ -118,8 +118,7 @@ static void write_trace(FILE *script, const picture *run)
     else
         fprintf(script, "set yrange [0:%.17g]\n", most > 0 ? 1.05 * most : 1);
     fprintf(script,
-            "plot $trace using 1:($2 > 0 ? $2 : %.17g) with %s lw 2 lc " RESULT_COLOUR " title 'at "
-            "each step'\n",
+            "plot $trace using 1:($2 > 0 ? $2 : %.17g) with %s lw 2 lc " RESULT_COLOUR " notitle\n",
             most > 10 * least ? least / 2 : 0, trace.rows > 30 ? "lines" : "linespoints pt 7");
 }
 
@@ -128,7 +127,9 @@ static bool write_script(FILE *script, const void *content)
     const drawing *job = content;
     const bool has_moves = job->run->start.data != NULL;
     fprintf(script, "set multiplot layout 1,%d\n", has_moves ? 3 : 2);
-    fputs("set key below samplen 1\nset format '%g'\nset tics font ',10'\nset rmargin 3\n", script);
+    fputs("set key bmargin center horizontal samplen 1\nset format '%g'\nset tics font ',10'\n"
+          "set rmargin 3\nset bmargin 5.5\n",
+          script);
     write_label(script, job->run, 0);
     write_label(script, job->run, 1);
     write_result(script, &job->shown);

@@ -16,10 +16,10 @@ static const struct {
     const char *pattern, *name, *advice;
 } foreign[] = {
     {"^(\xff\xfe|\xfe\xff)", "UTF-16 text", "save it as \"CSV UTF-8\""},
-    {"^PAR1", "Parquet", EXPORT},
-    {"^ARROW1", "Arrow or Feather", EXPORT},
+    {"^PAR1(\x15|$)", "Parquet", EXPORT},
+    {"^ARROW1$", "Arrow or Feather", EXPORT},
     {"^\x89HDF", "HDF5", EXPORT},
-    {"^MATLAB [0-9]", "a MATLAB file", EXPORT},
+    {"^MATLAB [0-9.]+ MAT-file", "a MATLAB file", EXPORT},
     {"^SQLite format", "a SQLite database", EXPORT},
     {"^\x80[\2-\5]", "a Python pickle", EXPORT},
     {"^(RD[AX][23]\n|X\n$)", "R data", EXPORT},
@@ -33,13 +33,13 @@ static const struct {
      EXPORT},
     {"^[[:space:]]*<(\\?xml|!DOCTYPE|html|table)", "XML or HTML", EXPORT},
     {"^ply[\r\n]", "a PLY mesh", VERTICES},
-    {"^(#[^\n]*\n)*[CN]*OFF[ \r\n]", "an OFF mesh", VERTICES},
+    {"^(#[^\n]*\n)*[CN]*OFF( *[\r\n]| [0-9])", "an OFF mesh", VERTICES},
     {"(^|\n)v( +[-+.0-9e]+){3,}\r?\n(v[nt]?|f) ", "an OBJ mesh", VERTICES},
     {"^solid[^\n]*\n *facet", "an STL mesh", VERTICES},
     {"^# vtk DataFile", "a VTK file", VERTICES},
     {"^\\$MeshFormat", "a Gmsh mesh", VERTICES},
     {"^(#[^\n]*\n)*(VERSION [^\n]*\n)?FIELDS [^\n]*\nSIZE ", "a PCD point cloud", VERTICES},
-    {"^LASF", "a LAS point cloud", VERTICES},
+    {"^LASF([^[:print:][:space:]]|$)", "a LAS point cloud", VERTICES},
     {"^%%MatrixMarket", "a Matrix Market file", EXPORT},
 };
 

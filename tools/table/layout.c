@@ -3,7 +3,6 @@
 #include "message.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 typedef struct judge {
     const shape *top, *end, *comment, *header;
@@ -43,7 +42,7 @@ static rest rest_from(const judge *j, const shape *first)
     const bool any = first < j->end;
     rest all = {any, any, any && first->first <= 1, .are_pairs = any};
     for (const shape *row = first; row < j->end; row++) {
-        all.start_whole &= !isnan(row->first);
+        all.start_whole &= row->first >= 0;
         all.start_text &= !row->starts_with_number && row->indent == 0;
         all.are_counted &= row->first == first->first + (double)(row - first);
         all.are_pairs &= row->is_pair;
