@@ -27,10 +27,12 @@
 #include <lmo/norm.h>
 #include <lmo/objective.h>
 #include <lmo/particles.h>
+#include <lmo/projection.h>
 #include <lmo/score.h>
 #include <lmo/status.h>
 #include <lmo/stepper.h>
 #include <lmo/sum.h>
+#include <lmo/task.h>
 #include <lmo/version.h>
 
 #endif

@@ -15,6 +15,8 @@ typedef enum lmo_purpose {
     LMO_PURPOSE_SLICES = 5,
     LMO_PURPOSE_STATISTICS = 7,
     LMO_PURPOSE_START = 8,
+    LMO_PURPOSE_POOL = 9,
+    LMO_PURPOSE_DISTANCE = 10,
 } lmo_purpose;
 
 typedef struct lmo_stream {

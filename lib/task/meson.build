@@ -1,1 +1,18 @@
-sources += files('projection.c')
+sources += files(
+  'candidates.c',
+  'checkpoint.c',
+  'choices.c',
+  'cramer.c',
+  'figures.c',
+  'flow.c',
+  'flow_1.c',
+  'herding.c',
+  'projection.c',
+  'results.c',
+  'settings.c',
+  'simplex.c',
+  'stream.c',
+  'summary.c',
+  'task.c',
+  'units.c',
+)

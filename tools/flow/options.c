@@ -34,15 +34,21 @@ static bool read_flags(int argc, char **argv, options *given)
 {
     const flag flags[] = {
         {.help = "Input"},
-        {"count", "N", "summarise TARGET by N points of equal weight", 'n',
-         .integer = &given->count, .least = 1, .most = INT32_MAX},
+        {"count", "N", "summarise TARGET by N points", 'n', .integer = &given->count, .least = 1,
+         .most = INT32_MAX},
+        {"rows", NULL, "choose real rows of TARGET, and write them whole", .choice = &given->rows},
+        {"weighted", NULL, "give the summary weights, in a last column",
+         .choice = &given->weighted},
         {"source-weights", "FILE", "one weight for each row of SOURCE",
          .text = &given->source_weights},
         {"target-weights", "FILE", "one weight for each row of TARGET",
          .text = &given->target_weights},
-        {"standardise", NULL, "give columns of mixed units an equal say",
+        {"standardise", NULL,
+         "give all columns an equal say (default: if their scales differ widely)",
          .choice = &given->standardise},
         {"standardize", .choice = &given->standardise},
+        {"no-standardise", NULL, "keep the columns' own units", .choice = &given->no_standardise},
+        {"no-standardize", .choice = &given->no_standardise},
 
         {.help = "Tables"},
         READING_FLAGS(&given->tables),
@@ -63,7 +69,8 @@ static bool read_flags(int argc, char **argv, options *given)
         {.help = "Objective"},
         {"kernel", "NAME", "energy (default), gaussian, imq, laplace, matern32 or matern52",
          .choice = &given->kernel, .choices = kernels},
-        {"objective", "mmd|drmmd", "default: mmd for the energy kernel, else drmmd",
+        {"objective", "mmd|drmmd",
+         "default: mmd, or drmmd to move a SOURCE by any kernel but energy",
          .choice = &given->objective, .choices = CHOICES("mmd", "drmmd")},
         {"bandwidth", "S", "default: the median distance within TARGET", .real = &given->bandwidth,
          DBL_MIN, DBL_MAX, "a positive number"},
@@ -71,19 +78,21 @@ static bool read_flags(int argc, char **argv, options *given)
          DBL_MAX, "a positive number"},
 
         {.help = "Steps"},
-        {"steps", "K", "default: 1000", .integer = &given->steps, .most = 1e15},
+        {"steps", "K", "default: until more would not pay", .integer = &given->steps, .most = 1e15},
         {"norm", "P", "steepest descent in lP: l1, l2 (default), linf, l3...", .real = &given->norm,
          1, HUGE_VAL, "l1, l2, linf or lP with P > 1", "l"},
         {"tau", "0|1", "0: normalized steps (default); 1: unnormalized", .integer = &given->tau,
          .most = 1},
         {"step-size", "E", "a constant step size (default: chosen from the data)",
          .real = &given->step_size, DBL_MIN, DBL_MAX, "a positive number"},
-        {"momentum", "B", "default: 0.9, or 0 with --step-size", .real = &given->momentum, 0,
+        {"momentum", "B", "default: up to 0.9, or 0 with --step-size", .real = &given->momentum, 0,
          BELOW_ONE, "a number from 0 to under 1"},
         {"seed", "N", "default: 0", .integer = &given->seed, .most = 0x1p63},
 
         {.help = "Speed"},
-        {"precision", "f32|f64", "of the computation and the output (default: f64)",
+        {"precision", "f32|f64",
+         "of the computation and the output (default: f64; a summary chooses its own for the "
+         "computation)",
          .choice = &given->precision, .choices = CHOICES("f32", "f64")},
         {"exact", NULL, "exact sums, even for large inputs", .choice = &given->exact},
         {"slices", "N", "sum the energy kernel along N random directions",
@@ -112,25 +121,25 @@ static bool take_files(int count, char **files, options *given)
     given->source = count == 2 ? files[0] : NULL;
     given->target = files[count - 1];
     if (given->source_weights && !given->source)
-        return FAIL("--source-weights needs a source; the points of a summary have equal weights");
+        return FAIL("--source-weights needs a source; for a summary's data, use --target-weights");
+    if (given->source && (given->rows || given->weighted))
+        return FAIL("--rows and --weighted belong to a summary; give --count N and one file");
+    if (given->standardise && given->no_standardise)
+        return FAIL("--standardise contradicts --no-standardise");
     return check_reading(&given->tables);
 }
 
-static bool settle_objective(options *given)
+static bool check_objective(options *given)
 {
     const bool needs_bandwidth =
-        given->objective == OBJECTIVE_DRMMD || given->lambda > 0 || given->bandwidth > 0;
+        given->objective == LMO_TASK_DRMMD || given->lambda > 0 || given->bandwidth > 0;
     if (!given->kernel)
         given->kernel = needs_bandwidth ? LMO_KERNEL_GAUSSIAN : LMO_KERNEL_ENERGY;
     const bool is_energy = given->kernel == LMO_KERNEL_ENERGY;
     if (is_energy && needs_bandwidth)
         return FAIL("the energy kernel has no bandwidth and no DrMMD; try --kernel gaussian");
-    if (given->objective == OBJECTIVE_MMD && given->lambda > 0)
+    if (given->objective == LMO_TASK_MMD && given->lambda > 0)
         return FAIL("--lambda belongs to --objective drmmd");
-    if (!given->objective)
-        given->objective = is_energy ? OBJECTIVE_MMD : OBJECTIVE_DRMMD;
-    if (given->objective == OBJECTIVE_DRMMD && given->lambda == 0)
-        given->lambda = 1e-3;
 
     if (given->exact && (given->slices > 0 || given->tolerance > 0))
         return FAIL("--exact contradicts --slices and --tolerance");
@@ -139,24 +148,11 @@ static bool settle_objective(options *given)
     return true;
 }
 
-static void settle_stepper(options *given)
-{
-    given->automatic = given->norm == 0 && given->tau < 0 && given->step_size == 0;
-    if (given->norm == 0)
-        given->norm = 2;
-    if (given->tau < 0)
-        given->tau = 0;
-    if (given->momentum < 0)
-        given->momentum = given->step_size > 0 ? 0 : 0.9;
-}
-
 bool parse_options(int argc, char **argv, options *given)
 {
-    *given =
-        (options){.steps = 1000, .tau = -1, .momentum = -1, .precision = LMO_F64, .output = "-"};
+    *given = (options){.steps = -1, .tau = -1, .momentum = -1, .output = "-"};
     TRY(read_flags(argc, argv, given));
     if (given->wants_help || given->wants_version)
         return true;
-    settle_stepper(given);
-    return take_files(argc - optind, argv + optind, given) && settle_objective(given);
+    return take_files(argc - optind, argv + optind, given) && check_objective(given);
 }

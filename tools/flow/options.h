@@ -7,25 +7,20 @@
 #include <lmo/lmo.h>
 #include <stdbool.h>
 
-enum {
-    OBJECTIVE_MMD = 1,
-    OBJECTIVE_DRMMD
-};
-
-/* A path that was not given is NULL, and a number that is left to the data is 0. */
+/* A path that was not given is NULL, and a number that is left to the data is 0, or -1
+ * where 0 could be given. */
 typedef struct options {
     int wants_help, wants_version, quiet;
 
     const char *source, *target, *source_weights, *target_weights;
     int64_t count; /* of the points in a summary */
-    int standardise;
+    int rows, weighted, standardise, no_standardise;
     reading tables;
 
-    int objective;
-    int kernel; /* an lmo_kernel_kind */
+    int objective; /* an lmo_task_objective */
+    int kernel;    /* an lmo_kernel_kind */
     double bandwidth, lambda;
 
-    bool automatic; /* no norm, τ or step size was given */
     int64_t steps, tau, seed;
     double norm, step_size, momentum;
 

@@ -1,69 +1,120 @@
 #include "report.h"
 
 #include "message.h"
-#include "run.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
-void report_start(const problem *task)
-{
-    const options *given = task->given;
-    const int64_t count = task->clouds->source.points.rows;
-    const table *target = &task->clouds->target.points;
-    if (given->source)
-        note("Moving %" PRId64 " x %" PRId64 " points onto %" PRId64 " x %" PRId64, count,
-             target->cols, target->rows, target->cols);
-    else
-        note("Summarising %" PRId64 " x %" PRId64 " points by %" PRId64, target->rows, target->cols,
-             count);
+static const char hint[] = "pass --exact for exact sums";
 
-    const char *kernel = kernel_name((lmo_kernel_kind)given->kernel);
-    if (given->objective == OBJECTIVE_DRMMD)
-        note("Objective: DrMMD, %s kernel, bandwidth %g, lambda %g", kernel, task->bandwidth,
-             given->lambda);
-    else if (given->kernel != LMO_KERNEL_ENERGY)
-        note("Objective: MMD, %s kernel, bandwidth %g", kernel, task->bandwidth);
+const char *distance_name(const job *work)
+{
+    if (work->traced == LMO_FIGURE_DISTANCE)
+        return "Energy distance";
+    return choice_of(work, LMO_FIGURE_LAMBDA) > 0 ? "DrMMD" : "MMD²";
+}
+
+void report_start(const job *work)
+{
+    const options *given = work->given;
+    const table *target = &work->target;
+    if (given->source)
+        note("Moving %" PRId64 " x %" PRId64 " points onto %" PRId64 " x %" PRId64,
+             work->source.rows, target->cols, target->rows, target->cols);
+    else
+        note("Summarising %" PRId64 " x %" PRId64 " points by %" PRId64 "%s%s", target->rows,
+             target->cols, given->count, given->rows ? " of their rows" : "",
+             given->weighted ? ", with weights" : "");
+}
+
+static void report_objective(const job *work)
+{
+    const char *kernel = kernel_name((lmo_kernel_kind)work->given->kernel);
+    const double bandwidth = choice_of(work, LMO_FIGURE_BANDWIDTH);
+    const double lambda = choice_of(work, LMO_FIGURE_LAMBDA);
+    if (lambda > 0)
+        note("Objective: DrMMD, %s kernel, bandwidth %g, lambda %g", kernel, bandwidth, lambda);
+    else if (work->given->kernel != LMO_KERNEL_ENERGY)
+        note("Objective: MMD, %s kernel, bandwidth %g", kernel, bandwidth);
     else
         note("Objective: MMD, %s kernel", kernel);
 }
 
-void report_method(const problem *task)
+bool report_choices(const job *work)
 {
-    const char *hint = "pass --exact for exact sums";
-    switch (lmo_objective_method(task->objective)) {
-    case LMO_METHOD_SLICED:
-        note("Sums: sliced, along %" PRId64 " random directions a step; %s", task->sums.step_slices,
-             hint);
-        break;
-    case LMO_METHOD_GRID:
-        note("Sums: on a grid, to a tolerance of %g; %s", task->sums.tolerance, hint);
-        break;
-    case LMO_METHOD_SORTED:
+    if (!work->given->standardise && choice_of(work, LMO_FIGURE_STANDARDISED) > 0)
+        note("Units: standardised, as the columns' scales differ widely; --no-standardise keeps "
+             "them");
+    report_objective(work);
+    lmo_method method;
+    const lmo_status status = lmo_task_method(work->task, &method);
+    if (status == LMO_ERROR_MEMORY && choice_of(work, LMO_FIGURE_LAMBDA) > 0)
+        return FAIL("%s; --objective mmd needs little memory", lmo_context_message(work->context));
+    TRY(succeeded(work, status));
+    const double tolerance = choice_of(work, LMO_FIGURE_TOLERANCE);
+    const double batch = choice_of(work, LMO_FIGURE_MINIBATCH),
+                 rank = choice_of(work, LMO_FIGURE_RANK);
+    if (method == LMO_METHOD_SLICED)
+        note("Sums: sliced, along %.0f random directions a step; %s",
+             choice_of(work, LMO_FIGURE_SLICES), hint);
+    else if (method == LMO_METHOD_GRID)
+        note("Sums: on a grid, to a tolerance of %g; %s", tolerance, hint);
+    else if (batch > 0)
+        note("Sums: over minibatches of about %.0f rows; %s", batch, hint);
+    else if (method == LMO_METHOD_SORTED)
         note("Sums: exact, by sorting");
-        break;
-    default:
+    else if (method == LMO_METHOD_DIRECT)
         note("Sums: exact, over all pairs");
-    }
-    const int64_t rank = lmo_objective_rank(task->objective);
-    if (rank > 0 && rank < task->clouds->target.points.rows)
-        note("Target: factored to rank %" PRId64 ", for a tolerance of %g; %s", rank,
-             task->sums.tolerance, hint);
+    else
+        note("Sums: over near pairs, to a tolerance of %g; %s", tolerance, hint);
+    if (rank < (double)work->target.rows)
+        note("Target: factored to rank %.0f, for a tolerance of %g; %s", rank, tolerance, hint);
+    return true;
 }
 
-void report_end(const problem *task, const table *trace)
+static void report_distance(const job *work)
 {
+    const table *trace = &work->trace;
     const double *first = table_at(trace, 0, 0), *last = table_at(trace, trace->rows - 1, 0);
+    const bool is_energy =
+        work->traced == LMO_FIGURE_DISTANCE || work->given->kernel == LMO_KERNEL_ENERGY;
+    const char *how =
+        is_energy && choice_of(work, LMO_FIGURE_DISTANCE_SLICES) > 0 ? ", estimated by slices" : "";
+    if (work->given->rows) {
+        note("%s%s: %.6g", distance_name(work), how, last[TRACE_DISTANCE]);
+        return;
+    }
     char change[64] = "";
     if (last[TRACE_DISTANCE] > first[TRACE_DISTANCE])
-        snprintf(change, sizeof change, ": farther than it began");
+        snprintf(change, sizeof change, ": farther than it began%s",
+                 work->given->step_size > 0 ? ", so lower --step-size" : "");
     else if (last[TRACE_DISTANCE] == 0 && first[TRACE_DISTANCE] > 0)
         snprintf(change, sizeof change, ": too small to measure");
     else if (last[TRACE_DISTANCE] < first[TRACE_DISTANCE])
         snprintf(change, sizeof change, ": %.3g times lower",
                  first[TRACE_DISTANCE] / last[TRACE_DISTANCE]);
-    const bool is_estimate = lmo_objective_method(task->gauge) == LMO_METHOD_SLICED;
-    note("%s%s: %.6g at step %.0f, %.6g at step %.0f%s", distance_name(task->given),
-         is_estimate ? ", estimated by slices" : "", first[TRACE_DISTANCE], first[TRACE_STEP],
-         last[TRACE_DISTANCE], last[TRACE_STEP], change);
+    note("%s%s: %.6g at step %.0f, %.6g at step %.0f%s", distance_name(work), how,
+         first[TRACE_DISTANCE], first[TRACE_STEP], last[TRACE_DISTANCE], last[TRACE_STEP], change);
+}
+
+bool report_end(const job *work)
+{
+    if (is_quiet())
+        return true;
+    report_distance(work);
+    double figure;
+    TRY(measure(work, work->given->source ? LMO_FIGURE_DISPLACEMENT : LMO_FIGURE_RANDOM_ROWS,
+                &figure));
+    if (work->given->source)
+        note("Mean squared displacement: %.6g", figure);
+    else
+        note("As close to the data as about %.0f random rows", figure);
+    const lmo_outcome outcome = lmo_task_outcome(work->task);
+    if (outcome == LMO_OUTCOME_CONVERGED)
+        note("Stopped once more steps no longer paid; --steps sets their number");
+    if (outcome == LMO_OUTCOME_STALLED)
+        note("The run stalled: the points are farther from the target than a random sample of it. "
+             "Try more --steps, or the default objective and step size");
+    return true;
 }

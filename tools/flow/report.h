@@ -1,12 +1,14 @@
-/* Telling the user what is about to run, and how close it came. */
+/* What the program tells of a run. */
 #ifndef FLOW_REPORT_H
 #define FLOW_REPORT_H
 
-#include "problem.h"
+#include "job.h"
 
-void report_start(const problem *task);
-/* After rehearse_step(). */
-void report_method(const problem *task);
-void report_end(const problem *task, const table *trace);
+void report_start(const job *work);
+bool report_choices(const job *work);
+bool report_end(const job *work);
+
+/* Of the figure that the trace follows. */
+const char *distance_name(const job *work);
 
 #endif

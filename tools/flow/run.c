@@ -1,69 +1,109 @@
 #include "run.h"
 
 #include "allocate.h"
-#include "checkpoint.h"
 #include "interrupt.h"
 #include "message.h"
 #include "progress.h"
+#include "report.h"
 
-#include <inttypes.h>
+#include <math.h>
 
 static const double seconds_between_saves = 60;
 
-static int64_t steps_between_rows(const problem *task)
+typedef struct watch {
+    job *work;
+    progress bar;
+    bool is_stepping, has_failed;
+    double steps_between_rows, saved_at;
+} watch;
+
+bool save_checkpoint(const job *work)
 {
-    const options *given = task->given;
-    if (!given->trace && !given->plot)
-        return INT64_MAX;
+    return succeeded(work, lmo_task_save_file(work->task, work->given->checkpoint));
+}
+
+static double steps_between_rows(const job *work)
+{
+    if (!work->given->trace && !work->given->plot)
+        return HUGE_VAL;
     /* On a large input, a measurement costs as much as several steps. */
-    const int64_t most_rows = task->sums.gauge_slices > 0 || task->sums.tolerance > 0 ? 100 : 1000;
-    return 1 + (given->steps - 1) / most_rows;
+    const bool is_large = choice_of(work, LMO_FIGURE_DISTANCE_SLICES) > 0 ||
+                          choice_of(work, LMO_FIGURE_TOLERANCE) > 0;
+    return fmax(1, ceil(choice_of(work, LMO_FIGURE_STEPS_PLANNED) / (is_large ? 100 : 1000)));
 }
 
-static bool add_to_trace(const problem *task, int64_t step, table *trace)
+/* A row for the present step, in place of any that it has. */
+static bool add_to_trace(job *work)
 {
-    trace->values = grow(trace->values, trace->rows, TRACE_COLUMNS * sizeof(double));
-    double *row = table_at(trace, trace->rows++, 0);
-    row[TRACE_STEP] = (double)step;
-    return measure_distance(task, &row[TRACE_DISTANCE]);
+    table *trace = &work->trace;
+    const double step = choice_of(work, LMO_FIGURE_STEPS_TAKEN);
+    if (trace->rows == 0 || *table_at(trace, trace->rows - 1, TRACE_STEP) != step)
+        trace->values = grow(trace->values, trace->rows++, TRACE_COLUMNS * sizeof(double));
+    double *row = table_at(trace, trace->rows - 1, 0);
+    row[TRACE_STEP] = step;
+    return measure(work, work->traced, &row[TRACE_DISTANCE]);
 }
 
-static bool take_steps(const problem *task, const plan *legs, int64_t *step, table *trace)
+static int on_progress(void *user, double done)
 {
-    const options *given = task->given;
-    const int64_t every = steps_between_rows(task);
-    progress bar = progress_start();
-    double saved_at = seconds_now();
-    bool ok = true;
-    while (ok && *step < given->steps && !is_interrupted()) {
-        const leg *now = leg_at(legs, *step);
-        ok = succeeded(task, lmo_stepper_run(now->stepper, now->objective, 1));
-        progress_show(&bar, (double)++*step / (double)given->steps);
-        if (ok && (*step % every == 0 || *step == given->steps))
-            ok = add_to_trace(task, *step, trace);
-        if (ok && given->checkpoint && seconds_now() - saved_at >= seconds_between_saves) {
-            if (!save_checkpoint(given->checkpoint, task, legs, *step))
-                report_failure(); /* the run is worth more than its checkpoint */
-            saved_at = seconds_now();
-        }
+    watch *self = user;
+    job *work = self->work;
+    progress_show(&self->bar, done);
+    if (!self->is_stepping)
+        return 0;
+    if (fmod(choice_of(work, LMO_FIGURE_STEPS_TAKEN), self->steps_between_rows) == 0)
+        self->has_failed = !add_to_trace(work);
+    if (work->given->checkpoint && seconds_now() - self->saved_at >= seconds_between_saves) {
+        /* The run is worth more than its checkpoint. */
+        if (!save_checkpoint(work))
+            report_failure();
+        self->saved_at = seconds_now();
     }
-    progress_erase(&bar);
-    return ok;
+    return self->has_failed || is_interrupted();
 }
 
-bool run_steps(const problem *task, const plan *legs, int64_t step, table *trace)
+static bool start_trace(job *work)
 {
-    const options *given = task->given;
-    char *names[] = {"step", given->objective == OBJECTIVE_DRMMD ? "drmmd" : "mmd_squared"};
-    *trace = table_create(0, TRACE_COLUMNS, names);
-    TRY(add_to_trace(task, step, trace));
+    double first;
+    TRY(measure(work, LMO_FIGURE_OBJECTIVE, &first));
+    work->traced = isnan(first) ? LMO_FIGURE_DISTANCE : LMO_FIGURE_OBJECTIVE;
+    char *names[] = {"step", isnan(first)                             ? "energy_distance"
+                             : choice_of(work, LMO_FIGURE_LAMBDA) > 0 ? "drmmd"
+                                                                      : "mmd_squared"};
+    work->trace = table_create(0, TRACE_COLUMNS, names);
+    return add_to_trace(work);
+}
 
-    defer_interrupts(given->checkpoint != NULL);
-    const bool ok = take_steps(task, legs, &step, trace) &&
-                    (!is_interrupted() || save_checkpoint(given->checkpoint, task, legs, step));
+static bool take_steps(watch *self)
+{
+    job *work = self->work;
+    const char *checkpoint = work->given->checkpoint;
+    self->is_stepping = true;
+    self->steps_between_rows = steps_between_rows(work);
+    self->saved_at = seconds_now();
+    defer_interrupts(checkpoint != NULL);
+    const lmo_status status = lmo_task_run(work->task);
+    progress_erase(&self->bar);
+    TRY(!self->has_failed && succeeded(work, status));
+    if (checkpoint && is_interrupted())
+        return save_checkpoint(work) &&
+               FAIL("interrupted and saved at step %.0f; to go on, add --resume %s",
+                    choice_of(work, LMO_FIGURE_STEPS_TAKEN), checkpoint);
+    return add_to_trace(work);
+}
+
+bool run_job(job *work)
+{
+    watch self = {work, progress_start(), .is_stepping = false};
+    const char *resume = work->given->resume;
+    report_start(work);
+    double planned;
+    bool ok = succeeded(work, lmo_task_set_progress(work->task, on_progress, &self)) &&
+              (!resume || succeeded(work, lmo_task_load_file(work->task, resume))) &&
+              measure(work, LMO_FIGURE_STEPS_PLANNED, &planned);
+    progress_erase(&self.bar);
+    ok = ok && report_choices(work) && start_trace(work) && take_steps(&self);
     defer_interrupts(false);
-    if (ok && given->checkpoint && is_interrupted())
-        return FAIL("interrupted and saved at step %" PRId64 "; to go on, add --resume %s", step,
-                    given->checkpoint);
+    lmo_task_set_progress(work->task, NULL, NULL);
     return ok;
 }

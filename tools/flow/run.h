@@ -1,17 +1,12 @@
-/* The loop of steps, with its progress bar, trace and checkpoints. */
+/* Running the task, with its progress bar, trace and checkpoints. */
 #ifndef FLOW_RUN_H
 #define FLOW_RUN_H
 
-#include "plan.h"
+#include "job.h"
 
-enum {
-    TRACE_STEP,
-    TRACE_DISTANCE,
-    TRACE_COLUMNS
-};
+/* Fills the job's trace, whose first and last rows are the start and the end. */
+bool run_job(job *work);
 
-/* Goes on from `step`. `trace` gets that step and the last, and those between if the user asked for
- * a trace or a plot. It needs freeing after a failure too. An interrupt is a failure. */
-bool run_steps(const problem *task, const plan *legs, int64_t step, table *trace);
+bool save_checkpoint(const job *work);
 
 #endif

@@ -1,0 +1,190 @@
+/** @file
+ * Tasks: whole jobs, with nothing to tune.
+ *
+ * Create a task from the data, change what you like, run it, and read the results. A task chooses
+ * from the data whatever you leave unset. It shares the particles that hold its data, with their
+ * weights, and never writes to them. They must stay as they are for as long as it is used.
+ *
+ * The first call that runs, measures, reads, saves or loads a task prepares it, which fixes its
+ * settings, and is where settings that contradict each other are refused. A call that a kind of
+ * task has no use for gives #LMO_ERROR_UNSUPPORTED.
+ */
+#ifndef LMO_TASK_H
+#define LMO_TASK_H
+
+#include <lmo/approximation.h>
+#include <lmo/kernel.h>
+#include <lmo/monitor.h>
+
+LMO_BEGIN_DECLARATIONS
+
+/** One job: its data, its settings and its results. */
+typedef struct lmo_task lmo_task;
+
+/** Makes the task of moving the points of `source` onto the cloud `target`. */
+LMO_API lmo_status lmo_task_create_match(lmo_context *context, const lmo_particles *source,
+                                         const lmo_particles *target, lmo_task **out);
+
+/** Makes the task of summarising `data` by `count` ≥ 1 points. By default they are new points of
+ * equal weight, within the range of each column.
+ *
+ * The data may be split over MPI ranks. Running and measuring are then collective, and so is the
+ * call that prepares the task. Every rank gets the whole summary. */
+LMO_API lmo_status lmo_task_create_summary(lmo_context *context, const lmo_particles *data,
+                                           int64_t count, lmo_task **out);
+
+/** Gives up the handle. Accepts NULL. */
+LMO_API void lmo_task_destroy(lmo_task *task);
+
+/** @name Running
+ * @{ */
+
+/** Does the job, or what is left of it after a stop or a load. */
+LMO_API lmo_status lmo_task_run(lmo_task *task);
+
+/** Called on the calling thread as a task runs, with the share of the work that is done, from 0 to
+ * 1. A non-zero return ends the run as #LMO_OUTCOME_STOPPED. Once the task has begun its steps,
+ * it may measure, read or save it. */
+typedef int (*lmo_progress_fn)(void *user, double done);
+
+/** Calls `progress` after each step or like piece of work. NULL removes it. Allowed at any time. */
+LMO_API lmo_status lmo_task_set_progress(lmo_task *task, lmo_progress_fn progress, void *user);
+
+/** Why the last lmo_task_run() ended: #LMO_OUTCOME_CONVERGED if more steps would not have paid, and
+ * #LMO_OUTCOME_STALLED if the points are farther from the target than a random sample of it. */
+LMO_API lmo_outcome lmo_task_outcome(const lmo_task *task);
+
+/** @}
+ * @name Settings
+ * @{ */
+
+/** Sets the seed of every random choice. The default is 0. */
+LMO_API lmo_status lmo_task_set_seed(lmo_task *task, uint64_t seed);
+
+/** The units in which a task measures distance. Its points come back in the data's own. */
+typedef enum lmo_units {
+    LMO_UNITS_AUTOMATIC = 0,        /**< Standard if the columns' scales differ widely. */
+    LMO_UNITS_RAW = 1,              /**< The data's own. */
+    LMO_UNITS_STANDARD = 2,         /**< Each column over its scale. */
+    LMO_UNITS_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
+} lmo_units;
+
+/** Chooses the units. The default is #LMO_UNITS_AUTOMATIC. A column's scale is the standard
+ * deviation of the target without its wild values.
+ *
+ * A bandwidth or a step size is a length, so with one of those the automatic units are the raw
+ * ones, and a scale is the standard deviation of all the values. */
+LMO_API lmo_status lmo_task_set_units(lmo_task *task, lmo_units units);
+
+/** Chooses the kernel. A `bandwidth` of 0 is the median distance within the target. The default is
+ * the energy kernel. */
+LMO_API lmo_status lmo_task_set_kernel(lmo_task *task, lmo_kernel_kind kind, double bandwidth);
+
+/** With `enabled` = 1, a summary is made of distinct rows of the data. */
+LMO_API lmo_status lmo_task_set_real_rows(lmo_task *task, int32_t enabled);
+
+/** With `enabled` = 1, a summary's points have weights of at least 0 that sum to 1. */
+LMO_API lmo_status lmo_task_set_weighted(lmo_task *task, int32_t enabled);
+
+/** The objectives that a task can descend. */
+typedef enum lmo_task_objective {
+    LMO_TASK_MMD = 1,   /**< The default, unless the next one is. */
+    LMO_TASK_DRMMD = 2, /**< The default with a λ, and for a match with any kernel but energy. */
+    LMO_TASK_OBJECTIVE_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
+} lmo_task_objective;
+
+/** Chooses the objective. */
+LMO_API lmo_status lmo_task_set_objective(lmo_task *task, lmo_task_objective objective);
+
+/** Sets DrMMD's λ > 0. The default is 10⁻³. */
+LMO_API lmo_status lmo_task_set_lambda(lmo_task *task, double lambda);
+
+/** Takes exactly `steps` ≥ 0 steps. By default a task stops once more would not pay. */
+LMO_API lmo_status lmo_task_set_steps(lmo_task *task, int64_t steps);
+
+/** Steps along the oracle of a copy of `norm`, with τ = 0 or 1. The default is ℓ2 and 0. */
+LMO_API lmo_status lmo_task_set_norm(lmo_task *task, const lmo_norm *norm, int32_t tau);
+
+/** Takes steps of this constant size, in the task's units, in place of automatic ones. They have no
+ * momentum unless one is set, and there are 1,000 unless their number is. */
+LMO_API lmo_status lmo_task_set_step_size(lmo_task *task, double step_size);
+
+/** Sets the momentum, 0 ≤ β < 1. */
+LMO_API lmo_status lmo_task_set_momentum(lmo_task *task, double beta);
+
+/** Sets the precision of the work. By default a match has the data's, and a summary the least that
+ * is safe. f32 is refused for a column of f64 that it would round by over 1% of its range. */
+LMO_API lmo_status lmo_task_set_precision(lmo_task *task, lmo_dtype precision);
+
+/** With `enabled` = 1, every sum is exact and over all the data, however large that is. */
+LMO_API lmo_status lmo_task_set_exact(lmo_task *task, int32_t enabled);
+
+/** Steps by lmo_objective_set_slices() at any size, with `slices` ≥ 1. */
+LMO_API lmo_status lmo_task_set_slices(lmo_task *task, int64_t slices);
+
+/** Steps by lmo_objective_set_tolerance() at any size, with 0 < `tolerance` < 1. */
+LMO_API lmo_status lmo_task_set_tolerance(lmo_task *task, double tolerance);
+
+/** @}
+ * @name Results
+ * @{ */
+
+/** Writes the N x d points, in the data's units. The span may be of either precision. */
+LMO_API lmo_status lmo_task_read_points(lmo_task *task, lmo_span points);
+
+/** Writes their N x 1 weights, which sum to 1. The span may be of either precision. */
+LMO_API lmo_status lmo_task_read_weights(lmo_task *task, lmo_span weights);
+
+/** Writes the `count` = N row numbers of a summary by real rows, from 0 and in rising order. */
+LMO_API lmo_status lmo_task_read_indices(lmo_task *task, int64_t *indices, int64_t count);
+
+/** Writes the 1 x d scales by which the task divides the columns. In raw units they are 1. */
+LMO_API lmo_status lmo_task_read_scales(lmo_task *task, lmo_span scales);
+
+/** The numbers that a task can tell. Lengths are in the task's units unless it says otherwise, and
+ * a figure that does not apply is NaN. */
+typedef enum lmo_figure {
+    /** The energy distance from the points, as they are now, to the target. */
+    LMO_FIGURE_DISTANCE = 1,
+    /** The same by the task's own objective: MMD² or DrMMD. It is NaN for a summary of so many rows
+     * that it would take far longer than the summary. */
+    LMO_FIGURE_OBJECTIVE = 2,
+    LMO_FIGURE_DISTANCE_SLICES =
+        3,                         /**< Of the estimate of the energy distance; 0 if it is exact. */
+    LMO_FIGURE_DISPLACEMENT = 4,   /**< A match's mean squared displacement, in the data's units. */
+    LMO_FIGURE_RANDOM_ROWS = 5,    /**< How many random rows would do as well as a summary. */
+    LMO_FIGURE_STANDARDISED = 6,   /**< 1 in standard units, and 0 in raw ones. */
+    LMO_FIGURE_BANDWIDTH = 7,      /**< The kernel's. */
+    LMO_FIGURE_LAMBDA = 8,         /**< DrMMD's. */
+    LMO_FIGURE_STEPS_TAKEN = 9,    /**< The steps so far. */
+    LMO_FIGURE_STEPS_PLANNED = 10, /**< The steps in all. It falls if they stop paying. */
+    LMO_FIGURE_SLICES = 11,        /**< Those that a step may take, or 0. */
+    LMO_FIGURE_TOLERANCE = 12,     /**< That of a step, or 0. */
+    LMO_FIGURE_RANK = 13,          /**< That of DrMMD's factor of the target. */
+    LMO_FIGURE_MINIBATCH = 14, /**< The mean number of the target's rows in a step; 0 for all. */
+    LMO_FIGURE_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
+} lmo_figure;
+
+/** Computes a figure. It never alters a run. */
+LMO_API lmo_status lmo_task_measure(lmo_task *task, lmo_figure figure, double *value);
+
+/** Writes the method by which the task sums its objective. */
+LMO_API lmo_status lmo_task_method(lmo_task *task, lmo_method *method);
+
+/** @}
+ * @name Checkpoints
+ * @{ */
+
+/** Saves the task as lmo_stepper_save_file() does a stepper, with all that it chose. */
+LMO_API lmo_status lmo_task_save_file(lmo_task *task, const char *path);
+
+/** Resumes from a checkpoint of a task or of lmo-flow, so that running gives the bits of an
+ * unbroken run. Other data or settings are #LMO_ERROR_ARGUMENT, and the message has the first
+ * difference. */
+LMO_API lmo_status lmo_task_load_file(lmo_task *task, const char *path);
+
+/** @} */
+
+LMO_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,145 @@
+/* On a line the energy distance is twice Cramér's, ∫(F - G)² for the two distribution functions,
+ * and slicing takes that to any dimension. F is constant between two of the points, so three
+ * moments of the data in each such gap give the integral nearly, with no sort of the data. */
+#include "task/cramer.h"
+
+#include "base/context.h"
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/parallel.h"
+#include "linalg/strided.h"
+#include "reduce/sorted/directions.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    LANES = 8 /* searches that run together, to hide the latency of their loads */
+};
+
+typedef struct knot {
+    double place, weight;
+} knot;
+
+/* Of the offsets from the gap's left end; or from its right, for the gap before the first point. */
+typedef struct moments {
+    double mass, first, second;
+} moments;
+
+typedef struct slicing {
+    int64_t count;         /* of the points */
+    knot *knots;           /* `count` for each slice, sorted */
+    moments *gaps;         /* `count` + 1 for each slice */
+    lmo_array projections; /* a row for each slice */
+    const double *weights;
+} slicing;
+
+static int compare_knots(const void *a, const void *b)
+{
+    const double x = ((const knot *)a)->place, y = ((const knot *)b)->place;
+    return (x > y) - (x < y);
+}
+
+static void bin_slice(void *job, lmo_range range)
+{
+    const slicing *self = job;
+    const knot *knots = self->knots + range.begin * self->count;
+    moments *gaps = self->gaps + range.begin * (self->count + 1);
+    const int64_t rows = self->projections.cols;
+    for (int64_t first = 0; first < rows; first += LANES) {
+        double places[LANES];
+        int64_t left[LANES] = {0};
+        for (int lane = 0; lane < LANES; lane++)
+            places[lane] =
+                lmo_array_get(self->projections, range.begin, lmo_min(first + lane, rows - 1));
+        for (int64_t width = self->count; width > 1; width -= width / 2)
+            for (int lane = 0; lane < LANES; lane++)
+                left[lane] +=
+                    -(int64_t)(knots[left[lane] + width / 2].place <= places[lane]) & width / 2;
+        for (int lane = 0; lane < LANES && first + lane < rows; lane++) {
+            const double offset = places[lane] - knots[left[lane]].place;
+            const double weight = self->weights[first + lane];
+            moments *gap = &gaps[left[lane] + (offset >= 0)];
+            gap->mass += weight;
+            gap->first += weight * fabs(offset);
+            gap->second += weight * offset * offset;
+        }
+    }
+}
+
+/* mass²·E min(T, T′), by a formula that is exact for an exponential tail and for a lone far value.
+ */
+static double integrate_tail(moments gap)
+{
+    return gap.second > 0 ? gap.first * gap.first / gap.second * gap.first : 0;
+}
+
+/* `excess` is F - G at the left end. Only the mean difference E|T - T′| within the gap is guessed.
+ */
+static double integrate_gap(moments gap, double width, double excess)
+{
+    if (gap.mass == 0 || width == 0)
+        return excess * excess * width;
+    const double mean = gap.first / gap.mass, rest = width - mean;
+    const double deviation = sqrt(fmax(gap.second / gap.mass - mean * mean, 0));
+    const double difference = fmin(1.15 * deviation, 2 * mean * (rest / width));
+    const double after = excess - gap.mass;
+    return excess * excess * mean + after * after * rest - gap.mass * gap.mass * difference / 2;
+}
+
+static double integrate(const knot *knots, const moments *gaps, int64_t count)
+{
+    double sum = integrate_tail(gaps[0]) + integrate_tail(gaps[count]), excess = 0;
+    for (int64_t k = 1; k < count; k++) {
+        excess += knots[k - 1].weight - gaps[k - 1].mass;
+        sum += fmax(0, integrate_gap(gaps[k], knots[k].place - knots[k - 1].place, excess));
+    }
+    return sum;
+}
+
+static void project(lmo_context *context, slicing *self, lmo_array directions, lmo_array points)
+{
+    self->projections.cols = points.rows;
+    lmo_multiply(context, lmo_array_span(self->projections), lmo_array_span(directions),
+                 lmo_transposed(lmo_array_span(points)));
+}
+
+lmo_status lmo_estimate_energy_distance(lmo_context *context, lmo_measure points,
+                                        const lmo_dataset *data, int64_t slices, double *distance)
+{
+    const int64_t count = points.positions.rows, dimension = points.positions.cols;
+    const int64_t rows = data->measure.positions.rows;
+    LMO_SCRATCH(scratch, context);
+    lmo_array block = lmo_dataset_take_block(&scratch, data);
+    block.rows = lmo_min(block.rows, 8192); /* whose projections stay in cache */
+    const lmo_array directions = lmo_scratch_take_array(&scratch, slices, dimension, data->dtype);
+    lmo_directions source = lmo_directions_take(
+        &scratch, (lmo_stream){.purpose = LMO_PURPOSE_DISTANCE}, slices, dimension);
+    slicing self = {
+        count, lmo_scratch_take(&scratch, slices * count, sizeof *self.knots),
+        lmo_scratch_take_zeros(&scratch, slices * (count + 1), sizeof *self.gaps),
+        lmo_scratch_take_array(&scratch, slices, lmo_max(count, block.rows), data->dtype), NULL};
+    LMO_TRY(scratch.status);
+    lmo_directions_draw(&source, directions);
+    project(context, &self, directions, points.positions);
+    for (int64_t slice = 0; slice < slices; slice++) {
+        knot *knots = self.knots + slice * count;
+        for (int64_t i = 0; i < count; i++)
+            knots[i] = (knot){lmo_array_get(self.projections, slice, i), points.weights[i]};
+        qsort(knots, (size_t)count, sizeof *knots, compare_knots);
+    }
+    for (int64_t first = 0; first < rows; first += block.rows) {
+        LMO_TRY(lmo_check_interrupt(context));
+        const lmo_array part = lmo_array_rows(block, 0, lmo_min(block.rows, rows - first));
+        lmo_dataset_read(context, data, NULL, first, part);
+        project(context, &self, directions, part);
+        self.weights = data->measure.weights + first;
+        lmo_parallel_for(context, slices, 1, bin_slice, &self);
+    }
+    LMO_TRY(lmo_team_sum(data->measure.team, (double *)self.gaps, 3 * slices * (count + 1)));
+    double sum = 0;
+    for (int64_t slice = 0; slice < slices; slice++)
+        sum += integrate(self.knots + slice * count, self.gaps + slice * (count + 1), count);
+    *distance = 2 * lmo_slicing_constant(dimension) * sum / (double)slices;
+    return LMO_OK;
+}

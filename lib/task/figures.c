@@ -1,0 +1,256 @@
+/* Judging a flow: its distance from the target, and the other figures. */
+#include "task/flow.h"
+
+#include "base/integer.h"
+#include "linalg/arithmetic.h"
+#include "particles/particles.h"
+#include "reduce/reduce.h"
+#include "task/cramer.h"
+
+#include <lmo/discrepancy.h>
+#include <math.h>
+
+enum {
+    SAMPLE = 512
+};
+/* The pairs that an exact distance may cost: those of the points, and those of the target, once. A
+ * summary is quicker than that, so its report has a budget of pairs times dimensions. */
+#define MOST_PAIRS 1e8
+#define MOST_TARGET_PAIRS 2e9
+#define MOST_SUMMARY_WORK 1e9
+/* For the count of random rows, a value is wild this many spreads beyond the summary. */
+#define WILD 100
+
+static const lmo_radial energy_kernel = {LMO_KERNEL_ENERGY, 1};
+
+static bool is_energy(const lmo_flow *self)
+{
+    return lmo_flow_kernel(self).kind == LMO_KERNEL_ENERGY;
+}
+
+/* Whether the distance comes from one pass over the target, with no copy of it. */
+static bool streams_distance(const lmo_flow *self)
+{
+    const double rows = (double)self->target.positions.rows;
+    return self->target.is_share ||
+           (!self->task->source && !self->task->task.settings.exact &&
+            rows > 8 * (double)self->task->count &&
+            rows * rows * (double)(self->scaling.count + 8) > MOST_SUMMARY_WORK);
+}
+
+static int64_t distance_slices(const lmo_flow *self)
+{
+    const double count = (double)self->task->count, rows = (double)self->target.positions.rows;
+    const int64_t dimension = self->scaling.count;
+    if (streams_distance(self))
+        return dimension == 1 ? 1 : dimension < 32 ? lmo_round_up(32, dimension) : 32;
+    const bool is_large = count * (count + rows) > MOST_PAIRS || rows * rows > MOST_TARGET_PAIRS;
+    return is_large && dimension > 1 && !self->task->task.settings.exact
+               ? 4 * lmo_usual_slices(dimension)
+               : 0;
+}
+
+static lmo_measure present_measure(const lmo_flow *self)
+{
+    lmo_measure measure = self->particles->measure;
+    measure.weights = self->weights ? self->weights : measure.weights;
+    return measure;
+}
+
+/* The steps' own objective serves where it is the same. */
+static lmo_status find_measurer(lmo_flow *self, bool by_energy, lmo_objective **out)
+{
+    const lmo_choices *chosen = &self->choices;
+    const int64_t slices = by_energy ? distance_slices(self) : 0;
+    *out = self->objective;
+    if (self->objective && chosen->passes == 0 &&
+        (!by_energy || (is_energy(self) && chosen->bandwidth == 1 && chosen->slices == slices)))
+        return LMO_OK;
+    lmo_objective **kept = &self->measurers[!by_energy];
+    if (!*kept)
+        LMO_TRY(lmo_flow_make_discrepancy(self, by_energy ? energy_kernel : lmo_flow_kernel(self),
+                                          0, kept));
+    *out = *kept;
+    return lmo_objective_set_slices(*out, slices);
+}
+
+static lmo_status evaluate(lmo_flow *self, bool by_energy, double *value)
+{
+    lmo_objective *measurer;
+    LMO_TRY(find_measurer(self, by_energy, &measurer));
+    lmo_evaluation evaluation = lmo_evaluation_of(present_measure(self));
+    evaluation.value = value;
+    LMO_TRY(lmo_objective_compute(measurer, &evaluation));
+    *value *= 2; /* F is half of it */
+    return LMO_OK;
+}
+
+static lmo_status estimate_distance(lmo_flow *self, double limit, double *distance)
+{
+    lmo_dataset data = lmo_flow_target(self);
+    data.limit = fmin(data.limit, limit);
+    return lmo_estimate_energy_distance(
+        lmo_context_of(self), present_measure(self), &data,
+        lmo_max(distance_slices(self), self->scaling.count > 1 ? 32 : 1), distance);
+}
+
+/* A summary's distance is asked for several figures, so the last one is kept. */
+static lmo_status find_distance(lmo_flow *self, double *distance)
+{
+    const int64_t stamp = 2 * lmo_flow_steps_taken(self) + (self->weights != NULL) + 1;
+    if (self->distance_stamp != stamp) {
+        self->distance_stamp = 0;
+        LMO_TRY(streams_distance(self) ? estimate_distance(self, 1e150, &self->distance)
+                                       : evaluate(self, true, &self->distance));
+        self->distance_stamp = stamp;
+    }
+    *distance = self->distance;
+    return LMO_OK;
+}
+
+static lmo_status find_objective(lmo_flow *self, double *value)
+{
+    if (is_energy(self)) {
+        LMO_TRY(find_distance(self, value));
+        *value /= self->choices.bandwidth;
+        return LMO_OK;
+    }
+    const double rows = (double)self->target.positions.rows;
+    const bool holds_target = self->objective && self->choices.passes == 0;
+    if (!holds_target && (self->target.is_share || rows * rows > MOST_TARGET_PAIRS))
+        return LMO_OK;
+    return evaluate(self, false, value);
+}
+
+/* k of M rows, drawn without replacement, are at an energy distance of (1/k - 1/M)·E‖y - y′‖. Wild
+ * values would swamp both sides, so they are clipped. */
+static lmo_status count_random_rows(lmo_flow *self, double *count)
+{
+    lmo_context *context = lmo_context_of(self);
+    lmo_dataset data = lmo_flow_target(self);
+    const int64_t dimension = self->scaling.count;
+    const double reach =
+        lmo_largest(context, lmo_vector_f64(self->extent + dimension, 2 * dimension));
+    if (self->spread.median > 0)
+        data.limit =
+            lmo_largest(context, self->particles->measure.positions) + WILD * self->spread.median;
+    double distance, energy;
+    LMO_TRY(reach > data.limit ? estimate_distance(self, data.limit, &distance)
+                               : find_distance(self, &distance));
+    LMO_SCRATCH(scratch, context);
+    lmo_measure sample;
+    LMO_TRY(lmo_dataset_sample(&scratch, &data, (lmo_stream){.purpose = LMO_PURPOSE_DISTANCE},
+                               SAMPLE, &sample));
+    LMO_TRY(lmo_source_energy(context, energy_kernel, (lmo_accuracy){0},
+                              (lmo_source){sample.positions, sample.weights, 1, NULL, NULL},
+                              &energy));
+    const double rows = (double)lmo_all_rows(self->target);
+    *count = energy < 0 ? 1 / (distance / -energy + 1 / rows) : rows;
+    return LMO_OK;
+}
+
+static lmo_status find_displacement(const lmo_flow *self, double *displacement)
+{
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    lmo_array points;
+    LMO_TRY(lmo_flow_points(&scratch, self, &points));
+    *displacement = 0;
+    for (int64_t i = 0; i < points.rows; i++) {
+        for (int64_t col = 0; col < points.cols && self->source.weights[i] > 0; col++) {
+            const double move =
+                lmo_array_get(points, i, col) - lmo_array_get(self->source.positions, i, col);
+            *displacement += self->source.weights[i] * move * move;
+        }
+    }
+    return LMO_OK;
+}
+
+/* DrMMD knows its rank, and any objective its method, once it has been evaluated. */
+static lmo_status rehearse(lmo_flow *self)
+{
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    lmo_evaluation evaluation = lmo_evaluation_of(self->particles->measure);
+    evaluation.gradient = lmo_scratch_take_like(&scratch, evaluation.at);
+    LMO_TRY(scratch.status);
+    return lmo_objective_compute(self->objective, &evaluation);
+}
+
+static double read_choice(const lmo_flow *self, lmo_figure figure)
+{
+    const lmo_choices *chosen = &self->choices;
+    const double batch_share = chosen->passes / (double)chosen->steps;
+    switch (figure) {
+    case LMO_FIGURE_DISTANCE_SLICES:
+        return (double)distance_slices(self);
+    case LMO_FIGURE_STANDARDISED:
+        return (double)chosen->standardised;
+    case LMO_FIGURE_BANDWIDTH:
+        return chosen->bandwidth;
+    case LMO_FIGURE_LAMBDA:
+        return chosen->lambda > 0 ? chosen->lambda : (double)NAN;
+    case LMO_FIGURE_STEPS_TAKEN:
+        return (double)lmo_flow_steps_taken(self);
+    case LMO_FIGURE_STEPS_PLANNED:
+        return (double)lmo_flow_steps_planned(self);
+    case LMO_FIGURE_SLICES:
+        return (double)chosen->slices;
+    case LMO_FIGURE_TOLERANCE:
+        return chosen->tolerance;
+    case LMO_FIGURE_MINIBATCH:
+        return batch_share < 1 ? round(batch_share * (double)lmo_all_rows(self->target)) : 0;
+    default:
+        return NAN;
+    }
+}
+
+lmo_status lmo_flow_measure(lmo_task *task, lmo_figure figure, double *value)
+{
+    lmo_flow *self = ((lmo_flow_task *)task)->flow;
+    switch (figure) {
+    case LMO_FIGURE_DISTANCE:
+        return find_distance(self, value);
+    case LMO_FIGURE_OBJECTIVE:
+        return find_objective(self, value);
+    case LMO_FIGURE_DISPLACEMENT:
+        return self->task->source ? find_displacement(self, value) : LMO_OK;
+    case LMO_FIGURE_RANDOM_ROWS:
+        return self->task->source ? LMO_OK : count_random_rows(self, value);
+    case LMO_FIGURE_RANK:
+        if (self->choices.lambda == 0)
+            return LMO_OK;
+        if (lmo_objective_rank(self->objective) == 0)
+            LMO_TRY(rehearse(self));
+        *value = (double)lmo_objective_rank(self->objective);
+        return LMO_OK;
+    default:
+        *value = read_choice(self, figure);
+        return LMO_OK;
+    }
+}
+
+lmo_status lmo_task_method(lmo_task *task, lmo_method *method)
+{
+    LMO_TRY(lmo_check_flow_task(task, "one method"));
+    LMO_TRY(lmo_check_pointer(lmo_context_of(task), method, "method"));
+    LMO_KEEP(kept, task);
+    LMO_TRY(lmo_task_prepare(task));
+    lmo_flow *self = ((lmo_flow_task *)task)->flow;
+    if (!self->objective || self->choices.passes > 0) {
+        *method = self->choices.slices > 0 ? LMO_METHOD_SLICED : LMO_METHOD_DIRECT;
+        return LMO_OK;
+    }
+    LMO_TRY(rehearse(self));
+    *method = lmo_objective_method(self->objective);
+    return LMO_OK;
+}
+
+/* A streamed summary starts from rows that beat a random sample, and never ends worse. */
+lmo_status lmo_flow_has_stalled(lmo_flow *self, bool *stalled)
+{
+    *stalled = false;
+    if (self->choices.passes > 0 || (is_energy(self) && streams_distance(self)))
+        return LMO_OK;
+    lmo_objective *measurer;
+    LMO_TRY(find_measurer(self, is_energy(self), &measurer));
+    return measurer->class->is_far_from_least(measurer, self->particles->measure, stalled);
+}

@@ -1,0 +1,125 @@
+/* A cloud that descends onto a target, which is both a match and a summary. */
+#ifndef LMO_TASK_FLOW_H
+#define LMO_TASK_FLOW_H
+
+#include "objective/scales.h"
+#include "stepper/stepper.h"
+#include "task/task.h"
+#include "task/units.h"
+
+/* All that a flow derives from its data and settings, beside its units. A checkpoint holds these
+ * words as they are, and restores them, so that a change of policy cannot part a run from its
+ * checkpoint. */
+typedef struct lmo_choices {
+    int64_t standardised;
+    int64_t bits;             /* of the working precision */
+    double bandwidth, lambda; /* λ is 0 for MMD */
+    int64_t steps, ends_early;
+    int64_t slices; /* of a step */
+    double tolerance;
+    double passes; /* over the target in all the steps, if it is streamed; otherwise 0 */
+} lmo_choices;
+
+typedef struct lmo_flow_task lmo_flow_task;
+
+/* The work of a prepared task. Loading a checkpoint makes a new one, and keeps it if all goes well.
+ */
+typedef struct lmo_flow {
+    lmo_handle handle;
+    lmo_flow_task *task;
+    lmo_measure source, target; /* as given; a summary's source is left out */
+    lmo_columns source_columns, target_columns;
+    lmo_scaling scaling;
+    lmo_choices choices;
+
+    /* In the task's units, from a sample of the target. */
+    lmo_spread spread;
+    double *extent; /* d numbers each for the centre, the least and the most */
+
+    lmo_particles *particles;
+    lmo_objective *objective; /* NULL for real rows, like the stepper */
+    lmo_stepper *stepper;
+    int64_t *rows;   /* a summary's real rows */
+    lmo_array exact; /* their numbers, in the data's units and f64 */
+    double *weights; /* of a weighted summary, once they are found */
+    lmo_objective
+        *measurers[2]; /* of the energy distance and of the objective; made at first need */
+    double distance;
+    int64_t distance_stamp; /* tells the state in which that was measured; 0 for none */
+} lmo_flow;
+
+struct lmo_flow_task {
+    lmo_task task;
+    lmo_particles *source, *target; /* the source is NULL for a summary */
+    int64_t count;                  /* of the points */
+    lmo_flow *flow;
+};
+
+extern const lmo_task_class lmo_match_class, lmo_summary_class;
+
+static inline lmo_dtype lmo_flow_dtype(const lmo_flow *self)
+{
+    return self->choices.bits == 32 ? LMO_F32 : LMO_F64;
+}
+
+static inline lmo_radial lmo_flow_kernel(const lmo_flow *self)
+{
+    return (lmo_radial){self->task->task.settings.kernel.kind, self->choices.bandwidth};
+}
+
+static inline lmo_dataset lmo_flow_target(const lmo_flow *self)
+{
+    return lmo_scaled_dataset(self->target, self->scaling, lmo_flow_dtype(self));
+}
+
+static inline int64_t lmo_flow_steps_taken(const lmo_flow *self)
+{
+    return lmo_stepper_steps_taken(self->stepper);
+}
+
+static inline int64_t lmo_flow_steps_planned(const lmo_flow *self)
+{
+    return self->choices.ends_early ? lmo_plan_end(&self->stepper->progress.plan)
+                                    : self->choices.steps;
+}
+
+/* The share of the work of a summary by new points that goes to choosing its start. */
+#define LMO_START_SHARE 0.2
+
+/* Such a length is in the units that the user knows, which the task must then keep. */
+static inline bool lmo_has_given_length(const lmo_task_settings *given)
+{
+    return given->kernel.bandwidth > 0 || given->step_size > 0;
+}
+
+/* The stages of preparing, in order. Each leaves a flow to release, even after a failure.
+ * `trims` is lmo_survey_columns()'s. */
+lmo_status lmo_flow_create(lmo_flow_task *task, bool trims, lmo_flow **out);
+lmo_status lmo_flow_choose_units(lmo_flow *self);
+lmo_status lmo_flow_survey_target(lmo_flow *self);
+lmo_status lmo_flow_choose_method(lmo_flow *self);
+/* Without `chooses_start`, a summary's new points are any, for a checkpoint to replace. */
+lmo_status lmo_flow_build(lmo_flow *self, bool chooses_start);
+
+/* Opens a function of a match or a summary, which "has no `what`" describes for other tasks. */
+lmo_status lmo_check_flow_task(const lmo_task *task, const char *what);
+
+/* The slices that suit a sum of this dimension. */
+int64_t lmo_usual_slices(int64_t dimension);
+
+/* MMD, or DrMMD for λ > 0, to a copy of the whole target in the task's units. */
+lmo_status lmo_flow_make_discrepancy(const lmo_flow *self, lmo_radial kernel, double lambda,
+                                     lmo_objective **out);
+
+/* A summary's own parts: its particles at the start, and the weights of those where they are now.
+ */
+lmo_status lmo_summary_start(lmo_flow *self, bool chooses);
+lmo_status lmo_summary_weigh(lmo_flow *self);
+
+/* The points in the data's units and f64, in working memory. */
+lmo_status lmo_flow_points(lmo_scratch *scratch, const lmo_flow *self, lmo_array *out);
+
+lmo_status lmo_flow_measure(lmo_task *task, lmo_figure figure, double *value);
+lmo_status lmo_flow_has_stalled(lmo_flow *self, bool *stalled);
+
+#endif

@@ -1,0 +1,171 @@
+/* What a summary adds to a flow: the rows that it chooses or starts from, and their weights. */
+#include "task/flow.h"
+
+#include "base/integer.h"
+#include "particles/particles.h"
+#include "task/herding.h"
+#include "task/simplex.h"
+#include "task/stream.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    /* Candidates for each row. Real rows get more while that is cheap. */
+    START_CANDIDATES = 2,
+    LEAST_CANDIDATES = 8,
+    MOST_CANDIDATES = 16,
+    FEW_CANDIDATES = 2048,
+    MANY_CANDIDATES = 8192,
+    START_SWEEPS = 1,
+    SWEEPS = 12,
+    /* Past this many points herding costs more than a start is worth. */
+    MOST_HERDED_START = 4096
+};
+/* A value this many spreads out pulls as any farther one does, and would drown the others' digits.
+ */
+#define FARTHEST 1e7
+
+/* The target for sums of the kernel itself, rather than of its gradient. */
+static lmo_dataset tamed_target(const lmo_flow *self)
+{
+    lmo_dataset data = lmo_flow_target(self);
+    if (self->spread.median > 0)
+        data.limit = fmin(data.limit, FARTHEST * self->spread.median);
+    return data;
+}
+
+static int64_t count_candidates(const lmo_flow *self)
+{
+    const int64_t count = self->task->count;
+    if (!self->task->task.settings.real_rows)
+        return lmo_max(START_CANDIDATES * count, 64);
+    return lmo_max(lmo_max(LEAST_CANDIDATES * count, FEW_CANDIDATES),
+                   lmo_min(MOST_CANDIDATES * count, MANY_CANDIDATES));
+}
+
+static lmo_status take_weights(lmo_flow *self, lmo_array points, const double *means)
+{
+    lmo_context *context = lmo_context_of(self);
+    double *weights = lmo_allocate(context, points.rows, sizeof *weights);
+    if (!weights)
+        return LMO_ERROR_MEMORY;
+    const lmo_status status =
+        lmo_solve_weights(context, lmo_flow_kernel(self), points, means, weights);
+    if (status == LMO_OK)
+        self->weights = weights;
+    else
+        free(weights);
+    return status;
+}
+
+/* Fills the flow's rows, in rising order, and their weights if they are final. */
+static lmo_status herd_rows(lmo_flow *self)
+{
+    lmo_task *task = &self->task->task;
+    const int64_t count = self->task->count;
+    const bool is_final = task->settings.real_rows;
+    const lmo_dataset data = tamed_target(self);
+    const lmo_radial kernel = lmo_flow_kernel(self);
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    lmo_candidates pool;
+    LMO_TRY(lmo_draw_candidates(&scratch, &data, self->extent,
+                                lmo_kernel_scales(kernel, self->spread, 0).spread,
+                                task->settings.seed, count_candidates(self), &pool));
+    if (is_final && pool.points.rows < count)
+        return LMO_REFUSE(
+            scratch.context,
+            "count is %" PRId64 ", but the data has only %" PRId64 " rows%s to choose from", count,
+            pool.points.rows,
+            pool.points.rows < lmo_all_rows(self->target) ? " of positive weight" : "");
+    int32_t *uses = lmo_scratch_take(&scratch, pool.points.rows, sizeof *uses);
+    int64_t *picks = lmo_scratch_take(&scratch, count, sizeof *picks);
+    double *means = lmo_scratch_take(&scratch, count, sizeof *means);
+    const lmo_array points = lmo_scratch_take_array(&scratch, count, pool.points.cols, data.dtype);
+    LMO_TRY(scratch.status);
+
+    const double end = is_final ? 1 : LMO_START_SHARE;
+    lmo_task_begin_stage(task, 0, 0.8 * end);
+    LMO_TRY(lmo_stream_means(task, &data, kernel, pool.points, pool.means));
+    lmo_task_begin_stage(task, 0.8 * end, end);
+    LMO_TRY(lmo_herd(task, kernel, &pool, count, is_final, is_final ? SWEEPS : START_SWEEPS, uses));
+    for (int64_t i = 0, c = 0; i < count; i++) {
+        while (uses[c] == 0)
+            c++;
+        uses[picks[i] = c]--;
+        self->rows[i] = (int64_t)pool.rows[c];
+        means[i] = pool.means[c];
+    }
+    if (!is_final || !task->settings.weighted)
+        return LMO_OK;
+    lmo_dataset_read(scratch.context, &(lmo_dataset){.measure.positions = pool.points}, picks, 0,
+                     points);
+    return take_weights(self, points, means);
+}
+
+/* Gives every rank the flow's rows of a dataset. */
+static lmo_status fetch_rows(const lmo_flow *self, const lmo_dataset *data, lmo_array out)
+{
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    int64_t *own = lmo_scratch_take(&scratch, out.rows, sizeof *own), before = 0, count = 0;
+    LMO_TRY(scratch.status);
+    for (int64_t i = 0; i < out.rows; i++) {
+        own[count] = self->rows[i] - lmo_team_first_row(self->target.team);
+        before += own[count] < 0;
+        count += own[count] >= 0 && own[count] < self->target.positions.rows;
+    }
+    return lmo_dataset_share_rows(scratch.context, data, own, before, count, out);
+}
+
+static lmo_status start_at_rows(lmo_flow *self, lmo_array start)
+{
+    lmo_context *context = lmo_context_of(self);
+    self->rows = lmo_allocate(context, start.rows, sizeof *self->rows);
+    if (!self->rows)
+        return LMO_ERROR_MEMORY;
+    LMO_TRY(herd_rows(self));
+    const lmo_dataset data = lmo_flow_target(self);
+    LMO_TRY(fetch_rows(self, &data, start));
+    if (!self->task->task.settings.real_rows)
+        return LMO_OK;
+    LMO_TRY(lmo_array_allocate(context, start.rows, start.cols, LMO_F64, &self->exact));
+    return fetch_rows(self, &(lmo_dataset){self->target, .dtype = LMO_F64}, self->exact);
+}
+
+lmo_status lmo_summary_start(lmo_flow *self, bool chooses)
+{
+    const lmo_task_settings *given = &self->task->task.settings;
+    const int64_t count = self->task->count;
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    if (given->weighted)
+        LMO_TRY(lmo_check_range(scratch.context, count, 1, LMO_MOST_WEIGHTED,
+                                "the count of a weighted summary"));
+    if (given->real_rows)
+        LMO_TRY(lmo_check_range(scratch.context, count, 1, lmo_all_rows(self->target),
+                                "the count of real rows"));
+    const lmo_dataset data = lmo_flow_target(self);
+    lmo_measure start;
+    LMO_TRY(lmo_dataset_sample(&scratch, &data, (lmo_stream){given->seed, LMO_PURPOSE_START, 0},
+                               count, &start));
+    if (given->real_rows || (chooses && count <= MOST_HERDED_START))
+        LMO_TRY(start_at_rows(self, start.positions));
+    return lmo_particles_create(scratch.context, lmo_array_view(start.positions), &self->particles);
+}
+
+lmo_status lmo_summary_weigh(lmo_flow *self)
+{
+    lmo_task *task = &self->task->task;
+    const lmo_array positions = self->particles->measure.positions;
+    const lmo_dataset data = tamed_target(self);
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    const lmo_array points = lmo_scratch_take_like(&scratch, positions);
+    double *means = lmo_scratch_take(&scratch, points.rows, sizeof *means);
+    LMO_TRY(scratch.status);
+    for (int64_t k = 0; k < lmo_array_count(points); k++)
+        lmo_array_set(points, 0, k,
+                      fmax(-data.limit, fmin(lmo_array_get(positions, 0, k), data.limit)));
+    lmo_task_begin_stage(task, 1, 1);
+    LMO_TRY(lmo_stream_means(task, &data, lmo_flow_kernel(self), points, means));
+    return take_weights(self, points, means);
+}

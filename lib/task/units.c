@@ -1,0 +1,176 @@
+#include "task/units.h"
+
+#include "particles/particles.h"
+#include "particles/statistics.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    SAMPLE = 256
+};
+/* A wild value is this many times farther from the median than three quarters of the others. For a
+ * normal law that is 23 deviations. */
+#define WILD 20
+/* Units are mixed if the widest column is this many times the lower quartile. That leaves pixels,
+ * embeddings and principal components alone. */
+#define MIXED 30
+/* A column is far from 0 if its median is this many deviations away. */
+#define FAR 4
+
+/* Fills the medians, and the distance from each past which a value is left out. */
+static lmo_status find_radii(lmo_context *context, lmo_measure measure, bool trims,
+                             const lmo_columns *columns, double *radii)
+{
+    LMO_SCRATCH(scratch, context);
+    lmo_measure sample;
+    LMO_TRY(lmo_dataset_sample(&scratch, &(lmo_dataset){measure, .dtype = LMO_F64},
+                               (lmo_stream){.purpose = LMO_PURPOSE_STATISTICS}, SAMPLE, &sample));
+    for (int64_t col = 0; col < columns->count; col++) {
+        double values[SAMPLE];
+        for (int64_t i = 0; i < SAMPLE; i++)
+            values[i] = lmo_array_get(sample.positions, i, col);
+        const double median = columns->median[col] = lmo_sort_for_quantile(values, SAMPLE, 0.5);
+        int64_t count = 0;
+        for (int64_t i = 0; i < SAMPLE; i++) {
+            values[count] = fabs(values[i] - median);
+            count += values[count] > 0;
+        }
+        const double reach = fmax(columns->most[col] - median, median - columns->least[col]);
+        const double usual = trims ? lmo_sort_for_quantile(values, count, 0.75) : 0;
+        radii[col] = fmax(DBL_MIN, usual > 0 ? fmin(reach, WILD * usual) : reach);
+    }
+    return LMO_OK;
+}
+
+/* The sums are of 1, u, u² and u ≠ 0, for offsets u in units of the radius, which cannot overflow.
+ */
+static void add_moments(lmo_measure measure, const double *median, const double *radii,
+                        double *sums)
+{
+    const int64_t count = measure.positions.cols;
+    for (int64_t i = 0; i < measure.positions.rows; i++) {
+        for (int64_t col = 0; col < count; col++) {
+            const double offset = lmo_array_get(measure.positions, i, col) - median[col];
+            const bool is_tame = fabs(offset) <= radii[col];
+            const double weight = is_tame ? measure.weights[i] : 0;
+            const double u = (is_tame ? offset : 0) / radii[col];
+            sums[col] += weight;
+            sums[count + col] += weight * u;
+            sums[2 * count + col] += weight * u * u;
+            sums[3 * count + col] += u != 0 ? weight : 0;
+        }
+    }
+}
+
+lmo_status lmo_survey_columns(lmo_context *context, lmo_measure measure, bool trims,
+                              lmo_columns *out)
+{
+    const int64_t count = measure.positions.cols;
+    double *all = lmo_allocate(context, 6 * count, sizeof *all);
+    if (!all)
+        return LMO_ERROR_MEMORY;
+    *out = (lmo_columns){
+        count,          all, all + count, all + 2 * count, all + 3 * count, all + 4 * count,
+        all + 5 * count};
+    lmo_measure_range(measure, out->least, out->most);
+    for (int64_t col = 0; col < count; col++)
+        out->least[col] *= -1;
+    LMO_TRY(lmo_team_max(measure.team, all, 2 * count));
+    for (int64_t col = 0; col < count; col++)
+        out->least[col] *= -1;
+
+    LMO_SCRATCH(scratch, context);
+    double *radii = lmo_scratch_take(&scratch, count, sizeof *radii);
+    double *sums = lmo_scratch_take_zeros(&scratch, 4 * count, sizeof *sums);
+    LMO_TRY(scratch.status);
+    LMO_TRY(find_radii(context, measure, trims, out, radii));
+    add_moments(measure, out->median, radii, sums);
+    LMO_TRY(lmo_team_sum(measure.team, sums, 4 * count));
+    for (int64_t col = 0; col < count; col++) {
+        const double mass = sums[col], mean = sums[count + col] / mass;
+        out->mean[col] = out->median[col] + radii[col] * mean;
+        out->deviation[col] =
+            radii[col] * sqrt(fmax(sums[2 * count + col] / mass - mean * mean, 0));
+        out->varying[col] = sums[3 * count + col] / mass;
+    }
+    return LMO_OK;
+}
+
+/* A column that is mostly one value is judged by its other values, as its unit is the question. */
+lmo_status lmo_wants_standard_units(lmo_context *context, lmo_units units,
+                                    const lmo_columns *columns, bool *standard)
+{
+    *standard = units == LMO_UNITS_STANDARD;
+    if (units != LMO_UNITS_AUTOMATIC)
+        return LMO_OK;
+    LMO_SCRATCH(scratch, context);
+    double *sizes = lmo_scratch_take(&scratch, columns->count, sizeof *sizes);
+    LMO_TRY(scratch.status);
+    int64_t count = 0;
+    for (int64_t col = 0; col < columns->count; col++)
+        if (columns->deviation[col] > 0)
+            sizes[count++] = columns->deviation[col] / sqrt(columns->varying[col]);
+    const double widest = lmo_sort_for_quantile(sizes, count, 1);
+    *standard = count > 0 && widest > MIXED * sizes[(count - 1) / 4];
+    return LMO_OK;
+}
+
+lmo_status lmo_scaling_allocate(lmo_context *context, int64_t count, lmo_scaling *out)
+{
+    double *all = lmo_allocate(context, 3 * count, sizeof *all);
+    if (!all)
+        return LMO_ERROR_MEMORY;
+    *out = (lmo_scaling){count, all, all + count, all + 2 * count};
+    return LMO_OK;
+}
+
+void lmo_scaling_choose(lmo_scaling self, const lmo_columns *target, const lmo_columns *other,
+                        bool standard, bool centres)
+{
+    for (int64_t col = 0; col < self.count; col++) {
+        const double median = target->median[col], deviation = target->deviation[col];
+        const double range =
+            fmax(target->most[col], other->most[col]) - fmin(target->least[col], other->least[col]);
+        /* Where the target is constant, the other cloud's distance from it is the only length. */
+        const double distance = hypot(other->deviation[col], other->mean[col] - target->mean[col]);
+        if (range == 0) {
+            self.origin[col] = median;
+            self.scale[col] = 0;
+        } else if (standard) {
+            self.origin[col] = target->mean[col];
+            self.scale[col] = fmax(DBL_MIN, deviation > 0  ? deviation
+                                            : distance > 0 ? distance
+                                                           : range);
+        } else {
+            self.origin[col] = centres && fabs(median) > FAR * deviation ? median : 0;
+            self.scale[col] = 1;
+        }
+    }
+    lmo_scaling_invert(self);
+}
+
+void lmo_scaling_invert(lmo_scaling self)
+{
+    for (int64_t col = 0; col < self.count; col++)
+        self.gain[col] = self.scale[col] > 0 ? 1 / self.scale[col] : 0;
+}
+
+lmo_dataset lmo_scaled_dataset(lmo_measure measure, lmo_scaling scaling, lmo_dtype dtype)
+{
+    return (lmo_dataset){measure, scaling.origin, scaling.gain,
+                         dtype == LMO_F32 ? (double)FLT_MAX : DBL_MAX, dtype};
+}
+
+lmo_status lmo_dataset_particles(lmo_context *context, const lmo_dataset *data, lmo_particles **out)
+{
+    const lmo_array all = data->measure.positions;
+    LMO_SCRATCH(scratch, context);
+    const lmo_array rows = lmo_scratch_take_array(&scratch, all.rows, all.cols, data->dtype);
+    LMO_TRY(scratch.status);
+    lmo_dataset_read(context, data, NULL, 0, rows);
+    LMO_TRY(lmo_particles_create(context, lmo_array_view(rows), out));
+    memcpy((*out)->measure.weights, data->measure.weights, (size_t)all.rows * sizeof(double));
+    return LMO_OK;
+}
