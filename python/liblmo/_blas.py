@@ -1,7 +1,8 @@
-"""Loads the library so that its OpenBLAS leaves the cores to NumPy's.
+"""Loads the library so that its OpenBLAS and NumPy's do not spin against each other.
 
 An idle OpenBLAS thread spins for 2^n cycles before it sleeps, and reads n from the environment as
 it loads. The default is some 30 ms, which stalls whatever runs next. 18 is about 100 µs.
+NumPy's gets the same, unless it is loaded already.
 """
 
 import importlib
@@ -9,7 +10,6 @@ import os
 
 _VARIABLE = "OPENBLAS_THREAD_TIMEOUT"
 
-importlib.import_module("numpy")  # first, so that its OpenBLAS keeps its own setting
 _is_set = _VARIABLE in os.environ
 os.environ.setdefault(_VARIABLE, "18")
 try:

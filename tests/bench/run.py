@@ -80,6 +80,7 @@ def main():
     build = Path(os.environ.setdefault("LMO_BUILD", str(Path(__file__).parents[2] / "build")))
     sys.path.insert(0, str(build / "python"))
     os.environ["PYTHONPATH"] = sys.path[0]  # for the topics' own processes
+    importlib.import_module("numpy")  # before liblmo, so that the peers' BLAS keeps its defaults
     import liblmo
     import report
 
