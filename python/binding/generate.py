@@ -110,6 +110,10 @@ class Wrapper:
         elif base in self.interface.enums and not stars:
             self.take(name, "str")
             self.convert(parameter, f'<{base}>number_of("{base}", {name})')
+        elif base in self.interface.enums and stars == 1 and not parameter.is_const:
+            self.before.append(f"cdef {base} {name}_result = <{base}>0")
+            self.convert(parameter, f"&{name}_result")
+            self.results.append((f'name_of("{base}", {name}_result)', "str"))
         elif base in MATRICES and not stars:
             self.add_matrix(parameter)
         elif base in self.interface.callbacks:

@@ -4,15 +4,21 @@ from . import _blas  # noqa: F401, I001  (it loads the library)
 from . import _core
 from ._context import Context
 from ._discrepancy import Discrepancy, drmmd, mmd
+from ._match import Match, match
 from ._norm import Norm
 from ._objective import Call, Kernel, Objective
 from ._particles import Particles, median_bandwidth, principal_components
 from ._stepper import Report, Stepper
+from ._summarise import Summary, summarise
 
 __version__ = _core.version_string()
 
 # In the order of the reference.
 __all__ = [
+    "summarise",
+    "Summary",
+    "match",
+    "Match",
     "mmd",
     "drmmd",
     "Discrepancy",

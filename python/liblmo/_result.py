@@ -1,5 +1,6 @@
 """What all results share: how they print and pickle."""
 
+import math
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -13,7 +14,8 @@ class Result:
     _backdrop: Backdrop | None = field(default=None, kw_only=True)
 
     def __repr__(self) -> str:
-        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        own_first = sorted(fields(self), key=lambda each: each.kw_only is True)
+        values = {each.name: getattr(self, each.name) for each in own_first}
         shown = {k: v for k, v in values.items() if k[0] != "_" and not _is_empty(v)}
         width = max(map(len, shown))
         lines = [f"  {name:{width}}  {_describe(value)}" for name, value in shown.items()]
@@ -25,6 +27,8 @@ class Result:
 
 
 def _is_empty(value: object) -> bool:
+    if isinstance(value, float):
+        return math.isnan(value)
     return value is None or (isinstance(value, list) and not value)
 
 

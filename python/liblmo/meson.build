@@ -36,6 +36,7 @@ modules = [
   '_context.py',
   '_discrepancy.py',
   '_frames.py',
+  '_match.py',
   '_norm.py',
   '_objective.py',
   '_particles.py',
@@ -43,6 +44,8 @@ modules = [
   '_progress.py',
   '_result.py',
   '_stepper.py',
+  '_summarise.py',
+  '_task.py',
   'py.typed',
 ]
 foreach name : modules
