@@ -63,6 +63,8 @@ class LabelsTest(ProgramTest):
     def test_a_line_that_could_be_a_header_is_not_skipped(self):
         for text in [
             "x y\n0 0.5 7\n1 1.5 8\n",
+            "x,y\n7,0.5,7\n3,1.5,8\n",
+            ",a,b\n,0,1\n0,0.5,7\n1,1.5,8\n",
             "  bill length  wing length\n0  0.5  7\n1  1.5  8\n",
             "      x  y\nid\n0  0.5  7\n1  1.5  8\n",
         ]:
@@ -148,6 +150,7 @@ class LabelsTest(ProgramTest):
         late = self.write("late", "x,y\n" + "1,\n" * 50000 + "2,3\n")
         self.refuse(["line 2, column 2", "empty"], "-n1", late)
         self.assertEqual(self.succeed("-n1", late, "--drop-incomplete"), "x,y\n2,3\n")
+        self.assertEqual(self.copy("x\nNA\n1\n2\n3\n", "--drop-incomplete"), "x\n1\n2\n3\n")
         late = self.write("late", "x,y\n" + "1,a\n" * 50000 + "2,3\n")
         self.refuse(["line 2, column 2", '"a" is text'], "-n1", late)
         late = self.write("late", "1;2\n" * 50000 + "2.5;3\n")

@@ -15,8 +15,7 @@ typedef struct judge {
 /* What the rows from some row on have in common. All is false for no rows. */
 typedef struct rest {
     bool start_whole, start_text, are_counted, are_pairs; /* every one */
-    bool has_zero, has_years;                             /* any */
-    bool has_index;                                       /* the first column could be one */
+    bool has_zero, has_years, has_index; /* any; any; the first column could be one */
     spelling marks;
 } rest;
 
@@ -40,7 +39,7 @@ static void measure_rows(judge *j)
 static rest rest_from(const judge *j, const shape *first)
 {
     const bool any = first < j->end;
-    rest all = {any, any, any && first->first <= 1, .are_pairs = any};
+    rest all = {any, any, any && (first->first == 0 || first->first == 1), .are_pairs = any};
     for (const shape *row = first; row < j->end; row++) {
         all.start_whole &= row->first >= 0;
         all.start_text &= !row->starts_with_number && row->indent == 0;
@@ -87,15 +86,15 @@ static bool may_be_row(const judge *j, const shape *row, bool surely)
 static bool judge_line_above(judge *j, const shape *above, const shape *first)
 {
     const rest below = rest_from(j, first);
-    const bool touches = above->line + 1 == first->line;
     const bool is_list =
         above->filled > 1 && (j->separator == ' ' ? above->is_quoted : !above->is_prose);
+    const bool is_near = is_list || above->line + 1 == first->line;
     const bool is_short = above->count + 1 == j->extent && below.has_index &&
                           !(j->how->decimal && below.are_pairs && !above->is_quoted);
     j->is_short = is_short && (above->is_quoted || above->is_indented || j->how->header ||
                                (is_list && (below.are_counted || below.start_text)));
-    j->header = j->is_short || is_list ? above : NULL;
-    if (j->header || !touches || !(is_short || (above->is_indented && below.are_counted)))
+    j->header = (is_short ? j->is_short : is_list) ? above : NULL;
+    if (j->header || !is_near || !(is_short || (above->is_indented && below.are_counted)))
         return true;
     return FAIL("line %" PRId64 ": this may be a title, or a header above row labels; pass --skip "
                 "%" PRId64 " %s",
@@ -146,6 +145,11 @@ static bool find_header(judge *j, layout *found)
 
     const shape *header = j->header, *start = header ? header : first;
     const rest body = rest_from(j, start + (header != NULL));
+    if (header && start + 2 < j->end && start->indent > 0 && start[1].indent > 0 &&
+        !j->how->no_header && rest_from(j, start + 2).has_index)
+        return FAIL("line %" PRId64 ": the row has no index, so it may be more of the header; pass "
+                    "--skip %" PRId64 " or --no-header",
+                    start[1].line, start->line);
     const int64_t title = start > top ? start[-1].line : 0, names = header ? header->line : 0;
     *found = (layout){j->extent, title, names, j->is_short, body.start_whole, body.marks};
     /* Rows that disagree with the header are reported against it. */

@@ -25,7 +25,7 @@ bool check_reading(const reading *how)
 static void drop_total(const char *path, table *data)
 {
     const int64_t last = data->rows - 1;
-    if (last < 2 || !data->labels ||
+    if (last < 2 || data->cols == data->width ||
         fnmatch("?(grand )@(total?(s)|sum|all)?(:)", data->labels + data->label_starts[last],
                 FNM_EXTMATCH | FNM_CASEFOLD) != 0)
         return;

@@ -109,10 +109,9 @@ bool next_record(cutter *cut)
             size = cut->used = 0;
             start = offset;
         }
-        const size_t earlier = cut->file->forgets ? 0 : offset - start;
         const size_t hash = row->is_comment ? indent + 1 : 0;
-        row->text = text - earlier;
-        row->length = length + earlier;
+        row->text = cut->file->forgets ? text : cut->file->bytes + start;
+        row->length = (size_t)(text - row->text) + length;
         reserve(cut, size += length + 1);
         cut->is_inside = true;
         if (!feed(cut, text + hash, length - hash) || !feed(cut, "\n", 1) ||

@@ -3,7 +3,6 @@
 #include "allocate.h"
 
 #include <ctype.h>
-#include <math.h>
 #include <string.h>
 
 typedef struct score {
@@ -13,21 +12,20 @@ typedef struct score {
 
 static shape shape_of(const record *row, char separator)
 {
-    shape s = {row->line, row->count, row->extent, .first = NAN, .counts = true, .is_years = true};
+    shape s = {row->line, row->count, row->extent, .first = -1, .counts = true, .is_years = true};
     double last = 1799;
-    bool has_phrase = false;
     const char *number = NULL; /* the last */
     for (int64_t col = 0; col < row->extent; col++) {
         const char *cell = row->cells[col];
         s.indent += s.filled == 0 && !*cell;
         s.filled += *cell != '\0';
         s.numeric += isdigit((unsigned char)cell[strspn(cell, "+-.,($")]) != 0;
-        has_phrase |= strchr(cell, ' ') != NULL;
+        s.is_prose |= strchr(cell, ' ') != NULL;
         if (!is_number(cell)) {
             s.missing += *cell && is_missing(cell);
             continue;
         }
-        const double value = cell[strspn(cell, DIGITS)] ? (double)NAN : strtod(cell, NULL);
+        const double value = cell[strspn(cell, DIGITS)] ? -1 : strtod(cell, NULL);
         s.first = col == 0 ? value : s.first;
         s.starts_with_number |= s.filled == 1;
         s.counts &= value == (double)s.numbers++;
@@ -45,7 +43,7 @@ static shape shape_of(const record *row, char separator)
     snprintf(quoted, sizeof quoted, "\"%.60s%s", number ? number : "", number ? "\"" : "");
     const char *at = memmem(row->text, row->length, quoted, strlen(quoted));
     s.is_quoted = at && *row->text == '"' && (at == row->text || at[-1] != '"');
-    s.is_prose = has_phrase && memmem(row->text, row->length, (char[]){separator, ' '}, 2);
+    s.is_prose = s.is_prose && memmem(row->text, row->length, (char[]){separator, ' '}, 2);
     s.is_pair = s.count == 2 && s.numbers == 2 && !strpbrk(row->cells[0], ".,") &&
                 !row->cells[1][strspn(row->cells[1], DIGITS)];
     s.has_zero = s.is_pair && row->cells[1][0] == '0' && row->cells[1][1];

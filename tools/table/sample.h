@@ -10,7 +10,7 @@ typedef struct shape {
     int64_t line, count, extent;
     int64_t indent, filled, numbers, missing, numeric; /* cells; a numeric one starts as a number */
     int64_t digits;                                    /* in its numbers */
-    double first;                                      /* NaN unless a plain whole number */
+    double first; /* cell, if that is a plain whole number; else -1 */
     spelling marks;
     bool starts_with_number, is_indented, needs_quotes; /* around a number */
     bool is_quoted, is_prose; /* its first cell and last number; a space follows a separator */

@@ -134,8 +134,7 @@ static void read_header(text_reader *r, const record *row, table *data)
     cutter_restart(&r->cut, above > r->how->skip ? above : r->how->skip);
     data->has_header = r->where.header_line && next_record(&r->cut);
     data->header_is_comment = data->has_header && row->is_comment;
-    if (data->has_header)
-        table_name_columns(data, r->where.is_short, row->cells, row->count);
+    table_name_columns(data, r->where.is_short, row->cells, data->has_header ? row->count : 0);
 }
 
 bool text_read(input *file, column_choice *choice, table *data, int64_t *title_line)
