@@ -19,6 +19,8 @@ myst_heading_anchors = 4
 
 html_theme = "furo"
 html_title = f"liblmo {release}"
+html_static_path = ["site.css"]
+html_css_files = ["site.css"]
 html_show_copyright = False
 html_show_sourcelink = False
 html_copy_source = False

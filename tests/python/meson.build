@@ -1,9 +1,9 @@
+# One call of liblmo.mmd as a C program makes it, for its bits here and its time in the benchmark.
+mmd_from_c = executable('mmd_from_c', 'mmd_from_c.c', dependencies: lmo_dep)
+
 if not has_python
   subdir_done()
 endif
-
-# One call of liblmo.mmd as a C program makes it, for its bits here and its time in the benchmark.
-mmd_from_c = executable('mmd_from_c', 'mmd_from_c.c', dependencies: lmo_dep)
 
 test(
   'pytest',
