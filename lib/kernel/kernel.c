@@ -29,7 +29,7 @@ void lmo_kernel_destroy(lmo_kernel *kernel)
 
 double lmo_kernel_value_factor(lmo_radial kernel, double rate)
 {
-    return kernel.kind == LMO_KERNEL_ENERGY ? -rate : 1;
+    return kernel.kind == LMO_KERNEL_ENERGY ? -rate / 2 : 1;
 }
 
 double lmo_kernel_slope_factor(lmo_radial kernel, double rate)
@@ -37,7 +37,7 @@ double lmo_kernel_slope_factor(lmo_radial kernel, double rate)
     switch (kernel.kind) {
     case LMO_KERNEL_ENERGY:
     case LMO_KERNEL_LAPLACE:
-        return 1 / kernel.bandwidth;
+        return 0.5 / kernel.bandwidth;
     case LMO_KERNEL_MATERN32:
         return 3 * rate / kernel.bandwidth;
     case LMO_KERNEL_MATERN52:

@@ -33,23 +33,29 @@ INLINE vec vec_horner(vec x, const double *terms, int count)
 
 #ifndef EXP2_TABLE_BITS
 #define EXP2_TABLE_BITS 0
+#define EXP2_BIAS (LMO_BITS == 32 ? FLT_MAX_EXP - 1 : DBL_MAX_EXP - 1)
+#define EXP2_FLOOR(x) vec_max(x, vec_splat(NEGLIGIBLE_EXPONENT))
 
-/* x·2^power, or 0 under NEGLIGIBLE_EXPONENT, for x near 1. The power is a multiple of
- * 2^-EXP2_TABLE_BITS, and the low bits of `shifted` hold that multiple. */
+/* x·2^power, for x near 1, or 0 at NEGLIGIBLE_EXPONENT. The power is a multiple of
+ * 2^-EXP2_TABLE_BITS, and the low bits of `shifted` hold that multiple plus EXP2_BIAS. */
 INLINE vec vec_times_power(vec x, vec power, vec shifted)
 {
-    const vec_bits scaled = (vec_bits)x + ((vec_bits)shifted << MANTISSA_BITS);
-    return vec_where(power >= NEGLIGIBLE_EXPONENT, (vec)scaled);
+    (void)power;
+    return x * (vec)((vec_bits)shifted << MANTISSA_BITS) - NEGLIGIBLE;
 }
 #endif
 
-/* 2^x, for x from -infinity up to where the result is finite. Negligible results are 0, because
- * their products would be subnormal, and those are many times slower. */
+/* 2^x, for x from -infinity up to the largest exponent. Negligible results are 0, because their
+ * products would be subnormal, and those are many times slower. */
 INLINE void vec_exp2_each(vec *x, int count)
 {
     /* 1 + r·P(r), with P the Chebyshev interpolant of (2^r - 1)/r on the range of the rest. */
     static const double terms[] = {
-#if LMO_BITS == 32
+#if EXP2_TABLE_BITS == 5
+        1,
+        0.6931573436657799,
+        0.2402265069591007,
+#elif LMO_BITS == 32
         1,
         0.69314718055994531,
         0.24022349038020361,
@@ -78,11 +84,12 @@ INLINE void vec_exp2_each(vec *x, int count)
         7.0709778665081386e-9,
 #endif
     };
-    const real rounder = (real)((real_int)3 << (MANTISSA_BITS - 1 - EXP2_TABLE_BITS));
+    const real rounder = (real)(((real_int)3 << (MANTISSA_BITS - 1 - EXP2_TABLE_BITS)) + EXP2_BIAS);
     const int degree = sizeof terms / sizeof *terms - 1;
     vec shifted[BATCH];
     vec sums[BATCH];
     EACH (k, count) {
+        x[k] = EXP2_FLOOR(x[k]);
         shifted[k] = x[k] + rounder;
         x[k] -= shifted[k] - rounder;
         sums[k] = vec_splat((real)terms[degree]);
@@ -118,32 +125,40 @@ INLINE vec vec_log2(vec x)
     return exponent + (real)(2 * LOG2_E) * s * vec_horner(s * s, terms, LMO_BITS == 32 ? 5 : 10);
 }
 
-/* Improves y ≈ 1/√x by `order` terms of the series of 1/√(1 - e), where e = 1 - xy². */
-INLINE void vec_refine_rsqrt(const vec *x, vec *y, int count, int order)
+/* 2/√(xy²), which is what y ≈ 1/√x lacks of 2/√x, by `order` terms of its series in 1 - xy². For
+ * the first order that is Newton's step, and the factor 2 spares it an operation. */
+INLINE vec vec_rsqrt_correction(vec x_times_y, vec y, int order)
 {
-    static const double terms[] = {1.0 / 2, 3.0 / 8, 5.0 / 16};
-    vec errors[BATCH];
-    EACH (k, count)
-        errors[k] = 1 - x[k] * y[k] * y[k];
-    EACH (k, count)
-        y[k] += y[k] * errors[k] * vec_horner(errors[k], terms, order);
+    static const double terms[] = {2, 1, 3.0 / 4, 5.0 / 8};
+    return order == 1 ? 3 - x_times_y * y : vec_horner(1 - x_times_y * y, terms, order + 1);
 }
 
-/* y = 1/√x, for finite x from REAL_MIN. It takes half the time of a root and a division. An
- * instruction set may define VEC_RSQRT_ESTIMATE, good to 11 bits in f32 and 14 in f64. */
-INLINE void vec_rsqrt_each(const vec *x, vec *y, int count)
+/* 2√x and 2/√x, for finite x, but under REAL_MIN the second is only large. It takes a third of the
+ * time of a root and a division. An instruction set may define VEC_RSQRT_ESTIMATE, good to 11 bits
+ * in f32 and 14 in f64. */
+INLINE void vec_doubled_roots_each(const vec *x, vec *roots, vec *inverses, int count)
 {
+    vec y[BATCH];
+    EACH (k, count)
+        y[k] = vec_max(x[k], vec_splat(REAL_MIN));
 #ifdef VEC_RSQRT_ESTIMATE
     EACH (k, count)
-        y[k] = VEC_RSQRT_ESTIMATE(x[k]);
+        y[k] = VEC_RSQRT_ESTIMATE(y[k]);
 #else
     /* Halving and negating the bits gives the first four. */
     const real_bits bias = (real_bits)(LMO_BITS == 32 ? 0x5f375a86 : 0x5fe6eb50c7b537a9);
     EACH (k, count)
-        y[k] = (vec)(bias - ((vec_bits)x[k] >> 1));
-    vec_refine_rsqrt(x, y, count, 3);
+        y[k] = (vec)(bias - ((vec_bits)y[k] >> 1));
+    EACH (k, count)
+        y[k] = y[k] / 2 * vec_rsqrt_correction(x[k] * y[k], y[k], 3);
 #endif
-    vec_refine_rsqrt(x, y, count, LMO_BITS == 32 ? 1 : 3);
+    EACH (k, count)
+        roots[k] = x[k] * y[k];
+    EACH (k, count) {
+        const vec correction = vec_rsqrt_correction(roots[k], y[k], LMO_BITS == 32 ? 1 : 3);
+        roots[k] *= correction;
+        inverses[k] = y[k] * correction;
+    }
 }
 
 #endif

@@ -23,26 +23,24 @@ INLINE void gaussian_profile(profile *out, real rate, const vec *squares, int co
 
 INLINE void imq_profile(profile *out, real rate, const vec *squares, int count)
 {
+    vec arguments[BATCH];
     EACH (k, count)
-        out->slopes[k] = 1 + squares[k] * (rate * rate);
-    vec_rsqrt_each(out->slopes, out->values, count);
+        arguments[k] = 4 + squares[k] * (4 * rate * rate);
+    vec_doubled_roots_each(arguments, out->slopes, out->values, count);
     EACH (k, count)
         out->slopes[k] = out->values[k] * out->values[k] * out->values[k];
 }
 
-/* The distance and its inverse, which is 0 at the cusp. */
+/* Twice the distance and twice its inverse, which at the cusp is finite, and so pulls by 0. */
 INLINE void energy_profile(profile *out, const vec *squares, int count)
 {
-    vec_rsqrt_each(squares, out->slopes, count);
-    EACH (k, count) {
-        out->slopes[k] = vec_where(squares[k] >= REAL_MIN, out->slopes[k]);
-        out->values[k] = squares[k] * out->slopes[k];
-    }
+    vec_doubled_roots_each(squares, out->values, out->slopes, count);
 }
 
 /* Laplace's kernel is the Matérn kernel of order 1/2. */
 INLINE void matern_profile(profile *out, int kind, real rate, const vec *squares, int count)
 {
+    rate /= 2;
     if (kind != LMO_KERNEL_LAPLACE)
         rate *= (real)(kind == LMO_KERNEL_MATERN32 ? 1.7320508075688772 : 2.2360679774997897);
     energy_profile(out, squares, count);

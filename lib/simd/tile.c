@@ -1,21 +1,21 @@
 /* A tile takes each panel of its points through three passes over a buffer in the L1 cache: squared
  * distances, then the kernel and the weights, then the sums of vectors. So no loop depends on both
- * the kernel and the dimension. Where the sources receive sums too, the buffer is transposed, and
- * the third pass runs again with the roles exchanged. */
+ * the kernel and the dimension. Where the sources receive sums too, the third pass serves both
+ * sides at once, or runs again on the buffer's transpose. */
 #include "simd/tile.h"
 
-#include "simd/profile.h"
+#include "simd/tile_fused.h"
 #include "simd/tile_space.h"
 
 typedef struct workspace {
-    strip pairs[LMO_TILE];                    /* of one panel, by source */
-    strip mirror[LMO_TILE / PANEL][LMO_TILE]; /* of each panel of sources, by loaded point */
-    vec mirror_potentials[LMO_TILE];          /* by source, with the lanes still to be added */
+    strip pairs[LMO_TILE];                        /* of one panel, by source */
+    strip mirror_pairs[LMO_TILE];                 /* the same, times the weights of the panel */
+    strip transposed[LMO_TILE / PANEL][LMO_TILE]; /* of each panel of sources, by loaded point */
     near_pairs near;
     lmo_geometry geometry;
     packed at, source;
     double at_unit; /* of its weights */
-    vec *centre;
+    vec *centre, *received;
     vec memory[];
 } workspace;
 
@@ -26,19 +26,32 @@ typedef enum kept {
     VALUES
 } kept;
 
+/* Whether sources receive their gradients in lanes, which spares transposing the buffer. */
+static bool receives_in_lanes(const lmo_geometry *geometry)
+{
+    return !geometry->centre && !geometry->columns && geometry->dimension <= MOST_RECEIVED_AXES;
+}
+
+/* In vectors. A line has the room of a plane. */
+static int64_t received_size(const lmo_geometry *geometry)
+{
+    return (1 + lmo_max(2, lmo_min(geometry->gradient_rows, MOST_RECEIVED_AXES))) * RECEIVED_STRIDE;
+}
+
 static int64_t workspace_bytes(const lmo_geometry *geometry)
 {
-    const int64_t numbers =
-        row_stride(geometry) + packed_size(geometry, geometry->width + LMO_TILE);
+    const int64_t numbers = received_size(geometry) * LANES + row_stride(geometry) +
+                            packed_size(geometry, geometry->width + LMO_TILE);
     return (int64_t)sizeof(workspace) + numbers * (int64_t)sizeof(real);
 }
 
 static void load(const lmo_geometry *geometry, lmo_block block, void *memory)
 {
     workspace *self = memory;
-    real *blocks = (real *)self->memory + row_stride(geometry);
+    self->received = self->memory;
+    real *blocks = (real *)(self->memory + received_size(geometry)) + row_stride(geometry);
     self->geometry = *geometry;
-    self->centre = geometry->centre ? self->memory : NULL;
+    self->centre = geometry->centre ? self->memory + received_size(geometry) : NULL;
     for (int64_t axis = 0; self->centre && axis < geometry->dimension; axis += LANES)
         self->centre[axis / LANES] = load_scaled((const real *)geometry->centre + axis,
                                                  geometry->dimension - axis, scaling_of(geometry));
@@ -54,15 +67,15 @@ static void load(const lmo_geometry *geometry, lmo_block block, void *memory)
     pack_weights(geometry, self->at_unit, &self->at);
 }
 
-/* The kernel's pass over one vector of a panel. `mirror` receives the same times the weights of the
- * panel, if it is given. */
+/* The kernel's pass over one vector of a panel. */
 INLINE void apply_kernel(int kind, kept keeps, workspace *self, const packed *at, int64_t v,
-                         vec *restrict mirror, bool mirrors_potential)
+                         bool mirror, bool mirrors_potential)
 {
     const real rate = (real)self->geometry.rate;
     const real *weights = self->source.weights;
     const vec own_weights = ((const vec *)at->weights)[v];
     const int64_t count = padded(self->source.given.count);
+    vec *received = self->received;
     vec potentials[2] = {0};
     for (int64_t j = 0; j < count; j += BATCH) {
         vec squares[BATCH];
@@ -76,37 +89,39 @@ INLINE void apply_kernel(int kind, kept keeps, workspace *self, const packed *at
             if (keeps != NOTHING)
                 self->pairs[j + k][v] = entry * weights[j + k];
             if (mirror && keeps != NOTHING)
-                mirror[j + k] = entry * own_weights;
+                self->mirror_pairs[j + k][v] = entry * own_weights;
         }
         if (mirror && mirrors_potential)
             EACH (k, BATCH)
-                self->mirror_potentials[j + k] += kernel.values[k] * own_weights;
+                received[j + k] += kernel.values[k] * own_weights;
     }
     ((vec *)at->potentials)[v] += potentials[0] + potentials[1];
 }
 
 static __attribute__((noinline)) void apply_any_kernel(kept keeps, workspace *self,
-                                                       const packed *at, int64_t v, vec *mirror,
+                                                       const packed *at, int64_t v, bool mirror,
                                                        bool mirrors_potential)
 {
     /* The commonest kernels have a loop for each case, and the others test as they go. */
     const int kind = (int)self->geometry.kind;
     if (kind == LMO_KERNEL_GAUSSIAN && !mirror && keeps == NOTHING)
-        apply_kernel(LMO_KERNEL_GAUSSIAN, NOTHING, self, at, v, NULL, false);
+        apply_kernel(LMO_KERNEL_GAUSSIAN, NOTHING, self, at, v, false, false);
     else if (kind == LMO_KERNEL_GAUSSIAN && !mirror)
-        apply_kernel(LMO_KERNEL_GAUSSIAN, SLOPES, self, at, v, NULL, false);
+        apply_kernel(LMO_KERNEL_GAUSSIAN, SLOPES, self, at, v, false, false);
     else if (kind == LMO_KERNEL_GAUSSIAN)
-        apply_kernel(LMO_KERNEL_GAUSSIAN, SLOPES, self, at, v, mirror, mirrors_potential);
+        apply_kernel(LMO_KERNEL_GAUSSIAN, SLOPES, self, at, v, true, mirrors_potential);
     else if (kind == LMO_KERNEL_ENERGY && !mirror && keeps == NOTHING)
-        apply_kernel(LMO_KERNEL_ENERGY, NOTHING, self, at, v, NULL, false);
+        apply_kernel(LMO_KERNEL_ENERGY, NOTHING, self, at, v, false, false);
     else if (kind == LMO_KERNEL_ENERGY && !mirror && keeps == SLOPES)
-        apply_kernel(LMO_KERNEL_ENERGY, SLOPES, self, at, v, NULL, false);
-    else if (kind == LMO_KERNEL_ENERGY)
-        apply_kernel(LMO_KERNEL_ENERGY, keeps == SLOPES ? SLOPES : VALUES, self, at, v, mirror,
-                     mirrors_potential);
+        apply_kernel(LMO_KERNEL_ENERGY, SLOPES, self, at, v, false, false);
+    else if (kind == LMO_KERNEL_ENERGY && mirror && keeps == SLOPES)
+        apply_kernel(LMO_KERNEL_ENERGY, SLOPES, self, at, v, true, mirrors_potential);
     else
-        apply_kernel(kind, keeps == SLOPES ? SLOPES : VALUES, self, at, v, mirror,
-                     mirrors_potential);
+        WITH_CONSTANT(each, kind, LMO_KERNEL_MATERN52, {
+            if (each != LMO_KERNEL_GAUSSIAN)
+                apply_kernel(each, keeps == SLOPES ? SLOPES : VALUES, self, at, v, mirror,
+                             mirrors_potential);
+        })
 }
 
 /* The Gaussian's pass in logarithms: the log-sum-exp with a running maximum. */
@@ -146,15 +161,15 @@ static void apply_in_logarithms(workspace *self, const packed *at, int64_t v)
 }
 
 /* Turns the entries of one vector, whose first point is `offset` in its tile, into the mirror's. */
-static void transpose_entries(workspace *self, const vec *entries, int64_t offset)
+static void transpose_entries(workspace *self, int64_t v, int64_t offset)
 {
     for (int64_t j = 0; j < self->source.given.count; j += LANES) {
         vec square[LANES];
         EACH (k, LANES)
-            square[k] = entries[j + k];
+            square[k] = self->mirror_pairs[j + k][v];
         vec_transpose(square);
         EACH (k, LANES)
-            self->mirror[j / PANEL][offset + k][j % PANEL / LANES] = square[k];
+            self->transposed[j / PANEL][offset + k][j % PANEL / LANES] = square[k];
     }
 }
 
@@ -182,32 +197,38 @@ static void add_vectors(const workspace *self, const packed *panel, int64_t offs
         if (own >= offset && own < offset + PANEL)
             pull_near_pair(geometry, panel, others, own - offset, other, pairs);
     }
-    (self->centre ? pull_by_products : pull_by_differences)(geometry, panel, others, pairs);
+    if (self->centre)
+        pull_by_products(geometry, panel, others, pairs);
+    else
+        pull_by_differences(geometry, panel, others, pairs, NULL, self->received);
 }
 
 static void add_tile(workspace *self, const packed *at, bool mirrored, bool mirrors_potential)
 {
     const lmo_geometry *geometry = &self->geometry;
     const kept keeps = geometry->gradient_rows ? SLOPES : geometry->columns ? VALUES : NOTHING;
+    const bool transposes = mirrored && !receives_in_lanes(geometry);
     self->near.count = 0;
     for (int64_t first = 0; first < at->given.count; first += PANEL) {
         const packed panel = packed_part(geometry, at, first, PANEL);
         find_squares(self, &panel, first);
         for (int64_t v = 0; v < vectors_of(&panel); v++) {
-            vec entries[LMO_TILE];
             if (geometry->in_logarithms)
                 apply_in_logarithms(self, &panel, v);
             else
-                apply_any_kernel(keeps, self, &panel, v, mirrored ? entries : NULL,
-                                 mirrors_potential);
-            if (mirrored && keeps != NOTHING)
-                transpose_entries(self, entries, first + v * LANES);
+                apply_any_kernel(keeps, self, &panel, v, mirrored, mirrors_potential);
+            if (transposes && keeps != NOTHING)
+                transpose_entries(self, v, first + v * LANES);
         }
-        add_vectors(self, &panel, first, &self->source, self->pairs, false);
+        if (mirrored && !transposes && keeps == SLOPES)
+            pull_by_differences(geometry, &panel, &self->source, self->pairs, self->mirror_pairs,
+                                self->received);
+        else
+            add_vectors(self, &panel, first, &self->source, self->pairs, false);
     }
-    for (int64_t first = 0; mirrored && first < self->source.given.count; first += PANEL) {
+    for (int64_t first = 0; transposes && first < self->source.given.count; first += PANEL) {
         const packed panel = packed_part(geometry, &self->source, first, PANEL);
-        add_vectors(self, &panel, first, at, self->mirror[first / PANEL], true);
+        add_vectors(self, &panel, first, at, self->transposed[first / PANEL], true);
     }
 }
 
@@ -218,33 +239,76 @@ static void pack_source(workspace *self, lmo_block block, int64_t first, double 
     pack_weights(&self->geometry, unit, &self->source);
 }
 
+/* Adds the lanes of what the sources received in one row. */
+static void add_lanes(const vec *received, int64_t count, vec *sums, int64_t panel_stride)
+{
+    for (int64_t first = 0; first < count; first += LANES) {
+        vec square[LANES];
+        EACH (k, LANES)
+            square[k] = received[first + k];
+        vec_transpose(square);
+        vec sum = square[0];
+        EACH (k, LANES - 1)
+            sum += square[k + 1];
+        sums[first / PANEL * panel_stride * VECTORS + first % PANEL / LANES] = sum;
+    }
+}
+
+/* Any number of loaded points against the packed sources. */
+static void add_points(workspace *self, const packed *at, bool potential, bool mirrored)
+{
+    if (can_fuse(&self->geometry)) {
+        add_fused(&self->geometry, at, &self->source, potential, mirrored, self->received);
+        return;
+    }
+    for (int64_t first = 0; first < at->given.count; first += LMO_TILE) {
+        const packed part = packed_part(&self->geometry, at, first, LMO_TILE);
+        add_tile(self, &part, mirrored, potential);
+    }
+}
+
+static void add_mirrored(workspace *self, const packed *at, bool potential)
+{
+    const lmo_geometry *geometry = &self->geometry;
+    const packed *source = &self->source;
+    const int64_t axes = receives_in_lanes(geometry) ? geometry->gradient_rows : 0;
+    memset(self->received, 0, (size_t)((1 + axes + (axes == 1)) * RECEIVED_STRIDE) * sizeof(vec));
+    if (axes < geometry->gradient_rows)
+        pack_axes(geometry, source);
+    clear_sums(geometry, source);
+    add_points(self, at, potential, true);
+    if (potential)
+        add_lanes(self->received, source->given.count, (vec *)source->potentials, 1);
+    for (int64_t axis = 0; axis < axes; axis++)
+        add_lanes(self->received + (1 + axis) * RECEIVED_STRIDE, source->given.count,
+                  source->vectors[axis], geometry->gradient_rows);
+}
+
 static void add(const lmo_tile *tile, void *memory)
 {
     workspace *self = memory;
     const lmo_geometry *geometry = &self->geometry;
     const bool mirrored = tile->mirror.vectors != NULL;
-    const bool mirrors_potential = tile->mirror.potentials != NULL;
+    const bool potential = tile->totals.potentials != NULL;
     const bool is_within = tile->mirror.vectors == tile->totals.vectors;
     const double unit = weight_unit(geometry, tile->source);
     const packed receivers = packed_part(geometry, &self->at, tile->first, LMO_MAX_BLOCK);
     clear_sums(geometry, &receivers);
     for (int64_t first = 0; first < tile->source.count; first += LMO_TILE) {
         pack_source(self, tile->source, first, unit);
-        if (mirrored) {
-            pack_axes(geometry, &self->source);
-            clear_sums(geometry, &self->source);
+        /* The points before `begin` receive without giving. */
+        const int64_t begin = is_within ? first + LMO_TILE : mirrored ? 0 : LMO_MAX_BLOCK;
+        if (begin > 0) {
+            const int64_t start = is_within ? first : 0;
+            const packed at = packed_part(geometry, &receivers, start, begin - start);
+            add_points(self, &at, potential, false);
         }
-        if (mirrors_potential)
-            memset(self->mirror_potentials, 0, sizeof self->mirror_potentials);
-        for (int64_t i = is_within ? first : 0; i < receivers.given.count; i += LMO_TILE) {
-            const packed at = packed_part(geometry, &receivers, i, LMO_TILE);
-            add_tile(self, &at, mirrored && !(is_within && i == first), mirrors_potential);
-        }
-        for (int64_t j = 0; mirrors_potential && j < self->source.given.count; j++)
-            self->source.potentials[j] = vec_sum(self->mirror_potentials[j]);
-        if (mirrored)
+        if (begin < receivers.given.count) {
+            const packed at = packed_part(geometry, &receivers, begin, LMO_MAX_BLOCK);
+            add_mirrored(self, &at, potential);
             add_to_totals(geometry, tile, &self->source, self->at_unit, tile->mirror,
                           tile->first + first);
+        }
     }
     add_to_totals(geometry, tile, &receivers, unit, tile->totals, tile->first);
 }
@@ -279,7 +343,7 @@ static void write_gram(lmo_block source, double factor, lmo_array out, void *mem
             self->near.count = 0;
             find_squares(self, &panel, 0);
             for (int64_t v = 0; v < vectors_of(&panel); v++)
-                apply_any_kernel(VALUES, self, &panel, v, NULL, false);
+                apply_any_kernel(VALUES, self, &panel, v, false, false);
             write_strips(self->pairs, self->source.given.count, factor, out, first, i,
                          panel.given.count);
         }

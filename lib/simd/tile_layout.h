@@ -13,6 +13,10 @@ enum {
     VECTORS = VEC_REGISTERS / 8,
     PANEL = VECTORS * LANES,
     LINE = LMO_ALIGNMENT / sizeof(real),
+    /* What sources receive by differences stays in vectors, whose lanes are added at the end: a row
+     * of them for the potential, and one for each axis. */
+    RECEIVED_STRIDE = LMO_TILE + 2,
+    MOST_RECEIVED_AXES = 32
 };
 
 /* One number for each point of a panel. */
@@ -22,12 +26,13 @@ typedef vec strip[VECTORS];
 typedef struct packed {
     lmo_block given;
     real *rows;  /* a point each, row_stride() apart */
-    strip *axes; /* for each panel, a strip for each axis */
+    strip *axes; /* for each panel, a strip for each axis; for products, times -2 */
     real *norms; /* squared; only for products */
     real *weights;
     /* Sums in the points' precision, of at most LMO_MAX_BLOCK terms. */
     strip *vectors; /* for each panel, vector_rows() strips */
     real *potentials, *peaks;
+    bool has_equal_weights; /* they are then packed as ones */
 } packed;
 
 /* An odd number of cache lines, so that a column does not fall into one set of the cache. */
@@ -79,7 +84,8 @@ INLINE packed packed_part(const lmo_geometry *geometry, const packed *self, int6
                     self->weights + first,
                     self->vectors + first / PANEL * vector_rows(geometry),
                     self->potentials + first,
-                    self->peaks + first};
+                    self->peaks + first,
+                    self->has_equal_weights};
 }
 
 /* The scale as two factors, since it may be past the range of f32. */
@@ -140,6 +146,7 @@ static void pack_axes(const lmo_geometry *geometry, const packed *self)
 {
     const int64_t dimension = geometry->dimension;
     const int64_t stride = row_stride(geometry);
+    const real factor = geometry->centre ? -2 : 1;
     for (int64_t first = 0; first < self->given.count; first += LANES) {
         strip *axes = self->axes + first / PANEL * dimension;
         for (int64_t axis = 0; axis < dimension; axis += LANES) {
@@ -149,13 +156,13 @@ static void pack_axes(const lmo_geometry *geometry, const packed *self)
             vec_transpose(square);
             EACH (k, LANES)
                 if (axis + k < dimension)
-                    axes[axis + k][first % PANEL / LANES] = square[k];
+                    axes[axis + k][first % PANEL / LANES] = factor * square[k];
         }
     }
 }
 
 /* What is taken out of a block's weights to bring the largest near 1, so that products stay normal:
- * a power of two, or in logarithms a term. */
+ * a factor, or in logarithms a term. */
 static double weight_unit(const lmo_geometry *geometry, lmo_block block)
 {
     const double *weights = block.weights;
@@ -168,18 +175,22 @@ static double weight_unit(const lmo_geometry *geometry, lmo_block block)
         const double size = weights[i] > sign * weights[i] ? weights[i] : sign * weights[i];
         largest = size > largest ? size : largest;
     }
-    return geometry->in_logarithms ? largest : ldexp(1, ilogb(largest));
+    return largest;
 }
 
-static void pack_weights(const lmo_geometry *geometry, double unit, const packed *self)
+static void pack_weights(const lmo_geometry *geometry, double unit, packed *self)
 {
     const double *weights = self->given.weights;
     const int64_t count = self->given.count;
     const double offset = geometry->in_logarithms ? unit : 0;
     const double factor = geometry->in_logarithms ? LOG2_E : 1 / unit;
-    for (int64_t i = 0; weights && i < count; i++)
+    int64_t unequal = 0;
+    for (int64_t i = 0; weights && i < count; i++) {
         self->weights[i] = (real)((weights[i] - offset) * factor);
-    for (int64_t i = 0; !weights && i < count; i++)
+        unequal |= weights[i] != unit;
+    }
+    self->has_equal_weights = !unequal && !geometry->in_logarithms;
+    for (int64_t i = 0; self->has_equal_weights && i < count; i++)
         self->weights[i] = 1;
     for (int64_t i = count; i < padded(count); i++)
         self->weights[i] = geometry->in_logarithms ? -(real)INFINITY : 0;

@@ -61,8 +61,10 @@ static void find_squares_by_differences(const lmo_geometry *geometry, const pack
                   square_differences(vectors, geometry, at, source, pairs));
 }
 
+/* With `mirror`, which has the slopes times the panel's own weights, the sources receive too. */
 INLINE void pull_axes(int vectors, int axes, int64_t first, int64_t stride, const packed *at,
-                      const packed *source, const strip *pairs)
+                      const packed *source, const strip *pairs, bool mirrored, const strip *mirror,
+                      vec *received)
 {
     strip sums[PULL_AXES];
     strip coordinates[PULL_AXES];
@@ -73,61 +75,111 @@ INLINE void pull_axes(int vectors, int axes, int64_t first, int64_t stride, cons
         }
     }
     const real *point = source->rows + first;
-    for (int64_t j = 0; j < source->given.count; j++, point += stride)
+    const int64_t count = source->given.count;
+    const bool takes_pairs = !mirrored && vectors * axes <= 4;
+    received += (1 + first) * RECEIVED_STRIDE;
+    /* With few sums in flight, sources are added in pairs, which shortens their chains. */
+    for (int64_t j = 0; takes_pairs && j < count; j += 2, point += 2 * stride)
         EACH (k, axes)
             EACH (v, vectors)
-                sums[k][v] += pairs[j][v] * (point[k] - coordinates[k][v]);
+                sums[k][v] += vec_held(pairs[j][v] * (point[k] - coordinates[k][v]) +
+                                       pairs[j + 1][v] * (point[stride + k] - coordinates[k][v]));
+    for (int64_t j = 0; !takes_pairs && j < count; j++, point += stride) {
+        vec pushes[PULL_AXES];
+        EACH (k, mirrored * axes)
+            pushes[k] = received[k * RECEIVED_STRIDE + j];
+        EACH (v, vectors) {
+            const vec slope = vec_held(pairs[j][v]);
+            const vec mirror_slope = mirrored ? vec_held(mirror[j][v]) : slope;
+            EACH (k, axes) {
+                const vec difference = point[k] - coordinates[k][v];
+                sums[k][v] += slope * difference;
+                if (mirrored)
+                    pushes[k] -= mirror_slope * difference;
+            }
+        }
+        EACH (k, mirrored * axes)
+            received[k * RECEIVED_STRIDE + j] = pushes[k];
+    }
     EACH (k, axes)
         EACH (v, vectors)
             at->vectors[first + k][v] = sums[k][v];
 }
 
-static void pull_by_differences(const lmo_geometry *geometry, const packed *at,
-                                const packed *source, const strip *pairs)
+static __attribute__((noinline)) void pull_by_differences(const lmo_geometry *geometry,
+                                                          const packed *at, const packed *source,
+                                                          const strip *pairs, const strip *mirror,
+                                                          vec *received)
 {
+    const int64_t stride = row_stride(geometry);
     for (int64_t first = 0, count; first < geometry->dimension; first += count) {
         /* One axis alone has too few sums in flight, so four are taken two and two. */
         const int64_t rest = geometry->dimension - first;
-        count = rest == 4 ? 2 : lmo_min(rest, PULL_AXES);
-        WITH_CONSTANT(axes, count, PULL_AXES, {
-            WITH_CONSTANT(vectors, vectors_of(at), VECTORS,
-                          pull_axes(vectors, axes, first, row_stride(geometry), at, source, pairs));
+        count = rest == 4 ? 2 : lmo_min(rest, mirror ? 2 : PULL_AXES);
+        WITH_CONSTANT(vectors, vectors_of(at), VECTORS, {
+            if (mirror) {
+                WITH_CONSTANT(axes, count, 2,
+                              pull_axes(vectors, axes, first, stride, at, source, pairs, true,
+                                        mirror, received));
+            } else {
+                WITH_CONSTANT(axes, count, PULL_AXES,
+                              pull_axes(vectors, axes, first, stride, at, source, pairs, false,
+                                        NULL, received));
+            }
         })
     }
 }
 
-/* resultᵣ = Σₖ left(r, k)·rightₖ, for strips `result` and `right`. */
+/* Σₖ left(r, k)·rightₖ, for each row r and strips `right`. It is added to `result`, unless there
+ * are `row_terms`: then each row replaces it, plus its own term and `lane_terms`. */
 typedef struct product {
     int64_t rows, depth;
     const real *left;
     int64_t row_stride, depth_stride;
     const strip *right;
     strip *result;
-    bool accumulates;
-    const strip *origins; /* if given, originsᵣ·mass is taken from each row */
-    strip mass;
+    const real *row_terms;
+    const vec *lane_terms;
+    vec *least;           /* with the terms: a strip that falls to the least of the results */
+    const strip *origins; /* if given, each row gains originsᵣ·lane_terms instead */
 } product;
 
 INLINE void multiply_rows(int vectors, int rows, const product *self, int64_t first)
 {
     strip sums[PRODUCT_ROWS];
-    EACH (r, rows)
-        EACH (v, vectors)
-            sums[r][v] = vec_splat(0);
+    strip *result = self->result + first;
+    if (self->origins) {
+        EACH (r, rows)
+            EACH (v, vectors)
+                sums[r][v] = self->origins[first + r][v] * self->lane_terms[v];
+    } else {
+        EACH (r, rows)
+            EACH (v, vectors)
+                sums[r][v] = vec_splat(0);
+    }
     const real *left = self->left + first * self->row_stride;
-    for (int64_t k = 0; k < self->depth; k++, left += self->depth_stride)
+    for (int64_t k = 0; k < self->depth; k++, left += self->depth_stride) {
+        strip right;
+        EACH (v, vectors)
+            right[v] = vec_held(self->right[k][v]);
         EACH (r, rows)
             EACH (v, vectors)
-                sums[r][v] += left[r * self->row_stride] * self->right[k][v];
-    strip *restrict result = self->result + first;
-    if (self->origins)
-        EACH (r, rows)
-            EACH (v, vectors)
-                sums[r][v] -= self->origins[first + r][v] * self->mass[v];
-    if (self->accumulates)
+                sums[r][v] += left[r * self->row_stride] * right[v];
+    }
+    if (self->row_terms) {
+        EACH (v, vectors) {
+            vec least = self->least[v];
+            EACH (r, rows) {
+                sums[r][v] += self->row_terms[first + r] + self->lane_terms[v];
+                least = vec_min(least, sums[r][v]);
+            }
+            self->least[v] = least;
+        }
+    } else {
         EACH (r, rows)
             EACH (v, vectors)
                 sums[r][v] += result[r][v];
+    }
     EACH (r, rows)
         EACH (v, vectors)
             result[r][v] = sums[r][v];
@@ -146,7 +198,8 @@ INLINE void multiply_vectors(int vectors, const product *self)
 
 static __attribute__((noinline)) void multiply(const packed *at, const product *self)
 {
-    WITH_CONSTANT(vectors, vectors_of(at), VECTORS, multiply_vectors(vectors, self));
+    const product copy = *self; /* which no store can alias */
+    WITH_CONSTANT(vectors, vectors_of(at), VECTORS, multiply_vectors(vectors, &copy));
 }
 
 /* The pairs of a tile that products cannot be trusted with, by their places in it. */
@@ -192,26 +245,20 @@ static void find_squares_by_products(const lmo_geometry *geometry, const packed 
                                      const packed *source, strip *pairs, int64_t offset,
                                      near_pairs *near)
 {
-    const int64_t count = padded(source->given.count);
-    const real *source_norms = source->norms;
-    multiply(at, &(product){source->given.count, geometry->dimension, source->rows,
-                            row_stride(geometry), 1, at->axes, pairs, .accumulates = false});
-    memset(pairs + source->given.count, 0, (size_t)(count - source->given.count) * sizeof *pairs);
+    const int64_t count = source->given.count;
+    const vec *norms = (const vec *)at->norms;
+    strip least;
+    EACH (v, VECTORS)
+        least[v] = vec_splat(REAL_MAX);
+    multiply(at, &(product){count, geometry->dimension, source->rows, row_stride(geometry), 1,
+                            at->axes, pairs, source->norms, norms, least, NULL});
+    memset(pairs + count, 0, (size_t)(padded(count) - count) * sizeof *pairs);
     for (int64_t v = 0; v < vectors_of(at); v++) {
-        const vec norms = ((const vec *)at->norms)[v];
-        vec margins[BATCH] = {0};
-        for (int64_t first = 0; first < count; first += BATCH) {
-            EACH (k, BATCH) {
-                const vec sizes = norms + source_norms[first + k];
-                const vec square = sizes - 2 * pairs[first + k][v];
-                pairs[first + k][v] = square;
-                margins[k] = vec_min(margins[k], square - (real)LMO_NEAR_SHARE * sizes);
-            }
-        }
-        if (!vec_any(vec_min(vec_min(margins[0], margins[1]), vec_min(margins[2], margins[3])) < 0))
+        /* In a near pair, neither squared norm is over 2.08 times the other. */
+        if (!vec_any(least[v] < (real)(3.1 * LMO_NEAR_SHARE) * norms[v]))
             continue;
-        for (int64_t j = 0; j < source->given.count; j++)
-            if (vec_any(pairs[j][v] < (real)LMO_NEAR_SHARE * (norms + source_norms[j])))
+        for (int64_t j = 0; j < count; j++)
+            if (vec_any(pairs[j][v] < (real)LMO_NEAR_SHARE * (norms[v] + source->norms[j])))
                 redo_near_pairs(geometry, at, source, v, j, (real *)pairs[j], offset, near);
     }
 }
@@ -234,26 +281,29 @@ static void pull_near_pair(const lmo_geometry *geometry, const packed *at, const
 static void pull_by_products(const lmo_geometry *geometry, const packed *at, const packed *source,
                              const strip *pairs)
 {
-    product moments = {geometry->dimension,  source->given.count,
-                       source->rows,         1,
-                       row_stride(geometry), pairs,
-                       at->vectors,          true,
-                       .origins = at->axes};
-    strip mass = {0};
-    for (int64_t j = 0; j < source->given.count; j++)
-        EACH (v, VECTORS)
-            if (v < vectors_of(at))
-                mass[v] += pairs[j][v];
-    memcpy(moments.mass, mass, sizeof mass);
-    multiply(at, &moments);
+    strip mass;
+    for (int64_t v = 0; v < vectors_of(at); v++) {
+        vec sums[BATCH] = {0};
+        const int64_t count = source->given.count;
+        int64_t j = 0;
+        for (; j + BATCH <= count; j += BATCH)
+            EACH (k, BATCH)
+                sums[k] += pairs[j + k][v];
+        for (; j < count; j++)
+            sums[0] += pairs[j][v];
+        mass[v] = ((sums[0] + sums[1]) + (sums[2] + sums[3])) / 2;
+    }
+    multiply(at, &(product){geometry->dimension, source->given.count, source->rows, 1,
+                            row_stride(geometry), pairs, at->vectors, .lane_terms = mass,
+                            .origins = at->axes});
 }
 
 static void add_columns(const lmo_geometry *geometry, const packed *at, const packed *source,
                         const strip *pairs)
 {
-    multiply(at, &(product){geometry->columns, source->given.count, source->given.columns, 1,
-                            geometry->columns, pairs, at->vectors + geometry->gradient_rows,
-                            .accumulates = true});
+    multiply(at,
+             &(product){geometry->columns, source->given.count, source->given.columns, 1,
+                        geometry->columns, pairs, .result = at->vectors + geometry->gradient_rows});
 }
 
 #endif

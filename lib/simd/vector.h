@@ -35,6 +35,7 @@ typedef uint32_t real_bits;
 #define REAL_EPSILON FLT_EPSILON
 #define MANTISSA_BITS 23
 #define NEGLIGIBLE_EXPONENT (-100)
+#define NEGLIGIBLE 0x1p-100F
 #else
 typedef double real;
 typedef int64_t real_int;
@@ -44,6 +45,7 @@ typedef uint64_t real_bits;
 #define REAL_EPSILON DBL_EPSILON
 #define MANTISSA_BITS 52
 #define NEGLIGIBLE_EXPONENT (-960)
+#define NEGLIGIBLE 0x1p-960
 #endif
 
 #if defined(__AVX512F__)
@@ -77,6 +79,15 @@ INLINE vec vec_load(const real *from)
 INLINE void vec_store(real *to, vec x)
 {
     *(vec_unaligned *)to = x;
+}
+
+/* Holds x in a register, where the compiler would load it again for each use. */
+INLINE vec vec_held(vec x)
+{
+#ifdef __x86_64__
+    __asm__("" : "+v"(x));
+#endif
+    return x;
 }
 
 /* x where the mask is set, and 0 elsewhere. */

@@ -130,12 +130,18 @@ static void add_own_pairs(const direct_sum *self, int64_t index, int64_t part, i
     }
 }
 
+/* Parts start at whole vectors. */
+static int64_t edge_of(const direct_sum *self, int64_t count, int64_t part)
+{
+    return lmo_min(count, lmo_round_up(count * part / self->parts, 16));
+}
+
 static void add_part(const direct_sum *self, int source, int64_t part, int64_t row, void *workspace)
 {
     const int64_t count = self->reduction->sources[source].points.rows;
-    const int64_t end = count * (part + 1) / self->parts;
+    const int64_t end = edge_of(self, count, part + 1);
     lmo_tile tile = tile_of(self, source, row);
-    for (int64_t first = count * part / self->parts; first < end; first += LMO_MAX_BLOCK) {
+    for (int64_t first = edge_of(self, count, part); first < end; first += LMO_MAX_BLOCK) {
         tile.source = block_of(self, source, first, lmo_min(first + LMO_MAX_BLOCK, end));
         self->loops->add(&tile, workspace);
     }
