@@ -24,6 +24,12 @@ library_args = [math_args, is_optimised ? '-O2' : []]
 if is_optimised and cc.get_id() == 'gcc'
   library_args += ['-ftree-vectorize', '-funswitch-loops', '-fvect-cost-model=dynamic']
 endif
+# These two checks keep vectors out of registers, which makes the loops several times slower to
+# compile and to run. The variants share their source, so one of them has the checks for all.
+fewer_checks = []
+if get_option('b_sanitize').contains('address')
+  fewer_checks = ['-fno-sanitize=pointer-overflow', '-fno-sanitize-address-use-after-scope']
+endif
 # The intrinsics' header is a fifth of the time for simd/. ccache would not keep what is built on a
 # precompiled one.
 can_precompile = cc.get_id() == 'gcc' and not cc.cmd_array()[0].endswith('ccache')

@@ -11,10 +11,15 @@ support_sources = files(
   'support/transport.c',
   'support/update_rule.c',
 )
+# The references take most of the suites' time. They are not under test, so they are not instrumented.
+support_args = ['-O2', '-fno-sanitize=all']
+if get_option('b_sanitize') == 'thread'
+  support_args += '-DWIDEST_ISA_ONLY'
+endif
 support = static_library(
   'support',
   support_sources,
-  c_args: quick_args,
+  c_args: support_args,
   dependencies: [lmo_dep, check_dep],
 )
 support_dep = declare_dependency(

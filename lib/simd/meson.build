@@ -36,6 +36,7 @@ foreach isa, isa_args : instruction_sets
         cc.get_supported_arguments('-Wno-pass-failed'), # a loop's pragma is only a wish
         isa_args,
         simd_args,
+        variant == 'avx2_f32' ? [] : fewer_checks,
       ],
       c_pch: can_precompile and isa != 'portable' ? 'pch/intrinsics.h' : [],
       gnu_symbol_visibility: 'hidden',

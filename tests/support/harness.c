@@ -71,7 +71,7 @@ static int widest_isa(void)
  * the narrow ones. */
 static int narrowest_isa(void)
 {
-#ifdef __SANITIZE_THREAD__
+#ifdef WIDEST_ISA_ONLY
     return widest_isa();
 #else
     return LMO_ISA_PORTABLE;
