@@ -2,6 +2,7 @@
 #include "base/checksum.h"
 #include "base/context.h"
 #include "base/file.h"
+#include "norm/norm.h"
 #include "stepper/snapshot.h"
 #include "task/flow_1.h"
 
@@ -30,13 +31,12 @@ static void match_cloud(lmo_cursor *words, lmo_measure cloud, const char *name,
 }
 
 /* A number that was left to the task is 0, or -1 where 0 could be given. */
-static void match_task(lmo_cursor *words, const lmo_flow *flow)
+static void match_settings(lmo_cursor *words, const lmo_flow_task *self)
 {
-    const lmo_task *task = &flow->task->task;
+    const lmo_task *task = &self->task;
     const lmo_task_settings *given = &task->settings;
-    lmo_match_choice(words, "the task", LMO_NAMES("a summary", "a match"),
-                     flow->task->source != NULL);
-    lmo_match_integer(words, "the number of points", flow->task->count);
+    lmo_match_choice(words, "the task", LMO_NAMES("a summary", "a match"), self->source != NULL);
+    lmo_match_integer(words, "the number of points", self->count);
     lmo_match_choice(
         words, "the kernel",
         LMO_NAMES("unknown", "energy", "gaussian", "imq", "laplace", "matern32", "matern52"),
@@ -61,6 +61,19 @@ static void match_task(lmo_cursor *words, const lmo_flow *flow)
     lmo_match_real(words, "the tolerance", given->tolerance);
     lmo_match_flag(words, "the choice of real rows", given->real_rows);
     lmo_match_flag(words, "the choice of weights", given->weighted);
+}
+
+uint64_t lmo_flow_fingerprint(const lmo_flow_task *self)
+{
+    lmo_word words[TASK_WORDS] = {0};
+    match_settings(&(lmo_cursor){.next = words}, self);
+    const lmo_norm *norm = self->task.settings.norm;
+    return lmo_checksum(norm ? lmo_norm_fingerprint(norm) : 0, words, sizeof words);
+}
+
+static void match_task(lmo_cursor *words, const lmo_flow *flow)
+{
+    match_settings(words, flow->task);
     match_cloud(words, flow->target, "the target", "the target's weights");
     match_cloud(words, flow->source, "the source", "the source's weights");
 }

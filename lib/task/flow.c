@@ -152,6 +152,7 @@ lmo_status lmo_flow_build(lmo_flow *self, bool chooses_start)
 static lmo_status prepare(lmo_task *task)
 {
     lmo_flow_task *self = (lmo_flow_task *)task;
+    LMO_TRY(lmo_team_check_same(task->team, lmo_flow_fingerprint(self), "their tasks' settings"));
     lmo_release(self->flow);
     LMO_TRY(lmo_flow_create(self, !lmo_has_given_length(&task->settings), &self->flow));
     LMO_TRY(lmo_flow_choose_units(self->flow));
@@ -176,7 +177,7 @@ static lmo_status run(lmo_task *task, lmo_outcome *outcome)
 {
     lmo_flow *self = ((lmo_flow_task *)task)->flow;
     LMO_TRY(take_steps(self));
-    if (task->settings.weighted && !self->weights)
+    if (task->settings.weighted && self->stepper && !self->weights)
         LMO_TRY(lmo_summary_weigh(self));
     bool stalled = false;
     if (lmo_flow_steps_taken(self) > 0)

@@ -41,7 +41,7 @@ typedef struct lmo_flow {
     lmo_stepper *stepper;
     int64_t *rows;   /* a summary's real rows */
     lmo_array exact; /* their numbers, in the data's units and f64 */
-    double *weights; /* of a weighted summary, once they are found */
+    double *weights; /* of a weighted summary's new points, fitted again after the last step */
     lmo_objective
         *measurers[2]; /* of the energy distance and of the objective; made at first need */
     double distance;
@@ -103,6 +103,9 @@ lmo_status lmo_flow_build(lmo_flow *self, bool chooses_start);
 
 /* Opens a function of a match or a summary, which "has no `what`" describes for other tasks. */
 lmo_status lmo_check_flow_task(const lmo_task *task, const char *what);
+
+/* A hash of the settings. */
+uint64_t lmo_flow_fingerprint(const lmo_flow_task *self);
 
 /* The slices that suit a sum of this dimension. */
 int64_t lmo_usual_slices(int64_t dimension);

@@ -1,9 +1,5 @@
 #include "task/herding.h"
 
-#include "base/integer.h"
-#include "base/parallel.h"
-#include "reduce/gram.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -20,29 +16,16 @@ typedef struct herd {
     int32_t *uses;
     bool distinct;
     lmo_array kept;
-
-    int64_t candidate; /* whose row is being computed */
-    lmo_array row;
 } herd;
 
-static void fill_row(void *job, lmo_range range)
-{
-    const herd *self = job;
-    const lmo_array piece = lmo_array_rows(lmo_array_flat(self->row), range.begin, range.end);
-    lmo_gram_block(&self->gram, self->candidate, range.begin,
-                   (lmo_array){piece.data, 1, piece.rows, piece.dtype}, piece.rows, range.worker);
-}
-
 /* The kernel between a slot's candidate and all of them. */
-static lmo_array row_of(herd *self, int64_t slot, int64_t candidate, bool is_new)
+static lmo_array row_of(const herd *self, int64_t slot, int64_t candidate, bool is_new)
 {
     slot %= self->kept.rows;
-    self->row = lmo_array_rows(self->kept, slot, slot + 1);
-    self->candidate = candidate;
+    const lmo_array row = lmo_array_rows(self->kept, slot, slot + 1);
     if (is_new || self->kept.rows == 1)
-        lmo_parallel_for(self->context, self->size,
-                         lmo_round_up(lmo_row_grain(self->gram.x.cols), 256), fill_row, self);
-    return self->row;
+        lmo_candidate_row(self->context, &self->gram, candidate, row);
+    return row;
 }
 
 static void add_row(herd *self, lmo_array row, double sign)

@@ -7,6 +7,7 @@ sources += files(
   'flow.c',
   'flow_1.c',
   'herding.c',
+  'pivoting.c',
   'projection.c',
   'results.c',
   'settings.c',

@@ -89,7 +89,7 @@ static lmo_status iterate(const program *self)
 }
 
 lmo_status lmo_solve_weights(lmo_context *context, lmo_radial kernel, lmo_array points,
-                             const double *means, double *weights)
+                             const double *means, double *weights, double *least)
 {
     const int64_t n = points.rows;
     LMO_SCRATCH(scratch, context);
@@ -120,5 +120,8 @@ lmo_status lmo_solve_weights(lmo_context *context, lmo_radial kernel, lmo_array 
     const double total = lmo_total(context, weights, n);
     for (int64_t i = 0; i < n; i++)
         weights[i] /= total;
+    *least = -shift / 2;
+    for (int64_t i = 0; i < n; i++)
+        *least += weights[i] * (lmo_dot(context, gram + i * n, weights, n) / 2 - means[i]);
     return LMO_OK;
 }

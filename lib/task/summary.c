@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "particles/particles.h"
 #include "task/herding.h"
+#include "task/pivoting.h"
 #include "task/simplex.h"
 #include "task/stream.h"
 
@@ -21,7 +22,8 @@ enum {
     START_SWEEPS = 1,
     SWEEPS = 12,
     /* Past this many points herding costs more than a start is worth. */
-    MOST_HERDED_START = 4096
+    MOST_HERDED_START = 4096,
+    MOST_PIVOTS = 1024
 };
 /* A value this many spreads out pulls as any farther one does, and would drown the others' digits.
  */
@@ -45,27 +47,77 @@ static int64_t count_candidates(const lmo_flow *self)
                    lmo_min(MOST_CANDIDATES * count, MANY_CANDIDATES));
 }
 
-static lmo_status take_weights(lmo_flow *self, lmo_array points, const double *means)
+static lmo_status check_enough_rows(const lmo_flow *self, int64_t rows, const char *kind)
 {
-    lmo_context *context = lmo_context_of(self);
-    double *weights = lmo_allocate(context, points.rows, sizeof *weights);
-    if (!weights)
-        return LMO_ERROR_MEMORY;
-    const lmo_status status =
-        lmo_solve_weights(context, lmo_flow_kernel(self), points, means, weights);
-    if (status == LMO_OK)
-        self->weights = weights;
-    else
-        free(weights);
-    return status;
+    if (self->task->task.settings.real_rows && rows < self->task->count)
+        return LMO_REFUSE(lmo_context_of(self),
+                          "count is %" PRId64 ", but the data has only %" PRId64
+                          " rows%s to choose from",
+                          self->task->count, rows, kind);
+    return LMO_OK;
 }
 
-/* Fills the flow's rows, in rising order, and their weights if they are final. */
-static lmo_status herd_rows(lmo_flow *self)
+/* Some of the candidates, in rising order. */
+typedef struct selection {
+    int64_t *picks;
+    double *weights; /* if the summary has any */
+    double value;    /* of F with those, but for a constant */
+} selection;
+
+static lmo_status list_selection(lmo_scratch *scratch, const lmo_flow *self,
+                                 const lmo_candidates *pool, int32_t *uses, selection *out)
+{
+    const int64_t count = self->task->count;
+    out->picks = lmo_scratch_take(scratch, count, sizeof *out->picks);
+    out->weights = lmo_scratch_take(scratch, count, sizeof *out->weights);
+    double *means = lmo_scratch_take(scratch, count, sizeof *means);
+    const lmo_array points =
+        lmo_scratch_take_array(scratch, count, pool->points.cols, pool->points.dtype);
+    LMO_TRY(scratch->status);
+    for (int64_t i = 0, c = 0; i < count; i++) {
+        while (uses[c] == 0)
+            c++;
+        uses[out->picks[i] = c]--;
+        means[i] = pool->means[c];
+    }
+    if (!self->task->task.settings.weighted)
+        return LMO_OK;
+    lmo_dataset_read(scratch->context, &(lmo_dataset){.measure.positions = pool->points},
+                     out->picks, 0, points);
+    return lmo_solve_weights(scratch->context, lmo_flow_kernel(self), points, means, out->weights,
+                             &out->value);
+}
+
+/* Herding suits weights that are nearly equal, and pivoting a smooth kernel or a rare cluster. */
+static lmo_status select_rows(lmo_scratch *scratch, const lmo_flow *self,
+                              const lmo_candidates *pool, double begin, double end, selection *out)
 {
     lmo_task *task = &self->task->task;
-    const int64_t count = self->task->count;
+    const int64_t count = self->task->count, size = pool->points.rows;
     const bool is_final = task->settings.real_rows;
+    const bool pivots = task->settings.weighted && count <= lmo_min(size, MOST_PIVOTS);
+    const double middle = pivots ? (begin + end) / 2 : end;
+    int32_t *uses = lmo_scratch_take(scratch, size, sizeof *uses);
+    LMO_TRY(scratch->status);
+    lmo_task_begin_stage(task, begin, middle);
+    LMO_TRY(lmo_herd(task, lmo_flow_kernel(self), pool, count, is_final,
+                     is_final ? SWEEPS : START_SWEEPS, uses));
+    LMO_TRY(list_selection(scratch, self, pool, uses, out));
+    if (!pivots)
+        return LMO_OK;
+    selection other = {0};
+    lmo_task_begin_stage(task, middle, end);
+    LMO_TRY(lmo_choose_pivots(task, lmo_flow_kernel(self), pool, count, uses));
+    LMO_TRY(list_selection(scratch, self, pool, uses, &other));
+    if (other.value < out->value)
+        *out = other;
+    return LMO_OK;
+}
+
+/* Fills the flow's rows, in rising order, and the weights if the summary has any. */
+static lmo_status choose_rows(lmo_flow *self, double *weights)
+{
+    lmo_task *task = &self->task->task;
     const lmo_dataset data = tamed_target(self);
     const lmo_radial kernel = lmo_flow_kernel(self);
     LMO_SCRATCH(scratch, lmo_context_of(self));
@@ -73,35 +125,17 @@ static lmo_status herd_rows(lmo_flow *self)
     LMO_TRY(lmo_draw_candidates(&scratch, &data, self->extent,
                                 lmo_kernel_scales(kernel, self->spread, 0).spread,
                                 task->settings.seed, count_candidates(self), &pool));
-    if (is_final && pool.points.rows < count)
-        return LMO_REFUSE(
-            scratch.context,
-            "count is %" PRId64 ", but the data has only %" PRId64 " rows%s to choose from", count,
-            pool.points.rows,
-            pool.points.rows < lmo_all_rows(self->target) ? " of positive weight" : "");
-    int32_t *uses = lmo_scratch_take(&scratch, pool.points.rows, sizeof *uses);
-    int64_t *picks = lmo_scratch_take(&scratch, count, sizeof *picks);
-    double *means = lmo_scratch_take(&scratch, count, sizeof *means);
-    const lmo_array points = lmo_scratch_take_array(&scratch, count, pool.points.cols, data.dtype);
-    LMO_TRY(scratch.status);
-
-    const double end = is_final ? 1 : LMO_START_SHARE;
+    LMO_TRY(check_enough_rows(self, pool.points.rows, " of positive weight"));
+    const double end = task->settings.real_rows ? 1 : LMO_START_SHARE;
     lmo_task_begin_stage(task, 0, 0.8 * end);
     LMO_TRY(lmo_stream_means(task, &data, kernel, pool.points, pool.means));
-    lmo_task_begin_stage(task, 0.8 * end, end);
-    LMO_TRY(lmo_herd(task, kernel, &pool, count, is_final, is_final ? SWEEPS : START_SWEEPS, uses));
-    for (int64_t i = 0, c = 0; i < count; i++) {
-        while (uses[c] == 0)
-            c++;
-        uses[picks[i] = c]--;
-        self->rows[i] = (int64_t)pool.rows[c];
-        means[i] = pool.means[c];
+    selection chosen = {0};
+    LMO_TRY(select_rows(&scratch, self, &pool, 0.8 * end, end, &chosen));
+    for (int64_t i = 0; i < self->task->count; i++) {
+        self->rows[i] = (int64_t)pool.rows[chosen.picks[i]];
+        weights[i] = task->settings.weighted ? chosen.weights[i] : weights[i];
     }
-    if (!is_final || !task->settings.weighted)
-        return LMO_OK;
-    lmo_dataset_read(scratch.context, &(lmo_dataset){.measure.positions = pool.points}, picks, 0,
-                     points);
-    return take_weights(self, points, means);
+    return LMO_OK;
 }
 
 /* Gives every rank the flow's rows of a dataset. */
@@ -118,13 +152,14 @@ static lmo_status fetch_rows(const lmo_flow *self, const lmo_dataset *data, lmo_
     return lmo_dataset_share_rows(scratch.context, data, own, before, count, out);
 }
 
-static lmo_status start_at_rows(lmo_flow *self, lmo_array start)
+static lmo_status start_at_rows(lmo_flow *self, lmo_measure chosen)
 {
+    const lmo_array start = chosen.positions;
     lmo_context *context = lmo_context_of(self);
     self->rows = lmo_allocate(context, start.rows, sizeof *self->rows);
     if (!self->rows)
         return LMO_ERROR_MEMORY;
-    LMO_TRY(herd_rows(self));
+    LMO_TRY(choose_rows(self, chosen.weights));
     const lmo_dataset data = lmo_flow_target(self);
     LMO_TRY(fetch_rows(self, &data, start));
     if (!self->task->task.settings.real_rows)
@@ -141,16 +176,15 @@ lmo_status lmo_summary_start(lmo_flow *self, bool chooses)
     if (given->weighted)
         LMO_TRY(lmo_check_range(scratch.context, count, 1, LMO_MOST_WEIGHTED,
                                 "the count of a weighted summary"));
-    if (given->real_rows)
-        LMO_TRY(lmo_check_range(scratch.context, count, 1, lmo_all_rows(self->target),
-                                "the count of real rows"));
+    LMO_TRY(check_enough_rows(self, lmo_all_rows(self->target), ""));
     const lmo_dataset data = lmo_flow_target(self);
     lmo_measure start;
     LMO_TRY(lmo_dataset_sample(&scratch, &data, (lmo_stream){given->seed, LMO_PURPOSE_START, 0},
                                count, &start));
     if (given->real_rows || (chooses && count <= MOST_HERDED_START))
-        LMO_TRY(start_at_rows(self, start.positions));
-    return lmo_particles_create(scratch.context, lmo_array_view(start.positions), &self->particles);
+        LMO_TRY(start_at_rows(self, start));
+    return lmo_dataset_particles(scratch.context, &(lmo_dataset){start, .dtype = data.dtype},
+                                 &self->particles);
 }
 
 lmo_status lmo_summary_weigh(lmo_flow *self)
@@ -167,5 +201,14 @@ lmo_status lmo_summary_weigh(lmo_flow *self)
                       fmax(-data.limit, fmin(lmo_array_get(positions, 0, k), data.limit)));
     lmo_task_begin_stage(task, 1, 1);
     LMO_TRY(lmo_stream_means(task, &data, lmo_flow_kernel(self), points, means));
-    return take_weights(self, points, means);
+    double *weights = lmo_allocate(scratch.context, points.rows, sizeof *weights), least;
+    if (!weights)
+        return LMO_ERROR_MEMORY;
+    const lmo_status status =
+        lmo_solve_weights(scratch.context, lmo_flow_kernel(self), points, means, weights, &least);
+    if (status == LMO_OK)
+        self->weights = weights;
+    else
+        free(weights);
+    return status;
 }

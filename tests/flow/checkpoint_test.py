@@ -49,28 +49,26 @@ class CheckpointTest(ProgramTest):
         self.succeed(*arguments, "--checkpoint=saved")
         weights = self.write("weights", "1\n" * 39 + "2\n")
         for flag, words in [
-            ("--kernel=laplace", ['"--kernel imq"', '"--kernel laplace"']),
-            ("--bandwidth=2", ['"--bandwidth 2"']),
-            ("--lambda=0.5", ['"--lambda 0.5"']),
-            ("--steps=4", ['"--steps 3"', '"--steps 4"']),
-            ("--seed=1", ['"--seed 1"']),
-            ("--tau=0", ["automatic"]),
-            ("--standardise", ["--standardise"]),
-            (f"--target-weights={weights}", ["target weights of 40 x 1"]),
+            ("--kernel=laplace", "kernel is imq in the checkpoint and laplace here"),
+            ("--bandwidth=2", "bandwidth is 0 in the checkpoint and 2 here"),
+            ("--lambda=0.5", "lambda is 0 in the checkpoint and 0.5 here"),
+            ("--steps=4", "steps is 3 in the checkpoint and 4 here"),
+            ("--seed=1", "seed is 0 in the checkpoint and 1 here"),
+            ("--tau=1", "tau is 0 in the checkpoint and 1 here"),
+            ("--norm=l1", "differs in the norm"),
+            ("--standardise", "units is automatic in the checkpoint and standard here"),
+            (f"--target-weights={weights}", "differs in the target's weights"),
         ]:
-            self.refuse(
-                ["saved: it is from another run", *words], *arguments, flag, "--resume=saved"
-            )
+            self.refuse(["saved: ", words], *arguments, flag, "--resume=saved")
         self.write(target, normal_cloud(3, 40))
-        self.refuse(["a target of 40 x 2"], *arguments, "--resume=saved")
+        self.refuse(["differs in the target"], *arguments, "--resume=saved")
 
     def test_a_damaged_checkpoint_is_refused(self):
         arguments = *self.two_clouds(), "--steps=3"
         self.succeed(*arguments, "--checkpoint=saved")
         good = self.read("saved")
-        damaged = [good[:size] for size in [0, 40, good.index(b"step 3") + 6, len(good) - 1]]
-        damaged += [good.replace(b"step 3", b"step " + step) for step in [b"2", b"4", b"-1", b"x"]]
-        damaged += [good[:-50] + bytes([good[-50] ^ 1]) + good[-49:]]
+        damaged = [good[:size] for size in [0, 20, 40, len(good) - 1]]
+        damaged += [good[:at] + bytes([good[at] ^ 1]) + good[at + 1 :] for at in [9, 99, -50]]
         for content in damaged:
             self.refuse(["bad: ", "checkpoint"], *arguments, "--resume", self.write("bad", content))
 

@@ -2,9 +2,11 @@
 
 import itertools
 import math
+import os
 import random
 import re
 import statistics
+import subprocess
 import unittest
 
 from program import ProgramTest, energy_mmd, from_csv, mean_distance, normal_cloud
@@ -40,6 +42,38 @@ class FlowTest(ProgramTest):
                 result = self.points(*files, *flags.split())
                 self.assertLess(energy_mmd(result, target), sample / 2)
 
+    def test_the_default_has_the_bits_of_the_library_call(self):
+        for sources, targets, count in [(30, 40, 30), (0, 300, 9), (0, 9000, 30)]:
+            source = normal_cloud(1, sources, mean=3)
+            target = [[x, 1000 * y] for x, y in normal_cloud(2, targets)]
+            first = self.write("source", source) if source else f"--count={count}"
+            printed = subprocess.run(
+                [os.environ["LIBRARY_CALL"], *map(str, [2, sources, targets, count])],
+                input=" ".join(repr(x) for row in source + target for x in row),
+                text=True,
+                capture_output=True,
+                check=True,
+            ).stdout
+            result = self.points(first, self.write("target", target))
+            self.assertEqual([x for row in result for x in row], list(map(float, printed.split())))
+
+    def test_the_report_tells_the_displacement_an_early_end_and_a_stall(self):
+        source = normal_cloud(1, 40, mean=5)
+        result = self.points(*self.two_clouds(), "--objective=mmd")
+        moved = statistics.mean(math.dist(x, y) ** 2 for x, y in zip(source, result, strict=True))
+        printed = re.search(r"Mean squared displacement: (\S+)", self.said)
+        self.assertAlmostEqual(float(printed[1]) / moved, 1, delta=1e-5)
+        self.assertIn("no longer paid", self.said)
+        self.assertNotIn("stalled", self.said)
+        self.succeed(*self.two_clouds(), "--step-size=1e-4", "--steps=3")
+        self.assertIn("stalled", self.said)
+        self.succeed(*self.two_clouds(), "--step-size=1e4", "--steps=3")
+        self.assertIn("lower --step-size", self.said)
+
+    def test_naming_the_default_norm_changes_nothing(self):
+        arguments = *self.two_clouds(), "--objective=mmd", "--steps=100"
+        self.assertEqual(self.succeed(*arguments), self.succeed(*arguments, "--norm=l2"))
+
     def test_any_number_of_steps_will_do(self):
         files = self.two_clouds(5)
         for steps, flag in itertools.product(range(4), ["--seed=0", "--tau=1"]):
@@ -52,7 +86,7 @@ class FlowTest(ProgramTest):
         spelled_out = "--kernel=imq --objective=drmmd --bandwidth=2 --lambda=1e-3 --steps=20"
         self.assertEqual(chosen, self.succeed(source, target, *spelled_out.split()))
         self.assertIn("DrMMD, imq kernel, bandwidth 2, lambda 0.001", self.said)
-        self.refuse(["one: ", "--bandwidth"], source, self.write("one", "1\n1\n"), "--kernel=imq")
+        self.refuse(["target are equal", "bandwidth"], source, self.write("one", "1\n1\n"), "--kernel=imq")
 
     def test_a_given_step_size_is_plain_descent(self):
         files = self.write("source", "3,4\n"), self.write("target", "0,0\n")
@@ -129,7 +163,7 @@ class FlowTest(ProgramTest):
     def test_f32_refuses_what_it_would_round_away(self):
         for text in ["1700000000\n1700000060\n", "1\n1e39\n"]:
             self.refuse(
-                ["data: column 1", "f64"], "-n1", self.write("data", text), "--precision=f32"
+                ["a column of the data runs from", "f64"], "-n1", self.write("data", text), "--precision=f32"
             )
 
     def test_the_seed_alone_decides_the_bits(self):

@@ -16,6 +16,12 @@ mpi_suites = {
     'ranks.c',
     dependencies: [support_dep, lmo_mpi_dep],
   ),
+  'summary': executable(
+    'summary_test',
+    'summary_test.c',
+    'ranks.c',
+    dependencies: [support_dep, lmo_mpi_dep],
+  ),
   'failure': executable(
     'failure_test',
     'failure_test.c',

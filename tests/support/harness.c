@@ -51,6 +51,7 @@ DEFINE_KEEP(kernel)
 DEFINE_KEEP(norm)
 DEFINE_KEEP(objective)
 DEFINE_KEEP(stepper)
+DEFINE_KEEP(task)
 
 void *test_allocate(int64_t count, size_t size)
 {

@@ -27,13 +27,15 @@ void assert_status(lmo_status actual, lmo_status expected, const char *words, co
              : keep_kernel, lmo_norm *       \
              : keep_norm, lmo_objective *    \
              : keep_objective, lmo_stepper * \
-             : keep_stepper)(handle)
+             : keep_stepper, lmo_task *      \
+             : keep_task)(handle)
 
 lmo_particles *keep_particles(lmo_particles *handle);
 lmo_kernel *keep_kernel(lmo_kernel *handle);
 lmo_norm *keep_norm(lmo_norm *handle);
 lmo_objective *keep_objective(lmo_objective *handle);
 lmo_stepper *keep_stepper(lmo_stepper *handle);
+lmo_task *keep_task(lmo_task *handle);
 
 /* Zeroed memory that is freed when the test ends. */
 void *test_allocate(int64_t count, size_t size);
