@@ -9,4 +9,5 @@ endforeach
 
 if mpi_dep.found()
   executable('ranks', 'ranks.c', dependencies: [lmo_mpi_dep, m_dep])
+  executable('split_summary', 'split_summary.c', dependencies: lmo_mpi_dep)
 endif

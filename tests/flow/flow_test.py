@@ -86,7 +86,9 @@ class FlowTest(ProgramTest):
         spelled_out = "--kernel=imq --objective=drmmd --bandwidth=2 --lambda=1e-3 --steps=20"
         self.assertEqual(chosen, self.succeed(source, target, *spelled_out.split()))
         self.assertIn("DrMMD, imq kernel, bandwidth 2, lambda 0.001", self.said)
-        self.refuse(["target are equal", "bandwidth"], source, self.write("one", "1\n1\n"), "--kernel=imq")
+        self.refuse(
+            ["target are equal", "bandwidth"], source, self.write("one", "1\n1\n"), "--kernel=imq"
+        )
 
     def test_a_given_step_size_is_plain_descent(self):
         files = self.write("source", "3,4\n"), self.write("target", "0,0\n")
@@ -163,7 +165,10 @@ class FlowTest(ProgramTest):
     def test_f32_refuses_what_it_would_round_away(self):
         for text in ["1700000000\n1700000060\n", "1\n1e39\n"]:
             self.refuse(
-                ["a column of the data runs from", "f64"], "-n1", self.write("data", text), "--precision=f32"
+                ["a column of the data runs from", "f64"],
+                "-n1",
+                self.write("data", text),
+                "--precision=f32",
             )
 
     def test_the_seed_alone_decides_the_bits(self):
