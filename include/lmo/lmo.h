@@ -19,6 +19,7 @@
 #include <lmo/array.h>
 #include <lmo/callback.h>
 #include <lmo/checkpoint.h>
+#include <lmo/compare.h>
 #include <lmo/context.h>
 #include <lmo/discrepancy.h>
 #include <lmo/kernel.h>

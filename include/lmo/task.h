@@ -162,6 +162,19 @@ typedef enum lmo_figure {
     LMO_FIGURE_TOLERANCE = 12,     /**< That of a step, or 0. */
     LMO_FIGURE_RANK = 13,          /**< That of DrMMD's factor of the target. */
     LMO_FIGURE_MINIBATCH = 14, /**< The mean number of the target's rows in a step; 0 for all. */
+    /** A comparison's p-value: the share of the splits whose statistic is at least the given one's.
+     */
+    LMO_FIGURE_P_VALUE = 30,
+    /** Its statistic: MMD² or DrMMD for one kernel, and else the largest standardised MMD². */
+    LMO_FIGURE_STATISTIC = 31,
+    /** Its unbiased MMD², at #LMO_FIGURE_BANDWIDTH. The linear method's is that of its features. */
+    LMO_FIGURE_UNBIASED_MMD2 = 32,
+    /** The bandwidth at which it saw the largest difference. */
+    LMO_FIGURE_WITNESS_BANDWIDTH = 33,
+    /** The number of its splits, the given one included. */
+    LMO_FIGURE_SPLITS = 34,
+    /** The least p-value that those allow. */
+    LMO_FIGURE_LEAST_P_VALUE = 35,
     LMO_FIGURE_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
 } lmo_figure;
 

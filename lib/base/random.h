@@ -17,6 +17,8 @@ typedef enum lmo_purpose {
     LMO_PURPOSE_START = 8,
     LMO_PURPOSE_POOL = 9,
     LMO_PURPOSE_DISTANCE = 10,
+    LMO_PURPOSE_BINS = 30,
+    LMO_PURPOSE_SPLITS = 31,
 } lmo_purpose;
 
 typedef struct lmo_stream {

@@ -9,6 +9,7 @@ simd_sources = files(
   'rows.c',
   'small.c',
   'spline.c',
+  'squares.c',
   'strided.c',
   'tile.c',
 )

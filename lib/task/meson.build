@@ -17,3 +17,4 @@ sources += files(
   'task.c',
   'units.c',
 )
+subdir('compare')

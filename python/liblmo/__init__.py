@@ -2,6 +2,7 @@
 
 from . import _blas  # noqa: F401, I001  (it loads the library)
 from . import _core
+from ._compare import Column, Comparison, compare
 from ._context import Context
 from ._discrepancy import Discrepancy, drmmd, mmd
 from ._match import Match, match
@@ -19,6 +20,9 @@ __all__ = [
     "Summary",
     "match",
     "Match",
+    "compare",
+    "Comparison",
+    "Column",
     "mmd",
     "drmmd",
     "Discrepancy",

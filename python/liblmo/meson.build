@@ -33,6 +33,7 @@ modules = [
   '__init__.py',
   '_arrays.py',
   '_blas.py',
+  '_compare.py',
   '_context.py',
   '_discrepancy.py',
   '_frames.py',

@@ -1,0 +1,135 @@
+/* A test of each column alone, over the same splits: Anderson and Darling's statistic, at a few
+ * quantiles of the pooled column. It depends on ranks alone, so units and wild values do not
+ * matter.
+ */
+#include "task/compare/comparison.h"
+
+#include "base/integer.h"
+#include "base/parallel.h"
+#include "particles/statistics.h"
+
+enum {
+    CUTS = 32,
+    CUT_SAMPLE = 1024,
+    BLOCK = 16 /* columns, which share the rows' cache lines */
+};
+#define PI 3.141592653589793
+#define ROUNDING 1e-10
+
+typedef struct block {
+    const lmo_comparison *comparison;
+    lmo_array sample;
+    int64_t first, count;
+    double cuts[BLOCK][CUTS];
+    int32_t (*counts)[CUTS]; /* columns x bins: the rows at or below each cut */
+    double *statistics;      /* columns x splits */
+    lmo_ranked *columns;
+} block;
+
+/* Chebyshev's nodes crowd into the tails. The lower cuts lie just under their values, so that a
+ * rare low value is told from a common one, as a rare high one is. */
+static void choose_cuts(void *job, lmo_range range)
+{
+    block *self = job;
+    const int64_t count = self->sample.rows;
+    double values[CUT_SAMPLE];
+    for (int64_t i = 0; i < count; i++)
+        values[i] = lmo_array_get(self->sample, i, self->first + range.begin);
+    lmo_sort_for_quantile(values, count, 0);
+    for (int k = 0; k < CUTS; k++) {
+        const double share = (1 - cos(PI * (k + 0.5) / CUTS)) / 2;
+        const double value = values[(int64_t)(share * (double)count)];
+        self->cuts[range.begin][k] = k < CUTS / 2 ? nextafter(value, -HUGE_VAL) : value;
+    }
+}
+
+static void count_bin(void *job, lmo_range range)
+{
+    const block *self = job;
+    const lmo_bins *bins = &self->comparison->bins;
+    int32_t between[BLOCK][CUTS + 1] = {0};
+    for (int64_t row = bins->starts[range.begin]; row < bins->starts[range.end]; row++) {
+        for (int64_t col = 0; col < self->count; col++) {
+            const double value = lmo_array_get(self->comparison->pool.rows, row, self->first + col);
+            const double *cuts = self->cuts[col];
+            int64_t below = 0;
+#pragma GCC unroll 8
+            for (int64_t step = CUTS / 2; step > 0; step /= 2)
+                below += step * (cuts[below + step - 1] < value);
+            between[col][below + (cuts[below] < value)]++;
+        }
+    }
+    for (int64_t col = 0; col < self->count; col++) {
+        int32_t total = 0;
+        for (int k = 0; k < CUTS; k++)
+            self->counts[col * bins->count + range.begin][k] = total += between[col][k];
+    }
+}
+
+static void test_column(void *job, lmo_range range)
+{
+    const block *self = job;
+    const lmo_bins *bins = &self->comparison->bins;
+    int32_t(*counts)[CUTS] = self->counts + range.begin * bins->count;
+    const double all = (double)lmo_pooled_rows(bins), few = (double)bins->rows[bins->smaller];
+    double shares[CUTS], weights[CUTS];
+    for (int k = 0; k < CUTS; k++) {
+        double total = 0;
+        for (int bin = 0; bin < bins->count; bin++)
+            total += counts[bin][k];
+        shares[k] = total / all;
+        /* The statistic's 1/F(1 - F), times the cuts' spacing. */
+        weights[k] = total > 0 && total < all ? 1 / sqrt(shares[k] * (1 - shares[k])) : 0;
+    }
+    double gap = 0;
+    for (int64_t index = 0; index < bins->split_count; index++) {
+        const uint16_t *split = lmo_split(bins, index);
+        int32_t totals[CUTS] = {0};
+        for (int i = 0; i < bins->split_length; i++) {
+#pragma GCC unroll 32
+            for (int k = 0; k < CUTS; k++)
+                totals[k] += counts[split[i]][k];
+        }
+        double statistic = 0;
+        for (int k = 0; k < CUTS; k++) {
+            const double excess = totals[k] / few - shares[k];
+            statistic += weights[k] * excess * excess;
+            if (index == 0)
+                gap = fmax(gap, fabs(excess) * all / (all - few));
+        }
+        self->statistics[range.begin * bins->split_count + index] = statistic * few;
+    }
+    self->columns[self->first + range.begin] =
+        (lmo_ranked){.second = fmin(gap, 1), .index = self->first + range.begin};
+}
+
+lmo_status lmo_test_columns(const lmo_comparison *self, lmo_ranked *columns)
+{
+    const lmo_array rows = self->pool.rows;
+    const int64_t splits = self->bins.split_count, most = lmo_min(BLOCK, rows.cols);
+    lmo_context *context = lmo_context_of(self);
+    LMO_SCRATCH(scratch, context);
+    block job = {
+        .comparison = self,
+        .sample = lmo_comparison_take_rows(&scratch, self, lmo_min(CUT_SAMPLE, rows.rows)),
+        .counts = lmo_scratch_take(&scratch, most * self->bins.count, sizeof *job.counts),
+        .statistics = lmo_scratch_take(&scratch, most * splits, sizeof *job.statistics),
+        .columns = columns,
+    };
+    double *largest = lmo_scratch_take(&scratch, splits, sizeof *largest);
+    LMO_TRY(scratch.status);
+    for (int64_t i = 0; i < splits; i++)
+        largest[i] = -HUGE_VAL;
+    for (; job.first < rows.cols; job.first += BLOCK) {
+        job.count = lmo_min(BLOCK, rows.cols - job.first);
+        lmo_parallel_for(context, job.count, 1, choose_cuts, &job);
+        lmo_parallel_for(context, self->bins.count, 1, count_bin, &job);
+        LMO_TRY(lmo_parallel_for_interruptible(context, job.count, 1, test_column, &job));
+        for (int64_t col = 0; col < job.count; col++)
+            columns[job.first + col].first =
+                lmo_raise_largest(job.statistics + col * splits, 1, splits, ROUNDING, largest);
+    }
+    for (int64_t col = 0; col < rows.cols; col++)
+        columns[col].first = lmo_share_at_least(largest, splits, columns[col].first);
+    return LMO_OK;
+}

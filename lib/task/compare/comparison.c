@@ -1,0 +1,301 @@
+/* A comparison as a task: its settings, its choice of method, and its figures. */
+#include "task/compare/comparison.h"
+
+#include "base/integer.h"
+#include "particles/particles.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    PERMUTATIONS = 999,
+    MOST_PERMUTATIONS = 1000000,
+    MOST_ROWS = 1 << 30,
+    MOST_ROWS_FOR_PAIRS = 20000,
+    /* The Gaussians run from twice the median distance down, so this one has that distance. */
+    MEDIAN_BANDWIDTH = 2,
+    /* A shift in any direction needs a landmark for each column, and a local change some more. */
+    SPARE_RANK = 96,
+    MOST_RANK = 1024,
+    /* Middling samples get more landmarks, while those cost less than this many pairs. */
+    CHEAP_RANK = 512,
+    CHEAP_PAIRS = 1 << 26
+};
+#define LAMBDA 1e-3
+
+static const char *const sample_names[] = {"x", "y"};
+
+static void release_choices(lmo_comparison *self)
+{
+    lmo_bins_free(&self->bins);
+    free(self->pool.rows.data);
+    free(self->pool.scaling.origin);
+    free(self->coefficients);
+    self->pool = (lmo_pool){0};
+    self->coefficients = NULL;
+}
+
+static void dispose(void *task)
+{
+    lmo_comparison *self = task;
+    release_choices(self);
+    free(self->witness);
+    free(self->columns);
+    lmo_release(self->samples[0]);
+    lmo_release(self->samples[1]);
+    lmo_task_dispose(task);
+}
+
+/* Permuting rows is a fair test only if they are alike but for their values. */
+static lmo_status check_unweighted(lmo_context *context, lmo_measure sample, const char *name)
+{
+    bool varies = false;
+    for (int64_t row = 0; row < sample.positions.rows; row++)
+        varies |= sample.weights[row] != sample.weights[0];
+    if (varies)
+        return LMO_REFUSE(context, "%s has unequal weights, which a permutation test cannot take",
+                          name);
+    return LMO_OK;
+}
+
+static lmo_status choose_lambda(lmo_comparison *self)
+{
+    const lmo_task *task = &self->task;
+    const lmo_task_settings *given = &task->settings;
+    lmo_context *context = lmo_context_of(self);
+    if (given->objective == LMO_TASK_MMD && given->lambda > 0)
+        return LMO_REFUSE(context, "lambda belongs to DrMMD, but the objective is MMD");
+    self->lambda = given->lambda > 0                    ? given->lambda
+                   : given->objective == LMO_TASK_DRMMD ? LAMBDA
+                                                        : 0;
+    if (self->lambda > 0 && lmo_task_has(task, LMO_TASK_KERNEL) &&
+        given->kernel.kind == LMO_KERNEL_ENERGY)
+        return LMO_REFUSE(context, "DrMMD needs a kernel other than energy");
+    return LMO_OK;
+}
+
+static void choose_rank(lmo_comparison *self, int64_t cols)
+{
+    const int64_t rows = lmo_pooled_rows(&self->bins);
+    const bool is_exact = self->task.settings.exact;
+    const int64_t needed = lmo_max(cols + SPARE_RANK, lmo_min(CHEAP_RANK, CHEAP_PAIRS / rows));
+    const int64_t rank = self->given_rank > 0 ? self->given_rank
+                         : is_exact           ? rows
+                                              : lmo_min(MOST_RANK, lmo_round_up(needed, 64));
+    self->is_linear = self->given_rank > 0 || (!is_exact && rows > MOST_ROWS_FOR_PAIRS);
+    self->rank = self->is_linear || self->lambda > 0 ? lmo_min(rank, rows) : 0;
+}
+
+static lmo_status choose_kernel(lmo_comparison *self)
+{
+    const lmo_pool *pool = &self->pool;
+    const lmo_radial given = self->task.settings.kernel;
+    const bool is_named = lmo_task_has(&self->task, LMO_TASK_KERNEL);
+    self->bandwidths = is_named || self->lambda > 0 ? 1 : LMO_SQUARES;
+    self->kernel = (lmo_radial){is_named ? given.kind : LMO_KERNEL_GAUSSIAN, pool->median};
+    self->value_unit = 1;
+    if (self->bandwidths > 1)
+        self->kernel.bandwidth *= exp2(0.5 * MEDIAN_BANDWIDTH);
+    else if (self->kernel.kind == LMO_KERNEL_ENERGY)
+        self->value_unit = pool->median * pool->unit / (given.bandwidth > 0 ? given.bandwidth : 1);
+    else if (given.bandwidth > 0)
+        self->kernel.bandwidth = given.bandwidth / pool->unit;
+    if (!isnormal(self->kernel.bandwidth) || !isfinite(self->value_unit))
+        return LMO_REFUSE(lmo_context_of(self), "the bandwidth %g is out of range for this data",
+                          given.bandwidth);
+    return LMO_OK;
+}
+
+static lmo_status prepare(lmo_task *task)
+{
+    lmo_comparison *self = (lmo_comparison *)task;
+    lmo_context *context = lmo_context_of(task);
+    release_choices(self);
+    if (task->settings.exact && self->given_rank > 0)
+        return LMO_REFUSE(context, "a rank contradicts exact sums");
+    LMO_TRY(choose_lambda(self));
+    lmo_measure samples[2];
+    for (int i = 0; i < 2; i++) {
+        LMO_TRY(lmo_particles_measure(self->samples[i], &samples[i]));
+        LMO_TRY(check_unweighted(context, samples[i], sample_names[i]));
+    }
+    choose_rank(self, samples[0].positions.cols);
+    LMO_TRY(lmo_bins_deal(context, &self->bins, task->settings.seed, self->permutations));
+    LMO_TRY(lmo_comparison_pool(self, samples));
+    LMO_TRY(choose_kernel(self));
+    if (self->rank == 0)
+        return LMO_OK;
+    self->coefficients = lmo_allocate(context, self->bandwidths * self->rank, sizeof(double));
+    return self->coefficients ? LMO_OK : LMO_ERROR_MEMORY;
+}
+
+static int median_bandwidth(const lmo_comparison *self)
+{
+    return self->bandwidths > 1 ? MEDIAN_BANDWIDTH : 0;
+}
+
+static lmo_status take_sums(lmo_scratch *scratch, const lmo_comparison *self, lmo_bin_sums *sums)
+{
+    const int64_t count = (int64_t)self->bins.count * self->bins.count * self->bandwidths;
+    *sums = (lmo_bin_sums){.values = lmo_scratch_take_zeros(scratch, count, sizeof(double))};
+    return scratch->status;
+}
+
+static lmo_status run(lmo_task *task, lmo_outcome *outcome)
+{
+    (void)outcome;
+    lmo_comparison *self = (lmo_comparison *)task;
+    if (self->has_run)
+        return LMO_OK;
+    LMO_SCRATCH(scratch, lmo_context_of(task));
+    const int median = median_bandwidth(self);
+    lmo_bin_sums sums;
+    LMO_TRY(take_sums(&scratch, self, &sums));
+    lmo_task_begin_stage(task, 0, self->lambda > 0 ? 0.5 : 1);
+    LMO_TRY(self->is_linear ? lmo_multiply_bin_features(self, 0, &sums)
+                            : lmo_sum_bin_pairs(self, &sums));
+    /* At a bandwidth that was picked for its result, this would be biased. */
+    self->unbiased = self->value_unit * lmo_given_mmd(self, sums, median, true);
+    if (self->lambda > 0) {
+        LMO_TRY(take_sums(&scratch, self, &sums));
+        lmo_task_begin_stage(task, 0.5, 1);
+        LMO_TRY(lmo_multiply_bin_features(self, self->lambda, &sums));
+    }
+    self->objective = self->value_unit * lmo_given_mmd(self, sums, median, false);
+    self->strongest = median;
+    LMO_TRY(lmo_test_splits(self, sums, &self->statistic));
+    if (self->bandwidths == 1)
+        self->statistic = self->objective;
+    self->has_run = true;
+    return LMO_OK;
+}
+
+lmo_status lmo_comparison_check_run(const lmo_comparison *self)
+{
+    if (!self->has_run)
+        return LMO_REFUSE(lmo_context_of(self),
+                          "the comparison has no results, as it has not been run to its end");
+    return LMO_OK;
+}
+
+static double bandwidth_of(const lmo_comparison *self, int index)
+{
+    const lmo_radial given = self->task.settings.kernel;
+    if (given.bandwidth > 0)
+        return given.bandwidth;
+    return self->kernel.kind == LMO_KERNEL_ENERGY
+               ? 1
+               : lmo_comparison_kernel(self, index).bandwidth * self->pool.unit;
+}
+
+static double choice_of(const lmo_comparison *self, lmo_figure figure)
+{
+    const lmo_bins *bins = &self->bins;
+    /* Between samples of one size, a split ties with its mirror image. */
+    const int ties = bins->has_all_splits && bins->rows[0] == bins->rows[1] ? 2 : 1;
+    switch (figure) {
+    case LMO_FIGURE_STANDARDISED:
+        return self->pool.is_standard;
+    case LMO_FIGURE_BANDWIDTH:
+        return bandwidth_of(self, median_bandwidth(self));
+    case LMO_FIGURE_LAMBDA:
+        return self->lambda > 0 ? self->lambda : (double)NAN;
+    case LMO_FIGURE_RANK:
+        return self->rank > 0 ? (double)self->rank : (double)NAN;
+    case LMO_FIGURE_SPLITS:
+        return (double)bins->split_count;
+    case LMO_FIGURE_LEAST_P_VALUE:
+        return ties / (double)bins->split_count;
+    default:
+        return NAN;
+    }
+}
+
+static lmo_status measure(lmo_task *task, lmo_figure figure, double *value)
+{
+    const lmo_comparison *self = (const lmo_comparison *)task;
+    switch (figure) {
+    case LMO_FIGURE_P_VALUE:
+        *value = self->p_value;
+        break;
+    case LMO_FIGURE_STATISTIC:
+        *value = self->statistic;
+        break;
+    case LMO_FIGURE_OBJECTIVE:
+        *value = self->objective;
+        break;
+    case LMO_FIGURE_UNBIASED_MMD2:
+        *value = self->unbiased;
+        break;
+    case LMO_FIGURE_WITNESS_BANDWIDTH:
+        *value = bandwidth_of(self, self->strongest);
+        break;
+    default:
+        *value = choice_of(self, figure);
+        return LMO_OK;
+    }
+    return lmo_comparison_check_run(self);
+}
+
+static lmo_array scales(const lmo_task *task)
+{
+    const lmo_scaling scaling = ((const lmo_comparison *)task)->pool.scaling;
+    return (lmo_array){scaling.scale, 1, scaling.count, LMO_F64};
+}
+
+const lmo_task_class lmo_comparison_class = {
+    .name = "a comparison",
+    .settings = LMO_TASK_SEED | LMO_TASK_UNITS | LMO_TASK_KERNEL | LMO_TASK_OBJECTIVE |
+                LMO_TASK_LAMBDA | LMO_TASK_PRECISION | LMO_TASK_EXACT,
+    .prepare = prepare,
+    .run = run,
+    .measure = measure,
+    .scales = scales,
+};
+
+lmo_status lmo_task_create_comparison(lmo_context *context, const lmo_particles *x,
+                                      const lmo_particles *y, lmo_task **out)
+{
+    LMO_BEGIN_CONSTRUCTOR(context, out);
+    const lmo_particles *samples[] = {x, y};
+    for (int i = 0; i < 2; i++) {
+        LMO_TRY(lmo_check_handle(context, samples[i], sample_names[i]));
+        LMO_TRY(lmo_check_undivided(samples[i], sample_names[i]));
+        const int64_t rows = samples[i]->measure.positions.rows;
+        if (rows < 2 || rows > MOST_ROWS)
+            return LMO_REFUSE(context, "%s has %" PRId64 " row%s; a comparison needs %s",
+                              sample_names[i], rows, rows == 1 ? "" : "s",
+                              rows < 2 ? "at least 2 in each sample" : "at most 2^30");
+    }
+    LMO_TRY(lmo_check_same_space(context, x->measure.positions, "x", y->measure.positions, "y"));
+    lmo_comparison *self = lmo_task_allocate(context, &lmo_comparison_class, sizeof *self, dispose);
+    if (!self)
+        return LMO_ERROR_MEMORY;
+    for (int i = 0; i < 2; i++) {
+        self->samples[i] = lmo_retain(samples[i]);
+        self->bins.rows[i] = samples[i]->measure.positions.rows;
+    }
+    self->permutations = PERMUTATIONS;
+    return lmo_end_constructor(LMO_OK, self, out);
+}
+
+static lmo_status check_count(const lmo_task *task, int64_t count, int64_t most, const char *name)
+{
+    LMO_TRY(lmo_task_check_class(task, &lmo_comparison_class, name));
+    LMO_TRY(lmo_task_check_unprepared(task, name));
+    return lmo_check_range(lmo_context_of(task), count, 1, most, name);
+}
+
+lmo_status lmo_task_set_permutations(lmo_task *task, int64_t permutations)
+{
+    LMO_TRY(check_count(task, permutations, MOST_PERMUTATIONS, "permutations"));
+    ((lmo_comparison *)task)->permutations = permutations;
+    return LMO_OK;
+}
+
+lmo_status lmo_task_set_rank(lmo_task *task, int64_t rank)
+{
+    LMO_TRY(check_count(task, rank, INT32_MAX, "rank"));
+    ((lmo_comparison *)task)->given_rank = rank;
+    return LMO_OK;
+}

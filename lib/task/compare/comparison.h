@@ -1,0 +1,100 @@
+/* The inside of a comparison. Every method ends in one matrix of sums over pairs of bins, from
+ * which the statistic of any split is a short sum. */
+#ifndef LMO_TASK_COMPARE_COMPARISON_H
+#define LMO_TASK_COMPARE_COMPARISON_H
+
+#include "simd/squares.h"
+#include "task/compare/bins.h"
+#include "task/task.h"
+#include "task/units.h"
+
+#include <lmo/compare.h>
+#include <math.h>
+
+/* The rows of both samples, in the order of their bins. */
+typedef struct lmo_pool {
+    lmo_array rows;
+    lmo_scaling scaling; /* of the task's units */
+    bool is_standard;
+    double unit;   /* the rows' unit of length, in the task's: a power of two near their spread */
+    double median; /* distance between two of them that differ */
+} lmo_pool;
+
+/* A column or a row, with what it is ranked by: `first` rising, and then `second` falling. */
+typedef struct lmo_ranked {
+    double first, second;
+    int64_t index;
+} lmo_ranked;
+
+typedef struct lmo_comparison {
+    lmo_task task;
+    lmo_particles *samples[2];
+    int64_t permutations, given_rank;
+
+    lmo_bins bins;
+    lmo_pool pool;
+    lmo_radial kernel; /* the widest, in the pool's unit */
+    int bandwidths;    /* 1 or LMO_SQUARES */
+    double value_unit; /* of MMD² and the witness; it is 1 but for the energy kernel */
+    double lambda;     /* 0 but for DrMMD */
+    bool is_linear;    /* MMD² comes from features, as DrMMD always does */
+    int64_t rank;      /* of the features, or 0 for none */
+
+    bool has_run;
+    double p_value, statistic, objective, unbiased;
+    int strongest;        /* the bandwidth that saw most */
+    double *coefficients; /* bandwidths x rank: each witness, as weights on the landmarks */
+    double *witness;      /* at x's rows and then y's, once it has been read */
+    lmo_ranked *columns;  /* each one's p-value and gap, once they have been read */
+} lmo_comparison;
+
+extern const lmo_task_class lmo_comparison_class;
+
+static inline lmo_radial lmo_comparison_kernel(const lmo_comparison *self, int bandwidth)
+{
+    return (lmo_radial){self->kernel.kind, self->kernel.bandwidth * exp2(-0.5 * bandwidth)};
+}
+
+/* Refuses a comparison that has not been run to its end. */
+lmo_status lmo_comparison_check_run(const lmo_comparison *self);
+
+/* pool.c: chooses the units and the precision, and fills the pool from the dealt bins. */
+lmo_status lmo_comparison_pool(lmo_comparison *self, const lmo_measure samples[2]);
+
+/* `count` pooled rows, evenly spaced, in working memory. */
+lmo_array lmo_comparison_take_rows(lmo_scratch *scratch, const lmo_comparison *self, int64_t count);
+
+/* Σ k(z, z′) over the rows of each pair of bins, as bins x bins x bandwidths numbers. */
+typedef struct lmo_bin_sums {
+    double *values;
+    double own;      /* k(z, z), if those terms are left out; or 0 */
+    bool is_by_rank; /* the kernel is a product of features, whose terms k(z, z) are not known */
+} lmo_bin_sums;
+
+/* sums.c and features.c: these fill sums whose values start as zeros, and report progress. */
+lmo_status lmo_sum_bin_pairs(lmo_comparison *self, lmo_bin_sums *sums);
+lmo_status lmo_multiply_bin_features(lmo_comparison *self, double lambda, lmo_bin_sums *sums);
+
+/* sums.c: adds Σ k(z, landmark) over each bin to bandwidths x bins x landmarks numbers. */
+lmo_status lmo_sum_bins_at(lmo_comparison *self, lmo_array landmarks, double *sums);
+
+/* statistic.c: MMD² for the given split, at one bandwidth. */
+double lmo_given_mmd(const lmo_comparison *self, lmo_bin_sums sums, int bandwidth, bool unbiased);
+
+/* Sets the p-value and the strongest bandwidth, and gives the largest standardised statistic. */
+lmo_status lmo_test_splits(lmo_comparison *self, lmo_bin_sums sums, double *largest);
+
+/* Westfall and Young's largest statistic. Standardises one statistic over all the splits, whose
+ * values lie `stride` apart, and raises each split's entry in `largest` to it. Returns the given
+ * split's, lowered by `rounding` so that its ties count against it. One that does not vary raises
+ * nothing, and returns -∞. */
+double lmo_raise_largest(const double *values, int64_t stride, int64_t count, double rounding,
+                         double *largest);
+
+/* The share of the splits whose largest statistic is at least `given`. */
+double lmo_share_at_least(const double *largest, int64_t count, double given);
+
+/* columns.c: writes each column's adjusted p-value and its gap. */
+lmo_status lmo_test_columns(const lmo_comparison *self, lmo_ranked *columns);
+
+#endif

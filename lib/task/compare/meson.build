@@ -1,0 +1,10 @@
+sources += files(
+  'bins.c',
+  'columns.c',
+  'comparison.c',
+  'features.c',
+  'pool.c',
+  'statistic.c',
+  'sums.c',
+  'where.c',
+)

@@ -1,0 +1,168 @@
+"""Telling whether two samples differ, and where."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core, _task
+from ._arrays import Array
+from ._context import Context
+from ._frames import read_pair
+from ._particles import borrow
+from ._plot import Columns, Picture, backdrop_of, some_rows
+from ._result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_EXCESS = 100
+
+
+class Column(NamedTuple):
+    """How one column differs, taken alone."""
+
+    name: Any
+    """Its name in a data frame, or else its number."""
+    pvalue: float
+    """Adjusted for the number of columns."""
+    gap: float
+    """The largest difference between the samples in the share of rows below a value."""
+
+
+@dataclass(eq=False, repr=False)
+class Comparison(Result):
+    """The result of :func:`compare`. Where the samples differ is computed when it is first read."""
+
+    pvalue: float
+    """The chance of so large a statistic, if the samples had one law."""
+    statistic: float
+    """The largest standardised MMD² over the bandwidths; with one kernel, MMD² or DrMMD itself."""
+    unbiased_mmd2: float
+    """The unbiased estimate of MMD² at `bandwidth`, which can be negative."""
+    splits: int
+    """The number of splits of the rows that were compared, the given one included."""
+    bandwidth: float
+    """The kernel's bandwidth: the median distance, unless one was given."""
+    witness_bandwidth: float
+    """The bandwidth that saw the largest difference."""
+    rank: int | None
+    """The number of Nyström features, or None if all pairs of rows were summed."""
+    standardised: bool
+    """Whether the columns were brought to one scale."""
+    scales: Array
+    """What each column was divided by."""
+    labels: list[Any]
+    """The columns of a data frame that played no part, as they are not numbers."""
+    _names: list[Any] | None = field(kw_only=True)
+    _rows: tuple[int, int] = field(kw_only=True)
+    _handle: _core.Task | None = field(kw_only=True)
+
+    @cached_property
+    def witness(self) -> tuple[Array, Array]:
+        """The witness at each row of x, and of y. It is positive where x is the denser."""
+        at_x, at_y = map(np.empty, self._rows)
+        _core.task_read_witness(self._handle, at_x, at_y)
+        return at_x, at_y
+
+    @cached_property
+    def excess(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The positions of the 100 rows of x, and of y, that lie where it most exceeds the other
+        sample, the most first."""
+        of_x, of_y = (np.empty(min(MOST_EXCESS, rows), np.int64) for rows in self._rows)
+        _core.task_read_excess_rows(self._handle, 0, of_x)
+        _core.task_read_excess_rows(self._handle, 1, of_y)
+        return of_x, of_y
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """All the columns, with those that differ most first."""
+        count = len(self.scales)
+        places, pvalues, gaps = np.empty(count, np.int64), np.empty(count), np.empty(count)
+        _core.task_read_differing_columns(self._handle, places, pvalues, gaps)
+        names = [(self._names or range(count))[place] for place in places]
+        return list(map(Column, names, pvalues.tolist(), gaps.tolist()))
+
+    def plot(self, axes: "Axes | None" = None, columns: Columns = None) -> "Axes":
+        """Draws both samples in two `columns`, by default those that differ most, and marks the
+        rows most in excess."""
+        if self._backdrop is None:
+            raise ValueError("a comparison that was pickled has no rows to draw")
+        x, y = self._backdrop["x"], self._backdrop["y"]
+        names = self._names or list(range(x.shape[1]))
+        if columns is None and len(names) > 1:
+            columns = names.index(self.columns[0].name), names.index(self.columns[1].name)
+        picture = Picture.start(self._framed(x), self._backdrop, axes, columns, self.scales)
+        sides = zip("xy", (x, y), self.witness, (-1, 1), ("k", "C3"), strict=True)
+        for name, rows, witness, sign, colour in sides if len(names) > 1 else ():
+            order = np.argsort(sign * witness[some_rows(len(witness))])
+            picture.cloud(f"{name}, most in excess", rows[order[: 1 + len(rows) // 20]], colour, 12)
+        return picture.finish(f"p = {self.pvalue:.3g}")
+
+    def _framed(self, values: Array) -> Any:
+        if self._names is None:
+            return values
+        import pandas  # type: ignore[import-untyped,unused-ignore]
+
+        return pandas.DataFrame(values, columns=self._names)
+
+    def __getstate__(self) -> dict[str, Any]:
+        found = {name: getattr(self, name) for name in ("witness", "excess", "columns")}
+        return super().__getstate__() | found | {"_handle": None}
+
+
+def compare(
+    x: ArrayLike,
+    y: ArrayLike,
+    permutations: int = 999,
+    standardise: bool | None = None,
+    seed: int = 0,
+    *,
+    kernel: str | None = None,
+    bandwidth: float | None = None,
+    progress: _task.Watcher = None,
+    context: Context | None = None,
+    **settings: Any,
+) -> Comparison:
+    """Tests whether the rows of `x` and of `y` are draws from one law.
+
+    The samples have the same columns, and at least two rows each. The level of the test is exact at
+    every size, if the rows are independent.
+
+    :param permutations: how many random splits the given one is compared with.
+    :param standardise: whether to bring the columns to one scale. By default, only if their scales
+        differ widely.
+    :param kernel: tests by this one kernel, such as ``"energy"``, in place of nine Gaussians.
+    :param bandwidth: that kernel's. The default is the median distance between the pooled rows.
+    :param settings: ``objective="drmmd"`` or ``lambda_`` for the regularised statistic; ``exact``
+        for all pairs of rows, or ``rank`` for the linear method, at any size; ``precision``.
+    """
+    context = _task.context_of(context, settings)
+    first, second = read_pair(x, "x", y, "y")
+    task = _core.task_create_comparison(
+        context._handle, borrow(context, first), borrow(context, second)
+    )
+    _task.configure(task, permutations=permutations, seed=seed, units=_task.units(standardise))
+    _task.configure(task, kernel=_task.kernel(kernel, bandwidth), **settings)
+    _task.run(task, "compare", progress)
+
+    rank = _core.task_measure(task, "rank")
+    return Comparison(
+        pvalue=_core.task_measure(task, "p_value"),
+        statistic=_core.task_measure(task, "statistic"),
+        unbiased_mmd2=_core.task_measure(task, "unbiased_mmd2"),
+        splits=int(_core.task_measure(task, "splits")),
+        bandwidth=_core.task_measure(task, "bandwidth"),
+        witness_bandwidth=_core.task_measure(task, "witness_bandwidth"),
+        rank=None if math.isnan(rank) else int(rank),
+        standardised=bool(_core.task_measure(task, "standardised")),
+        scales=_task.read(_core.task_read_scales, task, (1, first.values.shape[1]))[0],
+        labels=first.labels,
+        _names=first.columns,
+        _rows=(len(first.values), len(second.values)),
+        _handle=task,
+        _backdrop=backdrop_of(first, second),
+    )
