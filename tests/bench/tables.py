@@ -1,5 +1,6 @@
 """Reading and writing text tables of ten columns, as the programs do."""
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -56,7 +57,8 @@ def tenfold(path, longer, read):
             if i > 0:
                 source.readline()
             shutil.copyfileobj(source, copy)
-    seconds, _, peak = ours(longer)
+        os.fsync(copy.fileno())  # or the disk would be busy during the timing
+    seconds, _, peak = min(ours(longer) for _ in range(3))
     return Row(
         read.work.replace(f"{ROWS:,}", f"{10 * ROWS:,}"),
         seconds,
