@@ -16,6 +16,8 @@ cc = meson.get_compiler('c')
 warnings = ['-Wconversion', '-Wformat=2', '-Wshadow', '-Wvla']
 if cc.get_id() == 'gcc' # clang's also fires on every NAN and INFINITY
   warnings += '-Wdouble-promotion'
+else # unnamed enums are this code's integer constants
+  warnings += '-Wno-enum-float-conversion'
 endif
 add_project_arguments(
   '-D_GNU_SOURCE',

@@ -12,20 +12,21 @@
 static cpu_set_t allowed;
 static bool is_pinned;
 
-static bool is_under(int resource, rlim_t bytes)
+static bool has_address_space(rlim_t bytes)
 {
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < bytes;
+    struct rlimit all = {0};
+    struct rlimit data = {0};
+    getrlimit(RLIMIT_AS, &all);
+    getrlimit(RLIMIT_DATA, &data);
+    return all.rlim_cur >= bytes && data.rlim_cur >= bytes;
 }
 
 /* OpenBLAS starts a thread for each allowed processor as it loads, and one that cannot map its
  * buffer tries for ever. The environment cannot be changed this early, but the affinity can. */
 static void before_libraries(void)
 {
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return;
-    const rlim_t wanted = (rlim_t)CPU_COUNT(&allowed) * BYTES_FOR_A_THREAD;
-    if (!is_under(RLIMIT_AS, wanted) && !is_under(RLIMIT_DATA, wanted))
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 ||
+        has_address_space((rlim_t)CPU_COUNT(&allowed) * BYTES_FOR_A_THREAD))
         return;
     int first = 0;
     while (!CPU_ISSET((size_t)first, &allowed))

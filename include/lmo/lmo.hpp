@@ -78,6 +78,10 @@ struct destroy {
     {
         lmo_stepper_destroy(object);
     }
+    void operator()(lmo_task *object) const noexcept
+    {
+        lmo_task_destroy(object);
+    }
 };
 
 /* What a context shares with the handles made from it. */
@@ -137,6 +141,7 @@ using kernel = handle<lmo_kernel>;       /**< Owns an #lmo_kernel. */
 using norm = handle<lmo_norm>;           /**< Owns an #lmo_norm. */
 using objective = handle<lmo_objective>; /**< Owns an #lmo_objective. */
 using stepper = handle<lmo_stepper>;     /**< Owns an #lmo_stepper. */
+using task = handle<lmo_task>;           /**< Owns an #lmo_task. */
 
 /** Owns one object of the library. It moves, and does not copy. */
 template <class Object> class handle

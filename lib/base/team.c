@@ -34,17 +34,17 @@ static lmo_status check_transport(lmo_team *team, int code)
                     code);
 }
 
-static lmo_status take_up_failure(lmo_team *team, lmo_status own, int rank)
+static lmo_status adopt_failure(lmo_team *team, lmo_status own, int rank)
 {
     lmo_context *context = team->context;
     const lmo_collectives *link = &team->collectives;
-    failure news = {own, context->callback_code, {0}};
-    memcpy(news.message, context->message, sizeof news.message);
-    LMO_TRY(check_transport(team, link->broadcast(link->communicator, &news, sizeof news, rank)));
+    failure first = {own, context->callback_code, {0}};
+    memcpy(first.message, context->message, sizeof first.message);
+    LMO_TRY(check_transport(team, link->broadcast(link->communicator, &first, sizeof first, rank)));
     team->knows_of_failure = true;
-    if (news.status == LMO_ERROR_CALLBACK)
-        context->callback_code = news.callback_code;
-    return LMO_FAIL(context, news.status, "rank %d: %s", rank, news.message);
+    if (first.status == LMO_ERROR_CALLBACK)
+        context->callback_code = first.callback_code;
+    return LMO_FAIL(context, first.status, "rank %d: %s", rank, first.message);
 }
 
 static lmo_status handshake(lmo_team *team, lmo_status own, intent next, int64_t size)
@@ -59,7 +59,7 @@ static lmo_status handshake(lmo_team *team, lmo_status own, intent next, int64_t
     double answers[] = {own == LMO_OK ? 0 : link->size - link->rank, announced, -announced};
     LMO_TRY(check_transport(team, link->reduce(link->communicator, answers, 3, true)));
     if (answers[0] > 0)
-        return take_up_failure(team, own, link->size - (int)answers[0]);
+        return adopt_failure(team, own, link->size - (int)answers[0]);
     if (answers[1] == -answers[2])
         return LMO_OK;
     team->knows_of_failure = true;

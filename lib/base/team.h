@@ -3,7 +3,7 @@
  *
  * A failure on one rank must not leave the others waiting. So each exchange opens with a handshake,
  * and each public function closes with one, lmo_team_agree(). A rank that fails just returns, as
- * it would alone; its closing handshake meets the others' next one, and they all take up its
+ * it would alone; its closing handshake meets the others' next one, and they all adopt its
  * status. */
 #ifndef LMO_BASE_TEAM_H
 #define LMO_BASE_TEAM_H

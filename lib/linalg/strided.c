@@ -107,7 +107,7 @@ static void compute_part(const product_job *self, int64_t row, int64_t col, int6
     });
 }
 
-/* A symmetric product's tiles form stairs along the diagonal, and mirror what lies above those. */
+/* A symmetric product computes the tiles on and above the diagonal, and mirrors those above. */
 static void compute_tile(void *job, lmo_range range)
 {
     const product_job *self = job;

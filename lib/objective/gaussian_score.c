@@ -29,8 +29,8 @@ typedef struct gaussian_fit {
     const lmo_evaluation *evaluation;
     int64_t dimension;
     axis *axes;
-    lmo_array spokes; /* row i is √aᵢ times the standard particle */
-    lmo_array matrix; /* the standard covariance, and then its inverse */
+    lmo_array weighted; /* row i is √aᵢ times the standard particle */
+    lmo_array matrix;   /* the standard covariance, and then its inverse */
     lmo_workspaces workspaces;
 } gaussian_fit;
 
@@ -40,7 +40,7 @@ static double standard(const gaussian_fit *self, lmo_array points, int64_t row, 
     return (lmo_array_get(points, row, col) - along.centre) * along.scale - along.remainder;
 }
 
-/* `work` has room for a point. */
+/* `work` holds a point. */
 static void choose_axes(const gaussian_fit *self, double *work)
 {
     const lmo_measure measure = self->evaluation->measure;
@@ -67,14 +67,14 @@ static void choose_axes(const gaussian_fit *self, double *work)
         self->axes[col].remainder = work[col];
 }
 
-static void find_spokes(void *job, lmo_range range)
+static void find_weighted(void *job, lmo_range range)
 {
     const gaussian_fit *self = job;
     const lmo_measure measure = self->evaluation->measure;
     for (int64_t row = range.begin; row < range.end; row++) {
         const double root = sqrt(measure.weights[row]);
         for (int64_t col = 0; col < self->dimension; col++)
-            lmo_array_set(self->spokes, row, col,
+            lmo_array_set(self->weighted, row, col,
                           root > 0 ? root * standard(self, measure.positions, row, col) : 0);
     }
 }
@@ -86,9 +86,9 @@ static void find_covariance(void *job, lmo_range range)
     const lmo_product product = {
         .rows = range.end - range.begin,
         .cols = dimension,
-        .depth = self->spokes.rows,
-        .left = {(const double *)self->spokes.data + range.begin, 1, dimension},
-        .right = {self->spokes.data, dimension, 1},
+        .depth = self->weighted.rows,
+        .left = {(const double *)self->weighted.data + range.begin, 1, dimension},
+        .right = {self->weighted.data, dimension, 1},
         .result = lmo_array_rows(self->matrix, range.begin, range.end).data,
         .result_stride = dimension,
         .scale = 1,
@@ -180,14 +180,14 @@ static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
     LMO_SCRATCH(scratch, context);
     gaussian_fit self = {.context = context, .evaluation = evaluation, .dimension = dimension};
     self.axes = lmo_scratch_take(&scratch, dimension, sizeof *self.axes);
-    self.spokes = lmo_scratch_take_array(&scratch, count, dimension, LMO_F64);
+    self.weighted = lmo_scratch_take_array(&scratch, count, dimension, LMO_F64);
     self.matrix = lmo_scratch_take_array(&scratch, dimension, dimension, LMO_F64);
     self.workspaces =
         lmo_scratch_take_workspaces(&scratch, dimension * SCORE_ROWS * 2, sizeof(double));
     LMO_TRY(scratch.status);
 
     choose_axes(&self, lmo_workspace(self.workspaces, 0));
-    lmo_parallel_for(context, count, lmo_row_grain(dimension), find_spokes, &self);
+    lmo_parallel_for(context, count, lmo_row_grain(dimension), find_weighted, &self);
     lmo_parallel_for(context, dimension, COVARIANCE_ROWS, find_covariance, &self);
     double log_determinant;
     LMO_TRY(invert(&self, &log_determinant));

@@ -85,6 +85,10 @@ START_TEST(any_function_takes_handles_and_gives_its_result)
     double value = 0;
     mmd.call(lmo_objective_evaluate, particles, &value, lmo_span_none());
     ck_assert_double_eq_tol(value, 0.25, 1e-15);
+
+    const lmo::task match = context.create(lmo_task_create_match, particles, particles);
+    match.call(lmo_task_run);
+    ck_assert_int_eq(match.call(lmo_task_outcome), LMO_OUTCOME_CONVERGED);
 }
 END_TEST
 
