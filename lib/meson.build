@@ -29,6 +29,8 @@ endif
 fewer_checks = []
 if get_option('b_sanitize').contains('address')
   fewer_checks = ['-fno-sanitize=pointer-overflow', '-fno-sanitize-address-use-after-scope']
+  # GCC 12 aligns the frames of this check to 32 bytes, on which AVX-512's stores fault.
+  fewer_checks += cc.get_id() == 'gcc' ? ['--param=asan-use-after-return=0'] : []
 endif
 # The intrinsics' header is a fifth of the time for simd/. ccache would not keep what is built on a
 # precompiled one.
