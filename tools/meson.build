@@ -20,4 +20,5 @@ tools_dep = declare_dependency(
   ),
 )
 
+subdir('compare')
 subdir('flow')
