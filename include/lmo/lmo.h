@@ -29,10 +29,12 @@
 #include <lmo/objective.h>
 #include <lmo/particles.h>
 #include <lmo/projection.h>
+#include <lmo/sample.h>
 #include <lmo/score.h>
 #include <lmo/status.h>
 #include <lmo/stepper.h>
 #include <lmo/sum.h>
+#include <lmo/svgd.h>
 #include <lmo/task.h>
 #include <lmo/version.h>
 

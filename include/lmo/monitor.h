@@ -66,6 +66,8 @@ typedef enum lmo_outcome {
     /** The gradient vanished while F is far above the least that it can be. For MMD and DrMMD: the
      * particles are farther from the target than a random sample of it would be. */
     LMO_OUTCOME_STALLED = 4,
+    /** A sample's chains failed a test of convergence, so its draws must not be trusted. */
+    LMO_OUTCOME_NOT_CONVERGED = 5,
     LMO_OUTCOME_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
 } lmo_outcome;
 

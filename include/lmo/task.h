@@ -175,7 +175,14 @@ typedef enum lmo_figure {
     LMO_FIGURE_SPLITS = 34,
     /** The least p-value that those allow. */
     LMO_FIGURE_LEAST_P_VALUE = 35,
-    LMO_FIGURE_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
+    LMO_FIGURE_CHAINS = 40,            /**< A sample's chains. */
+    LMO_FIGURE_DRAWS = 41,             /**< The draws that each has so far. */
+    LMO_FIGURE_THINNING = 42,          /**< The transitions from one draw to the next. */
+    LMO_FIGURE_DIVERGENCES = 43,       /**< Those of all chains that diverged, since the warm-up. */
+    LMO_FIGURE_ACCEPTANCE = 44,        /**< Their mean chance of acceptance. */
+    LMO_FIGURE_GRADIENTS = 45,         /**< The calls of the log density since the warm-up. */
+    LMO_FIGURE_WARM_UP_GRADIENTS = 46, /**< Those before. */
+    LMO_FIGURE_MAX_ENUM = 0x7fffffff   /**< Makes the type 32 bits wide. */
 } lmo_figure;
 
 /** Computes a figure. It never alters a run. */

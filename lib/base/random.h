@@ -19,6 +19,10 @@ typedef enum lmo_purpose {
     LMO_PURPOSE_DISTANCE = 10,
     LMO_PURPOSE_BINS = 30,
     LMO_PURPOSE_SPLITS = 31,
+    LMO_PURPOSE_SCATTER = 40,
+    LMO_PURPOSE_MOMENTUM = 41,
+    LMO_PURPOSE_METROPOLIS = 42,
+    LMO_PURPOSE_STEP_SIZE = 43,
 } lmo_purpose;
 
 typedef struct lmo_stream {

@@ -16,5 +16,6 @@ sources += files(
   'scales.c',
   'sum.c',
   'surrogate.c',
+  'svgd.c',
   'witness.c',
 )

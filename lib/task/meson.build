@@ -18,3 +18,4 @@ sources += files(
   'units.c',
 )
 subdir('compare')
+subdir('sample')

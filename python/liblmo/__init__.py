@@ -9,6 +9,7 @@ from ._match import Match, match
 from ._norm import Norm
 from ._objective import Call, Kernel, Objective
 from ._particles import Particles, median_bandwidth, principal_components
+from ._sample import Diagnostics, Sample, diagnose, sample, svgd
 from ._stepper import Report, Stepper
 from ._summarise import Summary, summarise
 
@@ -23,6 +24,11 @@ __all__ = [
     "compare",
     "Comparison",
     "Column",
+    "sample",
+    "Sample",
+    "diagnose",
+    "Diagnostics",
+    "svgd",
     "mmd",
     "drmmd",
     "Discrepancy",

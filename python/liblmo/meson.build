@@ -44,6 +44,7 @@ modules = [
   '_plot.py',
   '_progress.py',
   '_result.py',
+  '_sample.py',
   '_stepper.py',
   '_summarise.py',
   '_task.py',
