@@ -1,4 +1,4 @@
-/* The Gaussian kernel on a grid. */
+/* Sums to a tolerance: the Gaussian kernel on a grid, and narrow kernels over near pairs. */
 #include "support/harness.h"
 #include "support/matrix.h"
 #include "support/promise.h"
@@ -121,15 +121,53 @@ END_TEST
 
 START_TEST(it_leaves_other_sums_to_the_direct_method)
 {
-    discrepancy problems[6];
-    for (int i = 0; i < 6; i++)
-        problems[i] = shaped_problem(HEAVY_TAILED, 50, 40, i == 0 ? 4 : 2);
-    set(problems[1].x, 7, 1, 1e6);
-    set(problems[2].x, 7, 0, 1e200);
-    problems[3].bandwidth = 0.005;
-    problems[4].kind = LMO_KERNEL_IMQ;
-    const promise test = promise_for(problems[_i], _i == 5 ? 1 : 30);
+    discrepancy problem = shaped_problem(HEAVY_TAILED, 50, 40, _i == 0 ? 4 : 2);
+    problem.kind = _i == 1 ? LMO_KERNEL_IMQ : LMO_KERNEL_GAUSSIAN;
+    const promise test = promise_for(problem, _i == 2 ? 1 : 30);
     assert_kept_by(LMO_METHOD_DIRECT, &test, 1e-3);
+}
+END_TEST
+
+/* Some strays are near each other or a target point, and some just past the bulk. */
+START_TEST(strays_do_not_cost_the_grid)
+{
+    const double places[] = {1e3, -1e6, 1e30, 1e200};
+    const discrepancy problem = shaped_problem(HEAVY_TAILED, 200, 40, 1 + _i % 3);
+    set(problem.x, 7, 0, places[_i / 3]);
+    set(problem.x, 8, 0, places[_i / 3] + 1);
+    set(problem.y, 3, 0, places[_i / 3] - 0.5);
+    set(problem.x, 9, 0, 14);
+    const promise test = promise_for(problem, _i % 3 == 2 ? 100 : 30);
+    assert_kept_by(LMO_METHOD_GRID, &test, 1e-2);
+    assert_kept_by(LMO_METHOD_GRID, &test, 1e-6);
+    ck_assert_double_eq_tol(value_at(test.objective, test.particles), test.expected.value, 1e-6);
+}
+END_TEST
+
+START_TEST(a_narrow_kernel_visits_only_near_pairs)
+{
+    const lmo_kernel_kind kinds[] = {LMO_KERNEL_GAUSSIAN, LMO_KERNEL_LAPLACE, LMO_KERNEL_MATERN32,
+                                     LMO_KERNEL_MATERN52};
+    discrepancy problem = shaped_problem(LOPSIDED, 250, 200, 2 + _i % 2);
+    problem.kind = kinds[_i / 2];
+    problem.bandwidth = 0.004;
+    const promise test = promise_for(discrepancy_as(_i % 4 < 2 ? LMO_F64 : LMO_F32, problem), 20);
+    for (int digits = 1; digits <= 5; digits += 2)
+        assert_kept_by(LMO_METHOD_NEARBY, &test, pow(10, -digits));
+}
+END_TEST
+
+/* Neighbours are ten bandwidths apart, past the first guess at the reach. */
+START_TEST(near_pairs_are_sought_farther_where_the_norms_are_tiny)
+{
+    const discrepancy problem = shaped_problem(CLUSTERED, 144, 1, 2);
+    for (int64_t i = 0; i < 144; i++) {
+        set(problem.x, i, 0, 10 * floor((double)i / 12) + random_uniform(0, 0.3));
+        set(problem.x, i, 1, 10 * (double)(i % 12) + random_uniform(0, 0.3));
+    }
+    transform(problem.y, 0, -50);
+    const promise test = promise_for(problem, 40);
+    assert_kept_by(LMO_METHOD_NEARBY, &test, 1e-3);
 }
 END_TEST
 
@@ -189,7 +227,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_field_of_zeros_is_exact);
     tcase_add_loop_test(tests, it_holds_at_any_scale_and_place, 0, 4);
     tcase_add_test(tests, targets_out_of_reach_do_not_widen_it);
-    tcase_add_loop_test(tests, it_leaves_other_sums_to_the_direct_method, 0, 6);
+    tcase_add_loop_test(tests, it_leaves_other_sums_to_the_direct_method, 0, 3);
+    tcase_add_loop_test(tests, strays_do_not_cost_the_grid, 0, 12);
+    tcase_add_loop_test(tests, a_narrow_kernel_visits_only_near_pairs, 0, 8);
+    tcase_add_test(tests, near_pairs_are_sought_farther_where_the_norms_are_tiny);
     tcase_add_test(tests, it_runs_only_with_a_tolerance);
     tcase_add_loop_test(tests, the_value_and_the_witness_follow_the_tolerance, 1, 4);
     tcase_add_loop_test(tests, neither_threads_nor_the_value_change_a_bit, 1, 4);

@@ -2,6 +2,7 @@
 #include "support/discrepancy_reference.h"
 #include "support/harness.h"
 #include "support/matrix.h"
+#include "support/promise.h"
 
 #include <float.h>
 #include <math.h>
@@ -113,6 +114,29 @@ START_TEST(a_singular_gram_matrix_needs_a_lambda_above_rounding)
 }
 END_TEST
 
+/* F is a small difference of large terms for a small λ, for a wide kernel, and for near clouds. */
+START_TEST(rounding_does_not_hide_the_value)
+{
+    static const struct {
+        double lambda, bandwidth, shift, tolerance;
+    } cases[] = {{1e-9, 1, 0.5, 0}, {1e-6, 1, 0.5, 0}, {1e-4, 1, 0.5, 0},   {1e-3, 1, 1e-3, 0},
+                 {0, 1e4, 0.5, 0},  {0, 1, 1e-4, 0},   {1e-8, 1, 0.5, 1e-2}};
+    discrepancy problem = {LMO_KERNEL_GAUSSIAN, cases[_i].bandwidth, cases[_i].lambda,
+                           .y = normal_matrix(LMO_F32, 60, 1, 0, 1)};
+    problem.x = copy_as(LMO_F32, problem.y);
+    for (int64_t i = 0; i < problem.x.rows; i++)
+        set(problem.x, i, 0, get(problem.y, i, 0) / (1 + cases[_i].shift) + cases[_i].shift);
+    const answer expected = reference_answer(problem, problem.x);
+    const int64_t repeats = cases[_i].tolerance > 0 ? 40 : 1; /* enough for the grid */
+    const promise test = promise_for(problem, repeats);
+    ASSERT_OK(lmo_objective_set_tolerance(test.objective, cases[_i].tolerance));
+    const double value = value_at(test.objective, test.particles);
+    ck_assert_double_eq_tol(value, expected.value, 0.02 * expected.value);
+    if (cases[_i].lambda > 0 && cases[_i].lambda < 1e-4)
+        ck_assert_double_le(relative_error(gradient_of(problem), expected.gradient), 1e-3);
+}
+END_TEST
+
 static lmo_outcome outcome_of(discrepancy problem, lmo_stopping_rule rule)
 {
     lmo_stepper *stepper =
@@ -154,5 +178,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, repeated_target_rows_count_as_one, 0, spaces);
     tcase_add_loop_test(tests, a_singular_gram_matrix_needs_a_lambda_above_rounding, 0, spaces);
     tcase_add_loop_test(tests, a_kernel_that_underflows_stalls_the_run, 0, spaces);
+    tcase_add_loop_test(tests, rounding_does_not_hide_the_value, 0, 7);
     tcase_add_test(tests, more_pairs_than_an_int_holds);
 }

@@ -4,6 +4,7 @@
 #include "support/promise.h"
 
 #include <math.h>
+#include <sys/resource.h>
 
 enum {
     TARGETS = 200
@@ -221,6 +222,37 @@ START_TEST(a_target_too_large_to_factor_exactly_points_to_the_tolerance)
 }
 END_TEST
 
+/* The cap keeps it quick: the sample that decides is a little larger than that. */
+START_TEST(a_large_target_of_no_low_rank_is_refused_from_a_sample)
+{
+    const discrepancy problem = {LMO_KERNEL_GAUSSIAN, 6, 1e-3, normal_matrix(LMO_F32, 10, 20, 0, 1),
+                                 .y = normal_matrix(LMO_F32, 100000, 20, 0, 1)};
+    lmo_objective *objective = objective_of(problem);
+    const lmo_particles *particles = wrap_particles(problem.x);
+    ASSERT_OK(lmo_objective_set_tolerance(objective, 1e-4));
+    ASSERT_OK(lmo_objective_set_max_rank(objective, 500));
+    struct rusage before;
+    struct rusage after;
+    double value;
+    getrusage(RUSAGE_SELF, &before);
+    ASSERT_FAILS(LMO_ERROR_NUMERICAL, "max_rank is 500",
+                 lmo_objective_evaluate(objective, particles, &value, lmo_span_none()));
+    getrusage(RUSAGE_SELF, &after);
+    ck_assert_int_lt(after.ru_maxrss - before.ru_maxrss, 200000); /* half the factor, in kB */
+}
+END_TEST
+
+/* Its remainder falls slowly, and then all at once. */
+START_TEST(a_large_target_of_few_distinct_points_is_not_refused)
+{
+    const discrepancy problem = {LMO_KERNEL_LAPLACE, 1, 0.1, normal_matrix(LMO_F64, 10, 20, 0, 1),
+                                 .y = normal_matrix(LMO_F64, 100, 20, 0, 1)};
+    const promise test = promise_for(problem, 10);
+    ASSERT_OK(lmo_objective_set_max_rank(test.objective, 100));
+    assert_kept(&test, 1e-6);
+}
+END_TEST
+
 START_TEST(neither_threads_nor_the_value_change_a_bit)
 {
     assert_repeatable(drmmd_problem(HEAVY_TAILED, 2, 1e-3), 15, 1e-5);
@@ -253,6 +285,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_adaptive_run_follows_the_exact_one_on_one_factorisation);
     tcase_add_test(tests, a_lambda_lost_in_rounding_is_still_an_error);
     tcase_add_test(tests, a_target_too_large_to_factor_exactly_points_to_the_tolerance);
+    tcase_add_test(tests, a_large_target_of_no_low_rank_is_refused_from_a_sample);
+    tcase_add_test(tests, a_large_target_of_few_distinct_points_is_not_refused);
     tcase_add_test(tests, neither_threads_nor_the_value_change_a_bit);
     tcase_add_loop_test(tests, moving_points_allocate_nothing, 0, 2);
 }

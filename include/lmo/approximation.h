@@ -17,6 +17,7 @@ typedef enum lmo_method {
     LMO_METHOD_SORTED = 2,           /**< The energy kernel on a line, by sorting. Exact. */
     LMO_METHOD_SLICED = 3,           /**< The energy kernel, by sorting along random directions. */
     LMO_METHOD_GRID = 4,             /**< The Gaussian kernel on a grid, to the tolerance. */
+    LMO_METHOD_NEARBY = 5,           /**< Over the pairs that are near, to the tolerance. */
     LMO_METHOD_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
 } lmo_method;
 
@@ -25,7 +26,7 @@ typedef enum lmo_method {
  * other objectives accept.
  *
  * The gradient, the value and the witness are unbiased, and their errors fall as slices^(−1/2) or
- * faster. The directions come in orthogonal frames, so a multiple of d is best. They are new for
+ * faster. The directions come in orthonormal bases, so a multiple of d is best. They are new for
  * each seed and step, and momentum averages them over a run: a dozen are enough for d = 3. The
  * value is never negative, and vanishes to rounding for equal clouds.
  *

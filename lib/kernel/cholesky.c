@@ -4,6 +4,7 @@
  * picks among them, and one matrix product brings all other points up to date. */
 #include "kernel/cholesky.h"
 
+#include "base/context.h"
 #include "base/integer.h"
 #include "base/parallel.h"
 #include "simd/multiply.h"
@@ -207,6 +208,7 @@ static lmo_status add_rows(lmo_context *context, lmo_array *array, int64_t count
 static lmo_status add_round(factoring *self, double goal, int64_t max_rank)
 {
     lmo_cholesky *factor = self->factor;
+    LMO_TRY(lmo_check_interrupt(self->context));
     draw_candidates(self);
     find_residual(self);
     /* A pivot far under the remainder would magnify the rounding in it. */

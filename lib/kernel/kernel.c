@@ -3,6 +3,7 @@
 #include "simd/gram.h"
 
 #include <float.h>
+#include <math.h>
 
 lmo_status lmo_kernel_create(lmo_context *context, lmo_kernel_kind kind, double bandwidth,
                              lmo_kernel **out)
@@ -45,6 +46,34 @@ double lmo_kernel_slope_factor(lmo_radial kernel, double rate)
     default:
         return rate / kernel.bandwidth;
     }
+}
+
+/* The logarithm of the slope, which from t = 1 on falls, and is at least the value. */
+static double log_slope(lmo_kernel_kind kind, double t)
+{
+    switch (kind) {
+    case LMO_KERNEL_GAUSSIAN:
+        return log(t) - t * t / 2;
+    case LMO_KERNEL_MATERN32:
+        return log(3 * t) - sqrt(3) * t;
+    case LMO_KERNEL_MATERN52:
+        return log(5 * t * (1 + sqrt(5) * t) / 3) - sqrt(5) * t;
+    default:
+        return -t;
+    }
+}
+
+double lmo_kernel_reach(lmo_kernel_kind kind, double error)
+{
+    if (kind == LMO_KERNEL_ENERGY || kind == LMO_KERNEL_IMQ)
+        return INFINITY;
+    double near = 1;
+    double far = 1024;
+    for (int halving = 0; halving < 10; halving++) {
+        const double middle = sqrt(near * far);
+        *(log_slope(kind, middle) < log(error) ? &far : &near) = middle;
+    }
+    return far;
 }
 
 void lmo_kernel_column(const lmo_context *context, lmo_radial kernel, const void *point,

@@ -28,6 +28,10 @@ static inline double lmo_kernel_at_zero(lmo_radial kernel)
 double lmo_kernel_value_factor(lmo_radial kernel, double rate);
 double lmo_kernel_slope_factor(lmo_radial kernel, double rate);
 
+/* The bandwidths past which the kernel and its slope are under `error`; infinite unless it falls
+ * exponentially. */
+double lmo_kernel_reach(lmo_kernel_kind kind, double error);
+
 /* Writes k(point, yⱼ) for each row of `rows`, in f64, on one thread. The kernel is positive
  * definite, and `point` is a row of the same length and precision. */
 void lmo_kernel_column(const lmo_context *context, lmo_radial kernel, const void *point,

@@ -111,12 +111,45 @@ static lmo_status diagonalise(lmo_context *context, double goal, lmo_spectrum *s
     return LMO_OK;
 }
 
+/* A sample of the measure is easier to factor than all of it, as each pivot is a larger share. So
+ * if a sample a little over `max_rank` fails, the measure would, at far greater cost. */
+static lmo_status factor_sample(lmo_context *context, lmo_radial kernel, lmo_measure measure,
+                                double goal, int64_t max_rank, int64_t count, lmo_cholesky *out)
+{
+    const lmo_array points = measure.positions;
+    LMO_SCRATCH(scratch, context);
+    const lmo_measure sample = {
+        .positions = lmo_scratch_take_array(&scratch, count, points.cols, points.dtype),
+        .weights = lmo_scratch_take(&scratch, count, sizeof(double))};
+    LMO_TRY(scratch.status);
+    double passed = measure.weights[0];
+    for (int64_t i = 0, row = 0; i < count; i++) { /* systematic resampling */
+        while (passed < ((double)i + 0.5) / (double)count && row + 1 < points.rows)
+            passed += measure.weights[++row];
+        const lmo_array from = lmo_array_rows(points, row, row + 1);
+        memcpy(lmo_array_rows(sample.positions, i, i + 1).data, from.data, lmo_array_bytes(from));
+    }
+    lmo_weigh_equally(sample);
+    const lmo_status status = lmo_cholesky_factor(context, kernel, sample, goal, max_rank, out);
+    free(out->rows.data);
+    out->rows.data = NULL;
+    return status;
+}
+
 lmo_status lmo_spectrum_create_low_rank(lmo_context *context, lmo_radial kernel,
                                         lmo_measure measure, double goal, int64_t max_rank,
                                         lmo_spectrum *out)
 {
-    lmo_cholesky factor;
-    lmo_status status = lmo_cholesky_factor(context, kernel, measure, goal, max_rank, &factor);
+    lmo_cholesky factor = {0};
+    const int64_t most = lmo_min(max_rank, measure.positions.rows);
+    const int64_t sample = most + most / 16 + 64;
+    if (4 * sample <= measure.positions.rows)
+        LMO_TRY(factor_sample(context, kernel, measure, goal, max_rank, sample, &factor));
+    /* The margin is for a sample that is unlucky. */
+    const bool is_hopeless = factor.rows.rows == max_rank && factor.remainder > 4 * goal;
+    lmo_status status =
+        is_hopeless ? LMO_OK
+                    : lmo_cholesky_factor(context, kernel, measure, goal, max_rank, &factor);
     lmo_spectrum spectrum = {factor.rows, NULL, measure.weights, factor.rows.rows,
                              factor.remainder};
     if (status == LMO_OK && (factor.remainder <= goal || spectrum.rank < max_rank))

@@ -25,7 +25,8 @@ typedef struct lmo_spectrum {
 } lmo_spectrum;
 
 /* A failure of either leaves *out as it was. The low-rank one stops at `max_rank`; if its remainder
- * is then over `goal`, that and the rank are all that it holds. */
+ * is then over `goal`, that and the rank are all that it holds, and the remainder may be that of a
+ * sample. */
 lmo_status lmo_spectrum_create(lmo_context *context, lmo_radial kernel, lmo_measure measure,
                                lmo_spectrum *out);
 lmo_status lmo_spectrum_create_low_rank(lmo_context *context, lmo_radial kernel,

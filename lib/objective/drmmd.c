@@ -98,33 +98,25 @@ static lmo_status find_field(drmmd *self, lmo_evaluation *evaluation, lmo_drmmd_
     }
 }
 
-/* MMD² - rᵀα, whose terms cancel all but a part in 1/λ, and its error. */
-static double find_rest(const drmmd *self, const lmo_drmmd_solution *solution,
-                        lmo_energies energies, double *error)
+/* The terms of MMD² - rᵀα cancel all but a part in 1/λ. Where rounding or the tolerance could hide
+ * what is left, that is found again with more care. */
+static lmo_status find_value(const drmmd *self, lmo_evaluation *evaluation,
+                             const lmo_drmmd_solution *solution, lmo_energies energies,
+                             double *value)
 {
     const lmo_drmmd_system *system = &self->system;
-    const bool is_f32 = system->target.positions.dtype == LMO_F32 && !solution->in_f64;
+    const double squared =
+        (energies.repulsion - solution->attraction) + (system->energy - solution->attraction);
     const double terms = energies.repulsion + 2 * solution->attraction + system->energy;
-    *error = 4 * (is_f32 ? (double)FLT_EPSILON : DBL_EPSILON) * terms + energies.error;
-    return (energies.repulsion - solution->attraction) + (system->energy - solution->attraction) -
-           solution->explained;
-}
-
-/* Where f32's rounding or the tolerance could hide the value, its terms are found again. */
-static lmo_status find_value(const drmmd *self, lmo_evaluation *evaluation,
-                             lmo_drmmd_solution *solution, lmo_energies energies, double *value)
-{
-    double error;
-    double rest = find_rest(self, solution, energies, &error);
-    const bool is_rounded = evaluation->at.dtype == LMO_F32 && !solution->in_f64;
-    if (rest < 8 * error && (is_rounded || energies.error > 0)) {
-        solution->in_f64 = true;
-        if (is_rounded)
-            LMO_TRY(lmo_drmmd_solve(&self->system, evaluation->measure, true, solution));
-        LMO_TRY(lmo_drmmd_repulsion(&self->system, evaluation->measure, &energies.repulsion,
-                                    &energies.error));
-        rest = find_rest(self, solution, energies, &error);
-    }
+    const bool is_f32 = evaluation->at.dtype == LMO_F32 && !solution->in_f64;
+    const double of_woodbury =
+        system->spectrum.weights ? fabs(solution->explained) / solution->lambda : 0;
+    const double rounding =
+        4 * (is_f32 ? (double)FLT_EPSILON : DBL_EPSILON) * terms + 16 * DBL_EPSILON * of_woodbury;
+    double rest = squared - solution->explained;
+    double error = rounding + energies.error;
+    if (rest < 16 * rounding + energies.error && (is_f32 || system->terms.tolerance > 0))
+        LMO_TRY(lmo_drmmd_minimum(system, evaluation->measure, solution, &rest, &error));
     const double factor = (1 + 1 / solution->lambda) / 2;
     *value = rest < 0 ? 0 : factor * rest;
     evaluation->value_error = factor * error;

@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/integer.h"
+#include "linalg/eigen.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -60,12 +61,13 @@ static lmo_status find_potential(const lmo_drmmd_system *self, lmo_measure cloud
     return LMO_OK;
 }
 
-static lmo_status factor_exactly(lmo_drmmd_system *self, const char *advice)
+static lmo_status factor_exactly(lmo_drmmd_system *self)
 {
     const lmo_status status =
         lmo_spectrum_create(self->context, self->kernel, self->target, &self->spectrum);
     if (status == LMO_ERROR_MEMORY)
-        lmo_set_message(self->context, "%s; %s", self->context->message, advice);
+        lmo_set_message(self->context, "%s; set a tolerance, and it is factored to a low rank",
+                        self->context->message);
     return status;
 }
 
@@ -86,13 +88,20 @@ static lmo_status factor_to_tolerance(lmo_drmmd_system *self, lmo_drmmd_terms te
         return LMO_OK;
     }
     if (terms.max_rank > 0)
-        return LMO_FAIL(self->context, LMO_ERROR_NUMERICAL,
-                        "max_rank is %" PRId64 ", which leaves %.2g of the target's kernel, where "
-                        "a tolerance of %g at lambda %g allows %.2g; raise one of the three",
-                        terms.max_rank, spectrum.remainder, terms.tolerance, terms.least_lambda,
-                        goal);
-    return factor_exactly(self, "no low rank meets the tolerance, so raise that, lambda, the "
-                                "bandwidth or max_rank");
+        return LMO_FAIL(
+            self->context, LMO_ERROR_NUMERICAL,
+            "max_rank is %" PRId64 ", which leaves at least %.2g of the target's kernel, where "
+            "a tolerance of %g at lambda %g allows %.2g; raise one of the three",
+            terms.max_rank, spectrum.remainder, terms.tolerance, terms.least_lambda, goal);
+    const lmo_status exactly =
+        lmo_spectrum_create(self->context, self->kernel, self->target, &self->spectrum);
+    if (exactly != LMO_ERROR_MEMORY)
+        return exactly;
+    return LMO_FAIL(self->context, exactly,
+                    "DrMMD cannot factor this target: at a bandwidth of %g its %" PRId64
+                    " points have no low rank, and all of them need %.3g GB; use MMD instead, or "
+                    "fewer target points, or a much larger bandwidth",
+                    self->kernel.bandwidth, order, lmo_eigen_bytes(order) / 1e9);
 }
 
 static bool are_same(lmo_drmmd_terms a, lmo_drmmd_terms b)
@@ -107,9 +116,7 @@ lmo_status lmo_drmmd_prepare(lmo_drmmd_system *self, lmo_drmmd_terms terms)
         return LMO_OK;
     /* A finer factor would serve too, but then results would depend on what was asked before. */
     lmo_drmmd_free(self);
-    LMO_TRY(terms.tolerance > 0
-                ? factor_to_tolerance(self, terms)
-                : factor_exactly(self, "set a tolerance, and it is factored to a low rank"));
+    LMO_TRY(terms.tolerance > 0 ? factor_to_tolerance(self, terms) : factor_exactly(self));
     const lmo_measure target = self->target;
     self->potential = lmo_allocate(self->context, target.positions.rows, sizeof *self->potential);
     if (!self->potential)
@@ -177,13 +184,45 @@ lmo_status lmo_drmmd_solve(const lmo_drmmd_system *self, lmo_measure particles, 
     return LMO_OK;
 }
 
-lmo_status lmo_drmmd_repulsion(const lmo_drmmd_system *self, lmo_measure particles, double *energy,
-                               double *error)
+/* Σ |b + α|, and at least 1. */
+static double mass_of(const lmo_drmmd_system *self, const lmo_drmmd_solution *solution)
 {
-    const lmo_accuracy accuracy = {potential_tolerance(self->terms), .in_f64 = true};
-    *error = accuracy.tolerance;
-    const lmo_source source = {particles.positions, .weights = particles.weights};
-    return lmo_source_energy(self->context, self->kernel, accuracy, source, energy);
+    double mass = 0;
+    for (int64_t j = 0; j < self->target.positions.rows; j++)
+        mass += fabs(solution->weights[j]);
+    return fmax(mass, 1);
+}
+
+lmo_status lmo_drmmd_minimum(const lmo_drmmd_system *self, lmo_measure particles,
+                             const lmo_drmmd_solution *solution, double *minimum, double *error)
+{
+    const double *b = self->target.weights;
+    const lmo_measure corrected = {self->target.positions, solution->weights, particles.team,
+                                   false};
+    const int64_t count = corrected.positions.rows;
+    LMO_SCRATCH(scratch, self->context);
+    double *from_particles = lmo_scratch_take(&scratch, count, sizeof *from_particles);
+    double *from_target = lmo_scratch_take(&scratch, count, sizeof *from_target);
+    LMO_TRY(scratch.status);
+
+    const double mass = mass_of(self, solution);
+    const lmo_accuracy accuracy = {potential_tolerance(self->terms) / mass, .in_f64 = true};
+    const lmo_source own = {particles.positions, .weights = particles.weights};
+    double repulsion;
+    double inexact = accuracy.tolerance;
+    LMO_TRY(lmo_source_energy(self->context, self->kernel, accuracy, own, &repulsion));
+    LMO_TRY(find_potential(self, particles, 1, accuracy, from_particles, &inexact));
+    LMO_TRY(find_potential(self, corrected, mass, accuracy, from_target, &inexact));
+    double penalty = 0;
+    for (int64_t j = 0; j < count; j++) {
+        const double alpha = corrected.weights[j] - b[j];
+        penalty += b[j] > 0 ? alpha / b[j] * alpha : 0;
+        from_target[j] -= 2 * from_particles[j];
+    }
+    *minimum = repulsion + lmo_dot(self->context, corrected.weights, from_target, count) +
+               solution->lambda * penalty;
+    *error = mass * (2 * inexact + 16 * DBL_EPSILON * repulsion);
+    return LMO_OK;
 }
 
 lmo_status lmo_drmmd_refine(const lmo_drmmd_system *self, lmo_measure particles, double wanted,
@@ -198,14 +237,11 @@ lmo_status lmo_drmmd_refine(const lmo_drmmd_system *self, lmo_measure particles,
     double *spare = lmo_scratch_take(&scratch, count, sizeof *spare);
     LMO_TRY(scratch.status);
 
-    double mass = 0;
-    for (int64_t j = 0; j < count; j++)
-        mass += fabs(corrected.weights[j]);
     const lmo_accuracy accuracy = {wanted / amplification(self->kernel, solution->lambda) / 4,
                                    .in_f64 = solution->in_f64};
     double error = 0;
     LMO_TRY(find_potential(self, particles, 1, accuracy, residual, &error));
-    LMO_TRY(find_potential(self, corrected, fmax(mass, 1), accuracy, spare, &error));
+    LMO_TRY(find_potential(self, corrected, mass_of(self, solution), accuracy, spare, &error));
     for (int64_t j = 0; j < count; j++)
         residual[j] -=
             spare[j] + (b[j] > 0 ? solution->lambda * (corrected.weights[j] - b[j]) / b[j] : 0);

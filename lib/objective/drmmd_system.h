@@ -43,9 +43,10 @@ void lmo_drmmd_free(lmo_drmmd_system *self);
 lmo_status lmo_drmmd_solve(const lmo_drmmd_system *self, lmo_measure particles, bool with_energies,
                            lmo_drmmd_solution *solution);
 
-/* aᵀKa, as accurately as the system's own terms. */
-lmo_status lmo_drmmd_repulsion(const lmo_drmmd_system *self, lmo_measure particles, double *energy,
-                               double *error);
+/* MMD² - rᵀα, with its error, as the minimum over α of (a - b - α)ᵀK(a - b - α) + λ Σ α²/b. That
+ * takes three more sums, in f64, but an error in α counts only by its square. */
+lmo_status lmo_drmmd_minimum(const lmo_drmmd_system *self, lmo_measure particles,
+                             const lmo_drmmd_solution *solution, double *minimum, double *error);
 
 /* A step of iterative refinement. It cuts the error by at least 8, or to about half of `wanted`,
  * until rounding stops it. */

@@ -7,8 +7,12 @@ sources += files(
   'grid/grid.c',
   'grid/lattice.c',
   'grid/stencil.c',
+  'grid/strays.c',
+  'nearby/nearby.c',
+  'nearby/tree.c',
   'precision.c',
   'reduce.c',
   'sorted/directions.c',
   'sorted/sorted.c',
+  'statistics.c',
 )

@@ -27,7 +27,11 @@ typedef struct lmo_method_class {
     bool finds_energy; /* if not, that is made from its potentials */
 } lmo_method_class;
 
-extern const lmo_method_class lmo_direct_method, lmo_sorted_method, lmo_grid_method;
+extern const lmo_method_class lmo_direct_method, lmo_sorted_method, lmo_grid_method,
+    lmo_nearby_method;
+
+/* A direct sum that costs less is not worth an adaptive method's look at the points. */
+#define LMO_LEAST_COST_TO_ADAPT 8e5
 
 /* The table, which ends with NULL. */
 extern const lmo_method_class *const lmo_methods[];
@@ -42,6 +46,19 @@ void *lmo_prepared(const lmo_method_class *method, lmo_source source);
 
 /* The largest coordinate in size, of `at` and the sources. */
 double lmo_reduction_magnitude(lmo_context *context, const lmo_reduction *reduction);
+
+/* What the weights come to in the promise of a tolerance. */
+typedef struct lmo_strengths {
+    double total;             /* Σ |factor·weight| over all sources */
+    const double *at_weights; /* those of the source that `at` is, or NULL for ones */
+    double at_mass;           /* Σ of their sizes */
+} lmo_strengths;
+
+lmo_strengths lmo_find_strengths(lmo_context *context, const lmo_reduction *reduction);
+
+/* A fixed sample of rows, and a row of the sources to pair with each. */
+lmo_array lmo_sample_row(lmo_array points, int index);
+lmo_array lmo_sample_partner(const lmo_reduction *reduction, int index);
 
 /* The points of all the sources. */
 static inline int64_t lmo_source_rows(const lmo_reduction *reduction)

@@ -1,12 +1,10 @@
 /* The table of methods, and the choice among them. */
 #include "reduce/method.h"
 
-#include "linalg/arithmetic.h"
-
 #include <math.h>
 
 const lmo_method_class *const lmo_methods[] = {&lmo_direct_method, &lmo_sorted_method,
-                                               &lmo_grid_method, NULL};
+                                               &lmo_grid_method, &lmo_nearby_method, NULL};
 
 enum {
     METHOD_COUNT = sizeof lmo_methods / sizeof lmo_methods[0] - 1 /* NOLINT(bugprone-sizeof-*) */
@@ -43,22 +41,6 @@ static lmo_status prepare(lmo_context *context, const lmo_method_class *method,
             LMO_TRY(method->prepare(context, source.points, place_in(source.cache, method)));
     }
     return LMO_OK;
-}
-
-double lmo_reduction_magnitude(lmo_context *context, const lmo_reduction *reduction)
-{
-    double magnitude = 0;
-    bool has_seen_at = false;
-    for (int s = 0; s < reduction->source_count; s++) {
-        const lmo_source source = reduction->sources[s];
-        const bool is_known = source.cache && source.cache->magnitude > 0;
-        const double own = is_known ? source.cache->magnitude : lmo_largest(context, source.points);
-        if (source.cache)
-            source.cache->magnitude = own;
-        magnitude = fmax(magnitude, own);
-        has_seen_at |= lmo_is_at_source(reduction, s);
-    }
-    return has_seen_at ? magnitude : fmax(magnitude, lmo_largest(context, reduction->at));
 }
 
 lmo_status lmo_reduce_by(lmo_context *context, const lmo_method_class *method,

@@ -136,17 +136,6 @@ INLINE int64_t row_start(shape form, const lmo_patch *patch, const window *self,
     return self->corner + (i * patch->nodes[1] + j) * patch->nodes[form.axes - 1];
 }
 
-INLINE bool is_inside(shape form, const lmo_box *box, lmo_array points, int64_t row)
-{
-    bool inside = true;
-    UNROLL
-    for (int axis = 0; axis < form.axes; axis++) {
-        const double x = lmo_array_get(points, row, axis);
-        inside = inside && x >= box->low[axis] && x <= box->high[axis];
-    }
-    return inside;
-}
-
 INLINE void deposit(shape form, const lmo_patch *patch, const window *self, double mass,
                     double *restrict grid)
 {
@@ -171,7 +160,7 @@ INLINE void spread_points(shape form, const lmo_spline *spline, const lmo_patch 
                           lmo_array points, const double *weights, double *restrict grid)
 {
     for (int64_t row = 0; row < points.rows; row++) {
-        if (!is_inside(form, &patch->box, points, row))
+        if (!lmo_box_holds(&patch->box, form.axes, points, row))
             continue;
         window around;
         open_window(form, spline, patch, points, row, false, &around);
@@ -232,6 +221,8 @@ INLINE sample interpolate(shape form, const lmo_patch *patch, const window *self
 INLINE void gather_point(shape form, const lmo_spline *spline, const lmo_patch *patch,
                          const lmo_interpolation *job, int64_t row, lmo_squares *squares)
 {
+    if (!lmo_box_holds(&patch->box, form.axes, job->at, row))
+        return;
     window around;
     open_window(form, spline, patch, job->at, row, true, &around);
     double repulsion[LMO_MAX_AXES] = {0};

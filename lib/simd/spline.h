@@ -26,6 +26,16 @@ typedef struct lmo_box {
     double low[LMO_MAX_AXES], high[LMO_MAX_AXES];
 } lmo_box;
 
+static inline bool lmo_box_holds(const lmo_box *box, int axes, lmo_array points, int64_t row)
+{
+    bool holds = true;
+    for (int axis = 0; axis < axes; axis++) {
+        const double x = lmo_array_get(points, row, axis);
+        holds = holds && x >= box->low[axis] && x <= box->high[axis];
+    }
+    return holds;
+}
+
 /* The part of a lattice that serves the points in a box. Its nodes are stored row-major. */
 typedef struct lmo_patch {
     lmo_box box;
@@ -50,7 +60,7 @@ typedef struct lmo_interpolant {
 typedef struct lmo_interpolation {
     lmo_interpolant layers[LMO_MAX_LAYERS];
     int layer_count;
-    lmo_array at;          /* inside the patch's box */
+    lmo_array at;          /* its points outside the patch's box are skipped */
     const double *weights; /* of `at` in the norms; NULL for ones */
     lmo_array gradient;    /* optional; receives gain·Σ factor·∇, with ∇ in cells */
     double gain;

@@ -18,14 +18,6 @@ enum {
     MOST_NEAR = 2
 };
 
-/* The golden ratio's sequence spreads the rows evenly, whatever their order. */
-static lmo_array sample(lmo_array points, int index)
-{
-    const double place = (index + 1) * 0.6180339887498949;
-    const int64_t row = (int64_t)((place - (double)(int)place) * (double)points.rows);
-    return lmo_array_rows(points, row, row + 1);
-}
-
 /* A pair from `at` and the sources, in the geometry's scale. */
 typedef struct pair {
     const void *x, *y;
@@ -35,10 +27,8 @@ typedef struct pair {
 static pair sample_pair(const lmo_gram_loops *loops, const lmo_reduction *reduction,
                         const lmo_geometry *geometry, int index)
 {
-    const void *x = sample(reduction->at, index).data;
-    const void *y = sample(reduction->sources[index % reduction->source_count].points,
-                           (index + 7) * (index + 7))
-                        .data;
+    const void *x = lmo_sample_row(reduction->at, index).data;
+    const void *y = lmo_sample_partner(reduction, index).data;
     return (pair){x, y, loops->squared_distance(x, y, geometry->dimension, geometry->scale)};
 }
 
@@ -47,7 +37,7 @@ static void find_centre(const lmo_context *context, lmo_array points, lmo_array 
     const lmo_rows_loops *loops = LMO_LOOPS(lmo_rows_loops, context, points.dtype);
     memset(centre.data, 0, lmo_array_bytes(centre));
     for (int i = 0; i < CENTRE_SAMPLE; i++)
-        loops->blend(centre, 1, centre, 1.0 / CENTRE_SAMPLE, sample(points, i));
+        loops->blend(centre, 1, centre, 1.0 / CENTRE_SAMPLE, lmo_sample_row(points, i));
 }
 
 /* Tight clusters, far from each other, are where many pairs are near. */

@@ -2,12 +2,16 @@
  *
  * A lattice bounds the error absolutely, while the promise is relative to norms that only the sum
  * reveals. So the first lattice is for a guess at them, and a finer one follows if they are less.
+ * Points that would stretch the lattice are left to the sum over near pairs.
  */
 #include "reduce/method.h"
 
 #include "reduce/grid/lattice.h"
+#include "reduce/grid/strays.h"
+#include "reduce/nearby/nearby.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define SETUP_COST 2e5 /* cycles to choose a lattice and make its stencil */
 #define MOST_NODES 0x1p24
@@ -38,6 +42,20 @@ static double guess_norms(const lmo_bounds *bounds)
     return fmin(0.05 * width + 1e-4, 0.35 * guess_potential(bounds) / sqrt(1 + width));
 }
 
+static double tolerance_of(const lmo_reduction *reduction)
+{
+    return reduction->accuracy.tolerance * (reduction->gradient.data ? LMO_TOLERANCE_SHARE : 1);
+}
+
+static lmo_demand first_demand(const lmo_bounds *bounds)
+{
+    const bool gradient = bounds->reduction->gradient.data != NULL;
+    const double wanted = tolerance_of(bounds->reduction) *
+                          (gradient ? guess_norms(bounds) : guess_potential(bounds) / 4);
+    return (lmo_demand){(int)bounds->reduction->at.cols, gradient,
+                        fmin(fmax(wanted, LEAST_ERROR), MOST_ERROR)};
+}
+
 /* Finds the cheapest lattice that meets the demand, if any costs less than `budget`. */
 static bool choose_lattice(const lmo_context *context, const lmo_bounds *bounds, lmo_demand demand,
                            int64_t capacity, double budget, lmo_lattice *best)
@@ -55,22 +73,49 @@ static bool choose_lattice(const lmo_context *context, const lmo_bounds *bounds,
     return found;
 }
 
+/* Strays lie where points are sparse, so they meet only a part of the sources. */
+static double cost_of_strays(const lmo_context *context, const lmo_reduction *reduction,
+                             double share)
+{
+    const double tree_levels = log2(1 + share * (double)reduction->at.rows / 256) + 1;
+    return share * lmo_direct_method.cost(context, reduction) / 4 +
+           LMO_TREE_COST * fmin(1, tree_levels / 5) * (double)lmo_source_rows(reduction);
+}
+
+/* Chooses the first lattice, and narrows the bounds if leaving out strays costs less. */
+static bool choose_bulk(const lmo_context *context, lmo_bounds *bounds, int64_t capacity,
+                        double budget, lmo_lattice *best, bool *has_strays)
+{
+    const lmo_reduction *reduction = bounds->reduction;
+    bool found = choose_lattice(context, bounds, first_demand(bounds), capacity, budget, best);
+    if (found && best->node_cost < best->cost / 8 + 2 * cost_of_strays(context, reduction, 0))
+        return true;
+    budget = found ? best->cost : budget;
+    lmo_bulk bulks[LMO_BULK_SIZES];
+    lmo_find_bulks(reduction->at, bounds->at, bulks);
+    for (const lmo_bulk *bulk = bulks; bulk < bulks + LMO_BULK_SIZES; bulk++) {
+        const lmo_bounds narrowed = lmo_narrow_bounds(*bounds, bulk->box);
+        const double of_strays = cost_of_strays(context, reduction, bulk->strays);
+        if (!choose_lattice(context, &narrowed, first_demand(&narrowed), capacity,
+                            budget - of_strays, best))
+            continue;
+        *bounds = narrowed;
+        budget = best->cost + of_strays;
+        found = *has_strays = true;
+        if (best->node_cost < best->cost / 8)
+            break;
+    }
+    return found;
+}
+
 /* All attempts together cost less than the budget. */
 static void sum_to_tolerance(lmo_context *context, const lmo_bounds *bounds, lmo_array nodes,
-                             double budget, lmo_reduction_report *report)
+                             lmo_lattice lattice, double budget, lmo_reduction_report *report)
 {
     const lmo_reduction *reduction = bounds->reduction;
     const bool gradient = reduction->gradient.data != NULL;
-    const double tolerance = reduction->accuracy.tolerance * (gradient ? LMO_TOLERANCE_SHARE : 1);
-    double wanted = tolerance * (gradient ? guess_norms(bounds) : guess_potential(bounds) / 4);
-    for (;;) {
-        const lmo_demand demand = {(int)reduction->at.cols, gradient,
-                                   fmin(fmax(wanted, LEAST_ERROR), MOST_ERROR)};
-        lmo_lattice lattice;
-        budget -= SETUP_COST;
-        if (!choose_lattice(context, bounds, demand, nodes.rows, budget, &lattice) ||
-            lattice.rounding > tolerance)
-            return;
+    const double tolerance = tolerance_of(reduction);
+    for (lmo_demand demand = first_demand(bounds); lattice.rounding <= tolerance;) {
         lmo_stencil stencil;
         lmo_stencil_make(demand, lattice.order, lattice.spacing, &stencil);
         const double error = stencil.error + lattice.rounding;
@@ -79,13 +124,16 @@ static void sum_to_tolerance(lmo_context *context, const lmo_bounds *bounds, lmo
             *report = (lmo_reduction_report){
                 LMO_METHOD_GRID, stencil.value_error + lattice.rounding,
                 .gradient_error =
-                    gradient ? error * bounds->strength / reduction->kernel.bandwidth : 0};
+                    gradient ? error * bounds->strengths.total / reduction->kernel.bandwidth : 0};
             return;
         }
         if (demand.error == LEAST_ERROR || !(lattice.rounding < tolerance * norms))
             return;
-        wanted = fmin(demand.error, tolerance * norms - lattice.rounding) / 2;
-        budget -= lattice.cost;
+        demand.error =
+            fmax(fmin(demand.error, tolerance * norms - lattice.rounding) / 2, LEAST_ERROR);
+        budget -= lattice.cost + SETUP_COST;
+        if (!choose_lattice(context, bounds, demand, nodes.rows, budget, &lattice))
+            return;
     }
 }
 
@@ -94,7 +142,7 @@ static double cost(const lmo_context *context, const lmo_reduction *reduction)
 {
     const bool applies = reduction->kernel.kind == LMO_KERNEL_GAUSSIAN && lmo_is_plain(reduction) &&
                          reduction->accuracy.tolerance > 0 && reduction->at.cols <= LMO_MAX_AXES;
-    return applies && lmo_direct_method.cost(context, reduction) >= 4 * SETUP_COST
+    return applies && lmo_direct_method.cost(context, reduction) >= LMO_LEAST_COST_TO_ADAPT
                ? SETUP_COST
                : (double)INFINITY;
 }
@@ -108,6 +156,15 @@ static lmo_array take_nodes(lmo_scratch *scratch, const lmo_reduction *reduction
     return lmo_scratch_take_array(scratch, (int64_t)numbers, 1, LMO_F64);
 }
 
+static lmo_status prepare(lmo_context *context, lmo_array points, void **prepared)
+{
+    lmo_box *box = *prepared = lmo_allocate(context, 1, sizeof *box);
+    if (!box)
+        return LMO_ERROR_MEMORY;
+    *box = lmo_find_box(context, points);
+    return LMO_OK;
+}
+
 static lmo_status reserve(lmo_context *context, const lmo_reduction *reduction)
 {
     LMO_SCRATCH(scratch, context);
@@ -115,17 +172,35 @@ static lmo_status reserve(lmo_context *context, const lmo_reduction *reduction)
     return scratch.status;
 }
 
-static lmo_status apply(lmo_context *context, const lmo_reduction *reduction, double budget,
-                        lmo_reduction_report *report)
+static lmo_status sum_bulk(lmo_context *context, lmo_bounds *bounds, double budget,
+                           bool *has_strays, lmo_reduction_report *report)
 {
     LMO_SCRATCH(scratch, context);
-    const lmo_array nodes = take_nodes(&scratch, reduction);
+    const lmo_array nodes = take_nodes(&scratch, bounds->reduction);
     LMO_TRY(scratch.status);
-    const lmo_bounds bounds = lmo_find_bounds(context, reduction);
-    if (isnormal(bounds.strength))
-        sum_to_tolerance(context, &bounds, nodes, budget, report);
+    lmo_lattice lattice;
+    if (choose_bulk(context, bounds, nodes.rows, budget - SETUP_COST, &lattice, has_strays))
+        sum_to_tolerance(context, bounds, nodes, lattice, budget - SETUP_COST, report);
     return LMO_OK;
 }
 
-const lmo_method_class lmo_grid_method = {
-    .cost = cost, .reserve = reserve, .apply = apply, .is_adaptive = true};
+/* The bulk's norms are at most those of all the points, so the error that they allow serves the
+ * strays too. */
+static lmo_status apply(lmo_context *context, const lmo_reduction *reduction, double budget,
+                        lmo_reduction_report *report)
+{
+    lmo_bounds bounds = lmo_find_bounds(context, reduction);
+    bool has_strays = false;
+    if (isnormal(bounds.strengths.total))
+        LMO_TRY(sum_bulk(context, &bounds, budget, &has_strays, report));
+    if (!has_strays || report->method == LMO_METHOD_NONE)
+        return LMO_OK;
+    double error = report->potential_error;
+    if (reduction->gradient.data)
+        error = fmin(error,
+                     report->gradient_error / bounds.strengths.total * reduction->kernel.bandwidth);
+    double norms;
+    return lmo_nearby_sum(context, reduction, &bounds.at, error, &norms);
+}
+
+const lmo_method_class lmo_grid_method = {cost, prepare, free, reserve, apply, .is_adaptive = true};

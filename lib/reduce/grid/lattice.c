@@ -81,7 +81,7 @@ static void bound_piece(void *job, lmo_range range)
         self->loops->bound(lmo_array_rows(self->points, range.begin, range.end));
 }
 
-static lmo_box bound(lmo_context *context, lmo_array points)
+lmo_box lmo_find_box(lmo_context *context, lmo_array points)
 {
     bound_job job = {.loops = spline_loops(context), .points = points};
     const int64_t grain = grain_for(points.rows, lmo_row_grain(points.cols));
@@ -102,33 +102,26 @@ static lmo_box within_reach(lmo_box box, lmo_box of, const lmo_reduction *reduct
     return box;
 }
 
-static double add_sizes(void *weights, lmo_range range)
+lmo_bounds lmo_narrow_bounds(lmo_bounds bounds, lmo_box at)
 {
-    double total = 0;
-    for (int64_t i = range.begin; i < range.end; i++)
-        total += fabs(((const double *)weights)[i]);
-    return total;
+    bounds.whole = bounds.at = at;
+    for (int s = 0; s < bounds.reduction->source_count; s++) {
+        bounds.sources[s] = within_reach(bounds.clouds[s], at, bounds.reduction);
+        bounds.whole = join(bounds.whole, bounds.sources[s]);
+    }
+    return bounds;
 }
 
 lmo_bounds lmo_find_bounds(lmo_context *context, const lmo_reduction *reduction)
 {
-    lmo_bounds bounds = {.reduction = reduction, .at_mass = (double)reduction->at.rows};
-    bounds.whole = bounds.at = bound(context, reduction->at);
+    lmo_bounds bounds = {reduction, .strengths = lmo_find_strengths(context, reduction)};
+    const lmo_box *at = NULL;
     for (int s = 0; s < reduction->source_count; s++) {
-        const lmo_source source = reduction->sources[s];
-        const double mass = lmo_parallel_sum(context, source.points.rows, lmo_row_grain(1),
-                                             add_sizes, (void *)source.weights);
-        bounds.strength += fabs(source.factor) * mass;
-        if (!bounds.at_weights && lmo_is_at_source(reduction, s)) {
-            bounds.sources[s] = bounds.at;
-            bounds.at_weights = source.weights;
-            bounds.at_mass = mass;
-        } else {
-            bounds.sources[s] = within_reach(bound(context, source.points), bounds.at, reduction);
-            bounds.whole = join(bounds.whole, bounds.sources[s]);
-        }
+        const lmo_box *kept = lmo_prepared(&lmo_grid_method, reduction->sources[s]);
+        bounds.clouds[s] = kept ? *kept : lmo_find_box(context, reduction->sources[s].points);
+        at = lmo_is_at_source(reduction, s) ? &bounds.clouds[s] : at;
     }
-    return bounds;
+    return lmo_narrow_bounds(bounds, at ? *at : lmo_find_box(context, reduction->at));
 }
 
 static lmo_patch make_patch(const lmo_bounds *bounds, lmo_box box, double scale, int order,
@@ -193,8 +186,10 @@ static bool plan_source(lmo_lattice *self, const lmo_reduction *reduction, int s
     self->batches[s] = 1 + (int64_t)least_pieces / self->copies[s];
     const double pieces = (double)(self->batches[s] * self->copies[s]);
     self->rounding = fmax(self->rounding, (points / pieces + pieces) * ROUNDING_OF_SUM);
-    self->cost += (points + (double)reduction->at.rows) * each + 2 * pieces * (double)nodes +
-                  convolution_cost(self, patch, reduction->at.cols);
+    const double node_cost =
+        2 * pieces * (double)nodes + convolution_cost(self, patch, reduction->at.cols);
+    self->node_cost += node_cost;
+    self->cost += (points + (double)reduction->at.rows) * each + node_cost;
     return true;
 }
 
@@ -339,9 +334,9 @@ double lmo_lattice_sum(lmo_context *context, const lmo_bounds *bounds, const lmo
         .patch = &lattice->at,
         .gather = {.layer_count = reduction->source_count,
                    .at = reduction->at,
-                   .weights = bounds->at_weights,
+                   .weights = bounds->strengths.at_weights,
                    .gradient = reduction->gradient,
-                   .gain = bounds->strength * lattice->at.scale},
+                   .gain = bounds->strengths.total * lattice->at.scale},
     };
     double *work = memory + reduction->source_count * nodes_of(&lattice->at);
     for (int s = 0; s < reduction->source_count; s++) {
@@ -352,9 +347,9 @@ double lmo_lattice_sum(lmo_context *context, const lmo_bounds *bounds, const lmo
                                      lattice->copies[s], lattice->batches[s], 0});
         convolve(context, stencil, (int)reduction->at.cols, patch, &lattice->at, work, layer);
         last.gather.layers[s] =
-            (lmo_interpolant){layer, source.factor / bounds->strength, source.potential};
+            (lmo_interpolant){layer, source.factor / bounds->strengths.total, source.potential};
     }
     const lmo_squares squares = gather(context, &last);
-    return (sqrt(squares.repulsion) + sqrt(squares.attraction)) / sqrt(bounds->at_mass) /
+    return (sqrt(squares.repulsion) + sqrt(squares.attraction)) / sqrt(bounds->strengths.at_mass) /
            lattice->spacing;
 }

@@ -9,12 +9,11 @@
 /* What a sum's points and weights come to, whatever the lattice. */
 typedef struct lmo_bounds {
     const lmo_reduction *reduction;
-    lmo_box at;
-    lmo_box sources[LMO_MAX_SOURCES]; /* as far as they are in reach of `at` */
+    lmo_strengths strengths;
+    lmo_box clouds[LMO_MAX_SOURCES];  /* of all of each source */
+    lmo_box at;                       /* of the points that the lattice serves */
+    lmo_box sources[LMO_MAX_SOURCES]; /* as far as they are in reach of those */
     lmo_box whole;
-    double strength;          /* Σ |factor·weight| over all sources */
-    const double *at_weights; /* those of the source that `at` is, or NULL for ones */
-    double at_mass;           /* Σ of their sizes */
 } lmo_bounds;
 
 typedef struct lmo_lattice {
@@ -24,11 +23,16 @@ typedef struct lmo_lattice {
     /* A source is spread on several copies of its patch, so that threads never share a node, and
      * in several batches if so many additions to one node would round too much. */
     int64_t copies[LMO_MAX_SOURCES], batches[LMO_MAX_SOURCES];
-    double cost;     /* in cycles, roughly */
-    double rounding; /* what it adds to the stencil's error */
+    double cost;      /* in cycles, roughly */
+    double node_cost; /* the part of that which a smaller box would lessen */
+    double rounding;  /* what it adds to the stencil's error */
 } lmo_lattice;
 
+lmo_box lmo_find_box(lmo_context *context, lmo_array points);
+
+/* For all of `at`, and for only its points in a box. */
 lmo_bounds lmo_find_bounds(lmo_context *context, const lmo_reduction *reduction);
+lmo_bounds lmo_narrow_bounds(lmo_bounds bounds, lmo_box at);
 
 /* False if no spacing meets the demand at this order in `capacity` numbers. */
 bool lmo_lattice_plan(const lmo_context *context, const lmo_bounds *bounds, lmo_demand demand,
