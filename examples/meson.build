@@ -1,5 +1,5 @@
 examples = {}
-foreach name : ['bayesian_logistic', 'quickstart', 'spectral_steps', 'three_rings']
+foreach name : ['bayesian_logistic', 'quickstart', 'spectral_steps', 'summarise', 'three_rings']
   examples += {name: executable(name, name + '.c', dependencies: [lmo_dep, m_dep])}
 endforeach
 

@@ -12,7 +12,8 @@
 
 LMO_BEGIN_DECLARATIONS
 
-/** The bytes in a checkpoint of this stepper, or 0 for NULL. Only a change of settings alters it.
+/** The bytes in a checkpoint of this stepper, or 0 for NULL. Only a change of settings alters it,
+ * or the first step on an objective that keeps arrays as its state.
  */
 LMO_API int64_t lmo_stepper_checkpoint_size(const lmo_stepper *stepper);
 

@@ -14,7 +14,7 @@
 #include <stdlib.h>
 
 enum {
-    LANES = 8 /* searches that run together, to hide the latency of their loads */
+    CELLS_A_KNOT = 8
 };
 
 typedef struct knot {
@@ -28,6 +28,7 @@ typedef struct moments {
 
 typedef struct slicing {
     int64_t count;         /* of the points */
+    int32_t *starts;       /* for each cell of each slice, the number of knots in earlier cells */
     knot *knots;           /* `count` for each slice, sorted */
     moments *gaps;         /* `count` + 1 for each slice */
     lmo_array projections; /* a row for each slice */
@@ -40,30 +41,66 @@ static int compare_knots(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+/* Equal cells between a slice's first and last knot, which spare most searches. */
+typedef struct cells {
+    double first, density;
+    int64_t count;
+} cells;
+
+static cells cells_of(const knot *knots, int64_t count)
+{
+    const double width = knots[count - 1].place - knots[0].place;
+    return (cells){knots[0].place, width > 1e-290 ? (double)(CELLS_A_KNOT * count) / width : 0,
+                   CELLS_A_KNOT * count};
+}
+
+static inline int64_t cell_of(cells self, double place)
+{
+    double cell = (place - self.first) * self.density;
+    cell = cell > 0 ? cell : 0;
+    return (int64_t)(cell < (double)(self.count - 1) ? cell : (double)(self.count - 1));
+}
+
+static void index_knots(const knot *knots, int64_t count, int32_t *starts)
+{
+    const cells line = cells_of(knots, count);
+    for (int64_t cell = 0, k = 0; cell < line.count; cell++) {
+        while (k < count - 1 && cell_of(line, knots[k].place) < cell)
+            k++;
+        starts[cell] = (int32_t)k;
+    }
+}
+
+/* The number of knots at or before a place, which is at least `low`. */
+static int64_t search(const knot *knots, int64_t low, int64_t high, double place)
+{
+    while (low < high) {
+        const int64_t middle = (low + high) / 2;
+        if (knots[middle].place <= place)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static void bin_slice(void *job, lmo_range range)
 {
-    const slicing *self = job;
-    const knot *knots = self->knots + range.begin * self->count;
-    moments *gaps = self->gaps + range.begin * (self->count + 1);
-    const int64_t rows = self->projections.cols;
-    for (int64_t first = 0; first < rows; first += LANES) {
-        double places[LANES];
-        int64_t left[LANES] = {0};
-        for (int lane = 0; lane < LANES; lane++)
-            places[lane] =
-                lmo_array_get(self->projections, range.begin, lmo_min(first + lane, rows - 1));
-        for (int64_t width = self->count; width > 1; width -= width / 2)
-            for (int lane = 0; lane < LANES; lane++)
-                left[lane] +=
-                    -(int64_t)(knots[left[lane] + width / 2].place <= places[lane]) & width / 2;
-        for (int lane = 0; lane < LANES && first + lane < rows; lane++) {
-            const double offset = places[lane] - knots[left[lane]].place;
-            const double weight = self->weights[first + lane];
-            moments *gap = &gaps[left[lane] + (offset >= 0)];
-            gap->mass += weight;
-            gap->first += weight * fabs(offset);
-            gap->second += weight * offset * offset;
-        }
+    const slicing self = *(const slicing *)job;
+    const knot *knots = self.knots + range.begin * self.count;
+    const cells line = cells_of(knots, self.count);
+    const int32_t *starts = self.starts + range.begin * line.count;
+    moments *gaps = self.gaps + range.begin * (self.count + 1);
+    for (int64_t j = 0; j < self.projections.cols; j++) {
+        const double place = lmo_array_get(self.projections, range.begin, j);
+        int64_t k = starts[cell_of(line, place)];
+        k += knots[k].place <= place;
+        if (__builtin_expect(k < self.count && knots[k].place <= place, 0))
+            k = search(knots, k + 1, self.count, place);
+        const double offset = fabs(place - knots[k - (k > 0)].place), weight = self.weights[j];
+        gaps[k].mass += weight;
+        gaps[k].first += weight * offset;
+        gaps[k].second += weight * offset * offset;
     }
 }
 
@@ -116,9 +153,12 @@ lmo_status lmo_estimate_energy_distance(lmo_context *context, lmo_measure points
     lmo_directions source = lmo_directions_take(
         &scratch, (lmo_stream){.purpose = LMO_PURPOSE_DISTANCE}, slices, dimension);
     slicing self = {
-        count, lmo_scratch_take(&scratch, slices * count, sizeof *self.knots),
+        count,
+        lmo_scratch_take(&scratch, slices * count * CELLS_A_KNOT, sizeof *self.starts),
+        lmo_scratch_take(&scratch, slices * count, sizeof *self.knots),
         lmo_scratch_take_zeros(&scratch, slices * (count + 1), sizeof *self.gaps),
-        lmo_scratch_take_array(&scratch, slices, lmo_max(count, block.rows), data->dtype), NULL};
+        lmo_scratch_take_array(&scratch, slices, lmo_max(count, block.rows), data->dtype),
+        NULL};
     LMO_TRY(scratch.status);
     lmo_directions_draw(&source, directions);
     project(context, &self, directions, points.positions);
@@ -127,6 +167,7 @@ lmo_status lmo_estimate_energy_distance(lmo_context *context, lmo_measure points
         for (int64_t i = 0; i < count; i++)
             knots[i] = (knot){lmo_array_get(self.projections, slice, i), points.weights[i]};
         qsort(knots, (size_t)count, sizeof *knots, compare_knots);
+        index_knots(knots, count, self.starts + slice * count * CELLS_A_KNOT);
     }
     for (int64_t first = 0; first < rows; first += block.rows) {
         LMO_TRY(lmo_check_interrupt(context));

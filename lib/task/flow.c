@@ -83,7 +83,7 @@ static lmo_status plan_for_minibatches(lmo_flow *self)
     const lmo_scales scales = lmo_kernel_scales(lmo_flow_kernel(self), self->spread, 0);
     const double spacing = pow((double)self->task->count, -1 / (double)self->scaling.count);
     phase->first_floor = fmin(scales.detail, scales.reach) * fmin(0.12, 0.3 * spacing);
-    phase->last_floor = phase->first_floor / 100;
+    phase->last_floor = phase->first_floor / 800; /* short enough to average the last batches */
     phase->ceiling = isfinite(scales.reach) ? phase->first_floor : HUGE_VAL;
     phase->gradient_unit = 0;
     stepper->settings.anneals = true;

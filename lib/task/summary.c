@@ -28,6 +28,8 @@ enum {
 /* A value this many spreads out pulls as any farther one does, and would drown the others' digits.
  */
 #define FARTHEST 1e7
+/* Under this share of the kernel's mean, a gain is not worth weights that are far from equal. */
+#define LEAST_GAIN 1e-9
 
 /* The target for sums of the kernel itself, rather than of its gradient. */
 static lmo_dataset tamed_target(const lmo_flow *self)
@@ -109,7 +111,7 @@ static lmo_status select_rows(lmo_scratch *scratch, const lmo_flow *self,
     lmo_task_begin_stage(task, middle, end);
     LMO_TRY(lmo_choose_pivots(task, lmo_flow_kernel(self), pool, count, uses));
     LMO_TRY(list_selection(scratch, self, pool, uses, &other));
-    if (other.value < out->value)
+    if (other.value < out->value - LEAST_GAIN * fabs(out->value))
         *out = other;
     return LMO_OK;
 }
