@@ -23,6 +23,7 @@
 #include <lmo/context.h>
 #include <lmo/discrepancy.h>
 #include <lmo/kernel.h>
+#include <lmo/map.h>
 #include <lmo/monitor.h>
 #include <lmo/network.h>
 #include <lmo/norm.h>
@@ -31,6 +32,7 @@
 #include <lmo/projection.h>
 #include <lmo/sample.h>
 #include <lmo/score.h>
+#include <lmo/sinkhorn.h>
 #include <lmo/status.h>
 #include <lmo/stepper.h>
 #include <lmo/sum.h>

@@ -21,7 +21,12 @@ LMO_BEGIN_DECLARATIONS
 /** One job: its data, its settings and its results. */
 typedef struct lmo_task lmo_task;
 
-/** Makes the task of moving the points of `source` onto the cloud `target`. */
+/** Makes the task of moving the points of `source` onto the cloud `target`.
+ *
+ * By default it finds the smoothest map that does the job, so rows keep their neighbours, and
+ * lmo_task_read_map() gives it for new rows. Setting a kernel, λ, a norm, a step size, a momentum,
+ * exact sums, slices, a tolerance or any objective but Sinkhorn's makes it a flow instead, which
+ * ends on the target's own points. */
 LMO_API lmo_status lmo_task_create_match(lmo_context *context, const lmo_particles *source,
                                          const lmo_particles *target, lmo_task **out);
 
@@ -72,7 +77,7 @@ typedef enum lmo_units {
 /** Chooses the units. The default is #LMO_UNITS_AUTOMATIC. A column's scale is the standard
  * deviation of the target without its wild values.
  *
- * A bandwidth or a step size is a length, so with one of those the automatic units are the raw
+ * A bandwidth, a blur or a step size is a length, so with one of those the automatic units are the raw
  * ones, and a scale is the standard deviation of all the values. */
 LMO_API lmo_status lmo_task_set_units(lmo_task *task, lmo_units units);
 
@@ -88,8 +93,9 @@ LMO_API lmo_status lmo_task_set_weighted(lmo_task *task, int32_t enabled);
 
 /** The objectives that a task can descend. */
 typedef enum lmo_task_objective {
-    LMO_TASK_MMD = 1,   /**< The default, unless the next one is. */
-    LMO_TASK_DRMMD = 2, /**< The default with a λ, and for a match with any kernel but energy. */
+    LMO_TASK_MMD = 1,      /**< The default of a summary or a flow, unless another is. */
+    LMO_TASK_DRMMD = 2,    /**< The default with a λ, and for a match with any kernel but energy. */
+    LMO_TASK_SINKHORN = 3, /**< That of a match's smooth map, and the default with a blur. */
     LMO_TASK_OBJECTIVE_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
 } lmo_task_objective;
 
@@ -99,7 +105,12 @@ LMO_API lmo_status lmo_task_set_objective(lmo_task *task, lmo_task_objective obj
 /** Sets DrMMD's λ > 0. The default is 10⁻³. */
 LMO_API lmo_status lmo_task_set_lambda(lmo_task *task, double lambda);
 
-/** Takes exactly `steps` ≥ 0 steps. By default a task stops once more would not pay. */
+/** Sets the Sinkhorn divergence's `blur` > 0, in the task's units. A smooth map goes on to this
+ * blur and no further. A flow's default is a tenth of the median distance within the target. */
+LMO_API lmo_status lmo_task_set_blur(lmo_task *task, double blur);
+
+/** Takes exactly `steps` ≥ 0 steps; or for a smooth map at most so many, as long as its blur can
+ * fall. By default a task stops once more would not pay. */
 LMO_API lmo_status lmo_task_set_steps(lmo_task *task, int64_t steps);
 
 /** Steps along the oracle of a copy of `norm`, with τ = 0 or 1. The default is ℓ2 and 0. */
@@ -144,9 +155,10 @@ LMO_API lmo_status lmo_task_read_scales(lmo_task *task, lmo_span scales);
 /** The numbers that a task can tell. Lengths are in the task's units unless it says otherwise, and
  * a figure that does not apply is NaN. */
 typedef enum lmo_figure {
-    /** The energy distance from the points, as they are now, to the target. */
+    /** The energy distance from the points, as they are now, to the target. A smooth map's is between
+     * samples of at most 65,536 rows, with wild values drawn in. */
     LMO_FIGURE_DISTANCE = 1,
-    /** The same by the task's own objective: MMD² or DrMMD. It is NaN for a summary of so many rows
+    /** The same by the task's own objective: MMD², DrMMD, or a flow's Sinkhorn divergence. It is NaN for a summary of so many rows
      * that it would take far longer than the summary. */
     LMO_FIGURE_OBJECTIVE = 2,
     LMO_FIGURE_DISTANCE_SLICES =
@@ -162,6 +174,11 @@ typedef enum lmo_figure {
     LMO_FIGURE_TOLERANCE = 12,     /**< That of a step, or 0. */
     LMO_FIGURE_RANK = 13,          /**< That of DrMMD's factor of the target. */
     LMO_FIGURE_MINIBATCH = 14, /**< The mean number of the target's rows in a step; 0 for all. */
+    /** The Sinkhorn divergence's blur. A smooth map's is its finest, or infinite while it only
+     * shifts and stretches. */
+    LMO_FIGURE_BLUR = 20,
+    /** For a smooth map, the distance between two independent samples of the target of such sizes. */
+    LMO_FIGURE_DISTANCE_FLOOR = 21,
     /** A comparison's p-value: the share of the splits whose statistic is at least the given one's.
      */
     LMO_FIGURE_P_VALUE = 30,

@@ -1,5 +1,6 @@
 #include "objective/discrepancy.h"
 
+#include "objective/sinkhorn/sinkhorn.h"
 #include "particles/particles.h"
 
 #include <stdlib.h>
@@ -41,5 +42,5 @@ lmo_status lmo_discrepancy_check_points(const lmo_objective *objective, lmo_arra
 lmo_method lmo_objective_method(const lmo_objective *objective)
 {
     const lmo_discrepancy *self = objective ? lmo_as_discrepancy(objective) : NULL;
-    return self ? self->method : LMO_METHOD_NONE;
+    return self ? self->method : lmo_sinkhorn_method(objective);
 }

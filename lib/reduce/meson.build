@@ -10,6 +10,8 @@ sources += files(
   'grid/strays.c',
   'nearby/nearby.c',
   'nearby/tree.c',
+  'positive/deconvolve.c',
+  'positive/positive.c',
   'precision.c',
   'reduce.c',
   'sorted/directions.c',

@@ -28,7 +28,7 @@ typedef struct lmo_method_class {
 } lmo_method_class;
 
 extern const lmo_method_class lmo_direct_method, lmo_sorted_method, lmo_grid_method,
-    lmo_nearby_method;
+    lmo_nearby_method, lmo_positive_method;
 
 /* A direct sum that costs less is not worth an adaptive method's look at the points. */
 #define LMO_LEAST_COST_TO_ADAPT 8e5

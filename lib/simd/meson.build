@@ -5,6 +5,7 @@ simd_sources = files(
   'multiply.c',
   'neurons.c',
   'normal.c',
+  'positive.c',
   'projection.c',
   'rows.c',
   'small.c',

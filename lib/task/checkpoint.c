@@ -1,16 +1,18 @@
-/* A flow's checkpoint: its stepper's sections, with the settings, the choices and the units. */
+/* A task's checkpoint: its settings, with a smooth map's sections, or else with a flow's choices,
+ * units and stepper. */
 #include "base/checksum.h"
 #include "base/context.h"
 #include "base/file.h"
 #include "norm/norm.h"
 #include "stepper/snapshot.h"
 #include "task/flow_1.h"
+#include "task/match/fit.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
-    TASK_WORDS = 22,
+    TASK_WORDS = 23,
     CHOICE_WORDS = sizeof(lmo_choices) / sizeof(lmo_word)
 };
 
@@ -42,9 +44,10 @@ static void match_settings(lmo_cursor *words, const lmo_flow_task *self)
         LMO_NAMES("unknown", "energy", "gaussian", "imq", "laplace", "matern32", "matern52"),
         given->kernel.kind);
     lmo_match_real(words, "the bandwidth", given->kernel.bandwidth);
-    lmo_match_choice(words, "the objective", LMO_NAMES("automatic", "MMD", "DrMMD"),
+    lmo_match_choice(words, "the objective", LMO_NAMES("automatic", "MMD", "DrMMD", "Sinkhorn"),
                      given->objective);
     lmo_match_real(words, "lambda", given->lambda);
+    lmo_match_real(words, "the blur", self->blur);
     lmo_match_choice(words, "the choice of units", LMO_NAMES("automatic", "raw", "standard"),
                      given->units);
     lmo_match_choice(words, "the precision", LMO_NAMES("automatic", "f32", "f64"),
@@ -97,7 +100,8 @@ lmo_status lmo_task_save_file(lmo_task *task, const char *path)
     LMO_TRY(check_call(task, path));
     LMO_KEEP(kept, task);
     LMO_TRY(lmo_task_prepare(task));
-    lmo_flow *flow = ((lmo_flow_task *)task)->flow;
+    lmo_fit *fit = ((lmo_flow_task *)task)->fit;
+    lmo_flow *flow = fit ? fit->survey : ((lmo_flow_task *)task)->flow;
     LMO_SCRATCH(scratch, lmo_context_of(task));
     lmo_snapshot snapshot = {0};
     if (flow->stepper)
@@ -105,9 +109,13 @@ lmo_status lmo_task_save_file(lmo_task *task, const char *path)
     lmo_word words[TASK_WORDS];
     match_task(&(lmo_cursor){.next = words}, flow);
     lmo_sections_put(&snapshot.sections, "task", lmo_words(words, 1, TASK_WORDS));
-    lmo_sections_put(&snapshot.sections, "choices",
-                     (lmo_array){&flow->choices, 1, CHOICE_WORDS, LMO_F64});
-    lmo_sections_put(&snapshot.sections, "units", units_of(flow));
+    if (fit) {
+        lmo_fit_put_sections(fit, &snapshot.sections);
+    } else {
+        lmo_sections_put(&snapshot.sections, "choices",
+                         (lmo_array){&flow->choices, 1, CHOICE_WORDS, LMO_F64});
+        lmo_sections_put(&snapshot.sections, "units", units_of(flow));
+    }
     return lmo_sections_write_file(scratch.context, &lmo_checkpoint_format, &snapshot.sections,
                                    path);
 }
@@ -119,25 +127,33 @@ static bool are_sound(const lmo_flow *flow)
     const lmo_task_settings *given = &flow->task->task.settings;
     const bool may_end_early = given->step_size == 0 && !given->real_rows && chosen->passes == 0;
     return (chosen->bits == 32 || chosen->bits == 64) && isnormal(chosen->bandwidth) &&
-           chosen->bandwidth > 0 && chosen->lambda >= 0 && chosen->steps >= 0 &&
+           chosen->bandwidth > 0 && chosen->lambda >= 0 && chosen->blur >= 0 && chosen->steps >= 0 &&
            (!given->real_rows || (chosen->steps == 0 && chosen->lambda == 0)) &&
            (may_end_early || !chosen->ends_early) && chosen->slices >= 0 &&
            chosen->slices <= 1 << 20 && chosen->passes >= 0 &&
            chosen->passes <= fmax(1, (double)chosen->steps);
 }
 
-static lmo_status read_choices(lmo_flow *flow, const lmo_sections *saved)
+static lmo_status check_same_task(const lmo_flow *flow, const lmo_sections *saved)
 {
     lmo_context *context = lmo_context_of(flow);
     const lmo_format *format = &lmo_checkpoint_format;
-    lmo_array words, choices, units;
+    lmo_array words;
     if (!lmo_sections_get(saved, "task").data)
         return LMO_REFUSE(context, "the checkpoint is a stepper's, not a task's");
     LMO_TRY(lmo_sections_require(context, format, saved, "task", lmo_words(NULL, 1, TASK_WORDS),
                                  &words));
     lmo_cursor cursor = {context, words.data, true, LMO_OK};
     match_task(&cursor, flow);
-    LMO_TRY(cursor.status);
+    return cursor.status;
+}
+
+static lmo_status read_choices(lmo_flow *flow, const lmo_sections *saved)
+{
+    lmo_context *context = lmo_context_of(flow);
+    const lmo_format *format = &lmo_checkpoint_format;
+    lmo_array choices, units;
+    LMO_TRY(check_same_task(flow, saved));
     LMO_TRY(lmo_sections_require(context, format, saved, "choices",
                                  lmo_words(NULL, 1, CHOICE_WORDS), &choices));
     LMO_TRY(lmo_sections_require(context, format, saved, "units", units_of(flow), &units));
@@ -150,8 +166,13 @@ static lmo_status read_choices(lmo_flow *flow, const lmo_sections *saved)
                                       "the checkpoint holds choices that no task makes");
 }
 
-static lmo_status decode(lmo_flow_task *task, const unsigned char *bytes, int64_t size,
-                         lmo_flow **out)
+/* A checkpoint gives one of these. */
+typedef struct work {
+    lmo_flow *flow;
+    lmo_fit *fit;
+} work;
+
+static lmo_status decode(lmo_flow_task *task, const unsigned char *bytes, int64_t size, work *out)
 {
     LMO_SCRATCH(scratch, lmo_context_of(task));
     int64_t version;
@@ -159,8 +180,13 @@ static lmo_status decode(lmo_flow_task *task, const unsigned char *bytes, int64_
     LMO_TRY(lmo_format_check(scratch.context, &lmo_checkpoint_format, bytes, size, &version));
     if (version > 1)
         LMO_TRY(lmo_sections_decode(&scratch, &lmo_checkpoint_format, bytes, size, &saved));
-    LMO_TRY(lmo_flow_create(task, true, out));
-    lmo_flow *flow = *out;
+    if (task->source && lmo_sections_get(&saved, "fit").data) {
+        LMO_TRY(lmo_fit_create(task, &out->fit));
+        LMO_TRY(check_same_task(out->fit->survey, &saved));
+        return lmo_fit_restore(out->fit, &saved);
+    }
+    LMO_TRY(lmo_flow_create(task, true, &out->flow));
+    lmo_flow *flow = out->flow;
     LMO_TRY(read_choices(flow, &saved));
     LMO_TRY(lmo_flow_survey_target(flow));
     LMO_TRY(lmo_flow_build(flow, false));
@@ -171,7 +197,7 @@ static lmo_status decode(lmo_flow_task *task, const unsigned char *bytes, int64_
     return LMO_OK;
 }
 
-static lmo_status read_file(lmo_flow_task *task, const char *path, lmo_flow **out)
+static lmo_status read_file(lmo_flow_task *task, const char *path, work *out)
 {
     lmo_context *context = lmo_context_of(task);
     LMO_TRY(lmo_context_start(context));
@@ -185,7 +211,7 @@ static lmo_status read_file(lmo_flow_task *task, const char *path, lmo_flow **ou
     LMO_TRY(is_first_release
                 ? lmo_read_whole_file(&scratch, path, &text, &size)
                 : lmo_format_read_file(&scratch, &lmo_checkpoint_format, path, &bytes, &size));
-    const lmo_status status = is_first_release ? lmo_migrate_flow_1(task, text, size, out)
+    const lmo_status status = is_first_release ? lmo_migrate_flow_1(task, text, size, &out->flow)
                                                : decode(task, bytes, size, out);
     return status == LMO_OK ? LMO_OK : LMO_FAIL(context, status, "%s: %s", path, context->message);
 }
@@ -197,13 +223,15 @@ lmo_status lmo_task_load_file(lmo_task *task, const char *path)
         return LMO_REFUSE(lmo_context_of(task), "a task cannot be loaded from its own callback");
     LMO_KEEP(kept, task);
     lmo_flow_task *self = (lmo_flow_task *)task;
-    lmo_flow *loaded = NULL;
+    work loaded = {0};
     task->is_working = true;
     const lmo_status status = read_file(self, path, &loaded);
     task->is_working = false;
-    lmo_release(status == LMO_OK ? self->flow : loaded);
+    lmo_release(status == LMO_OK ? self->flow : loaded.flow);
+    lmo_release(status == LMO_OK ? self->fit : loaded.fit);
     LMO_TRY(status);
-    self->flow = loaded;
+    self->flow = loaded.flow;
+    self->fit = loaded.fit;
     task->is_prepared = true;
     return LMO_OK;
 }

@@ -2,6 +2,7 @@
 #include "task/flow.h"
 
 #include "base/integer.h"
+#include "objective/sinkhorn/sinkhorn.h"
 #include "particles/particles.h"
 
 #include <float.h>
@@ -62,7 +63,7 @@ lmo_status lmo_flow_choose_units(lmo_flow *self)
     bool standard;
     LMO_TRY(lmo_wants_standard_units(
         context,
-        lmo_has_given_length(given) && given->units == LMO_UNITS_AUTOMATIC ? LMO_UNITS_RAW
+        lmo_has_given_length(self->task) && given->units == LMO_UNITS_AUTOMATIC ? LMO_UNITS_RAW
                                                                            : given->units,
         &self->target_columns, &standard));
     self->choices.standardised = standard;
@@ -87,10 +88,25 @@ lmo_status lmo_flow_survey_target(lmo_flow *self)
     return lmo_measure_spread(scratch.context, sample, self->extent, &self->spread);
 }
 
+static const char *find_sinkhorn_contradiction(const lmo_task *task)
+{
+    const lmo_task_settings *given = &task->settings;
+    if (given->objective && given->objective != LMO_TASK_SINKHORN)
+        return "a blur belongs to the Sinkhorn divergence, and the objective is another";
+    if (lmo_task_has(task, LMO_TASK_KERNEL | LMO_TASK_LAMBDA | LMO_TASK_SLICES) || given->exact)
+        return "the Sinkhorn divergence has no kernel, lambda, slices or exact sums; a tolerance "
+               "sets its accuracy";
+    if (given->real_rows || given->weighted || task->team)
+        return "real rows, weights and data that is split over ranks need MMD, not Sinkhorn";
+    return NULL;
+}
+
 static const char *find_contradiction(const lmo_flow *self)
 {
     const lmo_task *task = &self->task->task;
     const lmo_task_settings *given = &task->settings;
+    if (self->choices.blur > 0)
+        return find_sinkhorn_contradiction(task);
     if (given->objective == LMO_TASK_MMD && given->lambda > 0)
         return "lambda belongs to DrMMD, and the objective is MMD";
     if (given->exact && (given->slices > 0 || given->tolerance > 0))
@@ -174,7 +190,7 @@ static void choose_sums(lmo_flow *self)
     const lmo_task_settings *given = &self->task->task.settings;
     lmo_choices *chosen = &self->choices;
     const double count = (double)self->task->count, rows = (double)lmo_all_rows(self->target);
-    const bool wants_all_rows = given->exact || given->step_size > 0;
+    const bool wants_all_rows = given->exact || given->step_size > 0 || chosen->blur > 0;
     const bool streams = self->target.is_share ||
                          (!self->task->source && chosen->lambda == 0 && !wants_all_rows &&
                           given->tolerance == 0 && rows > 4 * count && rows * count > FEW_PAIRS);
@@ -188,7 +204,7 @@ static void choose_sums(lmo_flow *self)
 
     chosen->slices = given->slices;
     chosen->tolerance = given->tolerance;
-    if (given->exact)
+    if (given->exact || chosen->blur > 0)
         return;
     const bool steps_are_slow = count * (count + batch) > MOST_PAIRS_A_STEP;
     if (given->kernel.kind == LMO_KERNEL_ENERGY) {
@@ -209,6 +225,8 @@ lmo_status lmo_flow_choose_method(lmo_flow *self)
     const bool is_drmmd =
         given->objective ? given->objective == LMO_TASK_DRMMD : given->lambda > 0 || is_short_match;
     self->choices.lambda = !is_drmmd ? 0 : given->lambda > 0 ? given->lambda : USUAL_LAMBDA;
+    const bool needs_blur = given->objective == LMO_TASK_SINKHORN && self->task->blur == 0;
+    self->choices.blur = needs_blur ? lmo_usual_blur(self->spread) : self->task->blur;
     const char *contradiction = find_contradiction(self);
     if (contradiction)
         return LMO_REFUSE(lmo_context_of(self), "%s", contradiction);

@@ -64,7 +64,7 @@ static lmo_status find_measurer(lmo_flow *self, bool by_energy, lmo_objective **
     const int64_t slices = by_energy ? distance_slices(self) : 0;
     *out = self->objective;
     if (self->objective && chosen->passes == 0 &&
-        (!by_energy || (is_energy(self) && chosen->bandwidth == 1 && chosen->slices == slices)))
+        (!by_energy || (is_energy(self) && chosen->blur == 0 && chosen->bandwidth == 1 && chosen->slices == slices)))
         return LMO_OK;
     lmo_objective **kept = &self->measurers[!by_energy];
     if (!*kept)
@@ -110,6 +110,11 @@ static lmo_status find_distance(lmo_flow *self, double *distance)
 
 static lmo_status find_objective(lmo_flow *self, double *value)
 {
+    if (self->choices.blur > 0) {
+        LMO_TRY(evaluate(self, false, value));
+        *value /= 2;
+        return LMO_OK;
+    }
     if (is_energy(self)) {
         LMO_TRY(find_distance(self, value));
         *value /= self->choices.bandwidth;
@@ -149,22 +154,6 @@ static lmo_status count_random_rows(lmo_flow *self, double *count)
     return LMO_OK;
 }
 
-static lmo_status find_displacement(const lmo_flow *self, double *displacement)
-{
-    LMO_SCRATCH(scratch, lmo_context_of(self));
-    lmo_array points;
-    LMO_TRY(lmo_flow_points(&scratch, self, &points));
-    *displacement = 0;
-    for (int64_t i = 0; i < points.rows; i++) {
-        for (int64_t col = 0; col < points.cols && self->source.weights[i] > 0; col++) {
-            const double move =
-                lmo_array_get(points, i, col) - lmo_array_get(self->source.positions, i, col);
-            *displacement += self->source.weights[i] * move * move;
-        }
-    }
-    return LMO_OK;
-}
-
 /* DrMMD knows its rank, and any objective its method, once it has been evaluated. */
 static lmo_status rehearse(lmo_flow *self)
 {
@@ -185,7 +174,9 @@ static double read_choice(const lmo_flow *self, lmo_figure figure)
     case LMO_FIGURE_STANDARDISED:
         return (double)chosen->standardised;
     case LMO_FIGURE_BANDWIDTH:
-        return chosen->bandwidth;
+        return chosen->blur > 0 ? (double)NAN : chosen->bandwidth;
+    case LMO_FIGURE_BLUR:
+        return chosen->blur > 0 ? chosen->blur : (double)NAN;
     case LMO_FIGURE_LAMBDA:
         return chosen->lambda > 0 ? chosen->lambda : (double)NAN;
     case LMO_FIGURE_STEPS_TAKEN:
@@ -212,7 +203,7 @@ lmo_status lmo_flow_measure(lmo_task *task, lmo_figure figure, double *value)
     case LMO_FIGURE_OBJECTIVE:
         return find_objective(self, value);
     case LMO_FIGURE_DISPLACEMENT:
-        return self->task->source ? find_displacement(self, value) : LMO_OK;
+        return self->task->source ? lmo_task_displacement(self->task, value) : LMO_OK;
     case LMO_FIGURE_RANDOM_ROWS:
         return self->task->source ? LMO_OK : count_random_rows(self, value);
     case LMO_FIGURE_RANK:
@@ -235,8 +226,8 @@ lmo_status lmo_task_method(lmo_task *task, lmo_method *method)
     LMO_KEEP(kept, task);
     LMO_TRY(lmo_task_prepare(task));
     lmo_flow *self = ((lmo_flow_task *)task)->flow;
-    if (!self->objective || self->choices.passes > 0) {
-        *method = self->choices.slices > 0 ? LMO_METHOD_SLICED : LMO_METHOD_DIRECT;
+    if (!self || !self->objective || self->choices.passes > 0) {
+        *method = self && self->choices.slices > 0 ? LMO_METHOD_SLICED : LMO_METHOD_DIRECT;
         return LMO_OK;
     }
     LMO_TRY(rehearse(self));
@@ -248,7 +239,7 @@ lmo_status lmo_task_method(lmo_task *task, lmo_method *method)
 lmo_status lmo_flow_has_stalled(lmo_flow *self, bool *stalled)
 {
     *stalled = false;
-    if (self->choices.passes > 0 || (is_energy(self) && streams_distance(self)))
+    if (self->choices.passes > 0 || self->choices.blur > 0 || (is_energy(self) && streams_distance(self)))
         return LMO_OK;
     lmo_objective *measurer;
     LMO_TRY(find_measurer(self, is_energy(self), &measurer));

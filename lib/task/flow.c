@@ -1,4 +1,4 @@
-/* Making a match or a summary, building its objective and stepper, and taking its steps. */
+/* Making a flow, building its objective and stepper, and taking its steps. */
 #include "task/flow.h"
 
 #include "base/integer.h"
@@ -7,6 +7,7 @@
 
 #include <float.h>
 #include <lmo/discrepancy.h>
+#include <lmo/sinkhorn.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -64,8 +65,24 @@ lmo_status lmo_flow_make_discrepancy(const lmo_flow *self, lmo_radial radial, do
     return status;
 }
 
+static lmo_status build_sinkhorn(lmo_flow *self)
+{
+    lmo_context *context = lmo_context_of(self);
+    const lmo_dataset data = lmo_flow_target(self);
+    lmo_particles *target = NULL;
+    lmo_status status = lmo_dataset_particles(context, &data, &target);
+    if (status == LMO_OK)
+        status = lmo_objective_create_sinkhorn(context, target, self->choices.blur, HUGE_VAL,
+                                               &self->objective);
+    lmo_particles_destroy(target);
+    LMO_TRY(status);
+    return lmo_objective_set_tolerance(self->objective, self->choices.tolerance);
+}
+
 static lmo_status build_objective(lmo_flow *self)
 {
+    if (self->choices.blur > 0)
+        return build_sinkhorn(self);
     if (self->choices.passes > 0)
         return lmo_streamed_mmd_create(self, &self->objective);
     LMO_TRY(lmo_flow_make_discrepancy(self, lmo_flow_kernel(self), self->choices.lambda,
@@ -149,12 +166,12 @@ lmo_status lmo_flow_build(lmo_flow *self, bool chooses_start)
     return build_stepper(self);
 }
 
-static lmo_status prepare(lmo_task *task)
+lmo_status lmo_flow_prepare(lmo_task *task)
 {
     lmo_flow_task *self = (lmo_flow_task *)task;
     LMO_TRY(lmo_team_check_same(task->team, lmo_flow_fingerprint(self), "their tasks' settings"));
     lmo_release(self->flow);
-    LMO_TRY(lmo_flow_create(self, !lmo_has_given_length(&task->settings), &self->flow));
+    LMO_TRY(lmo_flow_create(self, !lmo_has_given_length(self), &self->flow));
     LMO_TRY(lmo_flow_choose_units(self->flow));
     LMO_TRY(lmo_flow_survey_target(self->flow));
     LMO_TRY(lmo_flow_choose_method(self->flow));
@@ -173,7 +190,7 @@ static lmo_status take_steps(lmo_flow *self)
     return LMO_OK;
 }
 
-static lmo_status run(lmo_task *task, lmo_outcome *outcome)
+lmo_status lmo_flow_run(lmo_task *task, lmo_outcome *outcome)
 {
     lmo_flow *self = ((lmo_flow_task *)task)->flow;
     LMO_TRY(take_steps(self));
@@ -191,23 +208,17 @@ static lmo_status run(lmo_task *task, lmo_outcome *outcome)
 
 static lmo_array scales(const lmo_task *task)
 {
-    const lmo_scaling scaling = ((const lmo_flow_task *)task)->flow->scaling;
-    return (lmo_array){scaling.scale, 1, scaling.count, LMO_F64};
+    return lmo_flow_scales(((const lmo_flow_task *)task)->flow);
 }
 
-enum {
-    FLOW_SETTINGS = LMO_TASK_SEED | LMO_TASK_UNITS | LMO_TASK_KERNEL | LMO_TASK_OBJECTIVE |
-                    LMO_TASK_LAMBDA | LMO_TASK_STEPS | LMO_TASK_NORM | LMO_TASK_STEP_SIZE |
-                    LMO_TASK_MOMENTUM | LMO_TASK_PRECISION | LMO_TASK_EXACT | LMO_TASK_SLICES |
-                    LMO_TASK_TOLERANCE
-};
-
-const lmo_task_class lmo_match_class = {"a match", FLOW_SETTINGS,    prepare,
-                                        run,       lmo_flow_measure, scales};
 const lmo_task_class lmo_summary_class = {
-    "a summary",      FLOW_SETTINGS | LMO_TASK_REAL_ROWS | LMO_TASK_WEIGHTED,
-    prepare,          run,
-    lmo_flow_measure, scales};
+    .name = "a summary",
+    .settings = LMO_FLOW_SETTINGS | LMO_TASK_REAL_ROWS | LMO_TASK_WEIGHTED,
+    .prepare = lmo_flow_prepare,
+    .run = lmo_flow_run,
+    .measure = lmo_flow_measure,
+    .scales = scales,
+};
 
 lmo_status lmo_check_flow_task(const lmo_task *task, const char *what)
 {
@@ -215,16 +226,26 @@ lmo_status lmo_check_flow_task(const lmo_task *task, const char *what)
     return lmo_task_check_class(task, is_summary ? &lmo_summary_class : &lmo_match_class, what);
 }
 
+lmo_status lmo_task_set_blur(lmo_task *task, double blur)
+{
+    LMO_TRY(lmo_check_flow_task(task, "blur"));
+    LMO_TRY(lmo_task_check_unprepared(task, "blur"));
+    LMO_TRY(lmo_check_positive(lmo_context_of(task), blur, "blur"));
+    ((lmo_flow_task *)task)->blur = blur;
+    return LMO_OK;
+}
+
 static void dispose_task(void *handle)
 {
     lmo_flow_task *self = handle;
     lmo_release(self->flow);
+    lmo_release(self->fit);
     lmo_release(self->source);
     lmo_release(self->target);
     lmo_task_dispose(self);
 }
 
-static lmo_status create(const lmo_particles *source, const lmo_particles *target, int64_t count,
+lmo_status lmo_flow_task_create(const lmo_particles *source, const lmo_particles *target, int64_t count,
                          lmo_task **out)
 {
     lmo_flow_task *self =
@@ -240,24 +261,11 @@ static lmo_status create(const lmo_particles *source, const lmo_particles *targe
     return LMO_OK;
 }
 
-lmo_status lmo_task_create_match(lmo_context *context, const lmo_particles *source,
-                                 const lmo_particles *target, lmo_task **out)
-{
-    LMO_BEGIN_CONSTRUCTOR(context, out);
-    LMO_TRY(lmo_check_handle(context, source, "source"));
-    LMO_TRY(lmo_check_handle(context, target, "target"));
-    LMO_TRY(lmo_check_undivided(source, "source"));
-    LMO_TRY(lmo_check_undivided(target, "target"));
-    LMO_TRY(lmo_check_same_space(context, source->measure.positions, "source",
-                                 target->measure.positions, "target"));
-    return create(source, target, source->measure.positions.rows, out);
-}
-
 lmo_status lmo_task_create_summary(lmo_context *context, const lmo_particles *data, int64_t count,
                                    lmo_task **out)
 {
     LMO_BEGIN_CONSTRUCTOR(context, out);
     LMO_TRY(lmo_check_handle(context, data, "data"));
     LMO_TRY(lmo_check_range(context, count, 1, INT32_MAX, "count"));
-    return create(NULL, data, count, out);
+    return lmo_flow_task_create(NULL, data, count, out);
 }

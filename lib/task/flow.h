@@ -14,6 +14,7 @@ typedef struct lmo_choices {
     int64_t standardised;
     int64_t bits;             /* of the working precision */
     double bandwidth, lambda; /* λ is 0 for MMD */
+    double blur;              /* 0 unless the objective is Sinkhorn's */
     int64_t steps, ends_early;
     int64_t slices; /* of a step */
     double tolerance;
@@ -52,8 +53,22 @@ struct lmo_flow_task {
     lmo_task task;
     lmo_particles *source, *target; /* the source is NULL for a summary */
     int64_t count;                  /* of the points */
+    double blur;                    /* as given, or 0 */
+    /* A prepared task has one of these. The second is a match's smooth map, in match/. */
     lmo_flow *flow;
+    struct lmo_fit *fit;
 };
+
+enum {
+    LMO_FLOW_SETTINGS = LMO_TASK_SEED | LMO_TASK_UNITS | LMO_TASK_KERNEL | LMO_TASK_OBJECTIVE |
+                        LMO_TASK_LAMBDA | LMO_TASK_STEPS | LMO_TASK_NORM | LMO_TASK_STEP_SIZE |
+                        LMO_TASK_MOMENTUM | LMO_TASK_PRECISION | LMO_TASK_EXACT | LMO_TASK_SLICES |
+                        LMO_TASK_TOLERANCE
+};
+
+/* A match, or without a source a summary, from checked arguments. */
+lmo_status lmo_flow_task_create(const lmo_particles *source, const lmo_particles *target,
+                                int64_t count, lmo_task **out);
 
 extern const lmo_task_class lmo_match_class, lmo_summary_class;
 
@@ -87,9 +102,15 @@ static inline int64_t lmo_flow_steps_planned(const lmo_flow *self)
 #define LMO_START_SHARE 0.2
 
 /* Such a length is in the units that the user knows, which the task must then keep. */
-static inline bool lmo_has_given_length(const lmo_task_settings *given)
+static inline bool lmo_has_given_length(const lmo_flow_task *task)
 {
-    return given->kernel.bandwidth > 0 || given->step_size > 0;
+    const lmo_task_settings *given = &task->task.settings;
+    return given->kernel.bandwidth > 0 || given->step_size > 0 || task->blur > 0;
+}
+
+static inline lmo_array lmo_flow_scales(const lmo_flow *self)
+{
+    return (lmo_array){self->scaling.scale, 1, self->scaling.count, LMO_F64};
 }
 
 /* The stages of preparing, in order. Each leaves a flow to release, even after a failure.
@@ -119,9 +140,12 @@ lmo_status lmo_flow_make_discrepancy(const lmo_flow *self, lmo_radial kernel, do
 lmo_status lmo_summary_start(lmo_flow *self, bool chooses);
 lmo_status lmo_summary_weigh(lmo_flow *self);
 
-/* The points in the data's units and f64, in working memory. */
-lmo_status lmo_flow_points(lmo_scratch *scratch, const lmo_flow *self, lmo_array *out);
+/* A prepared match's mean squared displacement. */
+lmo_status lmo_task_displacement(lmo_flow_task *task, double *displacement);
 
+/* Entries of a task's class. */
+lmo_status lmo_flow_prepare(lmo_task *task);
+lmo_status lmo_flow_run(lmo_task *task, lmo_outcome *outcome);
 lmo_status lmo_flow_measure(lmo_task *task, lmo_figure figure, double *value);
 lmo_status lmo_flow_has_stalled(lmo_flow *self, bool *stalled);
 

@@ -19,3 +19,4 @@ sources += files(
 )
 subdir('compare')
 subdir('sample')
+subdir('match')

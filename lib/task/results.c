@@ -1,7 +1,8 @@
-/* Reading a flow's points, weights and rows. */
+/* Reading a match's or a summary's points, weights and rows. */
 #include "task/flow.h"
 
 #include "particles/particles.h"
+#include "task/match/fit.h"
 
 #include <math.h>
 #include <string.h>
@@ -21,8 +22,12 @@ static double in_data_units(const lmo_flow *self, int64_t row, int64_t col)
     return is_unmoved && self->scaling.scale[col] > 0 ? given : value;
 }
 
-lmo_status lmo_flow_points(lmo_scratch *scratch, const lmo_flow *self, lmo_array *out)
+/* In the data's units and f64. */
+static lmo_status find_points(lmo_scratch *scratch, lmo_flow_task *task, lmo_array *out)
 {
+    if (task->fit)
+        return lmo_fit_points(task->fit, out);
+    const lmo_flow *self = task->flow;
     *out = self->exact;
     if (out->data)
         return LMO_OK;
@@ -34,6 +39,24 @@ lmo_status lmo_flow_points(lmo_scratch *scratch, const lmo_flow *self, lmo_array
     return LMO_OK;
 }
 
+lmo_status lmo_task_displacement(lmo_flow_task *task, double *displacement)
+{
+    LMO_SCRATCH(scratch, lmo_context_of(task));
+    const lmo_measure source = (task->fit ? task->fit->survey : task->flow)->source;
+    lmo_array points;
+    LMO_TRY(find_points(&scratch, task, &points));
+    double sum = 0;
+    for (int64_t i = 0; i < points.rows; i++) {
+        for (int64_t col = 0; col < points.cols && source.weights[i] > 0; col++) {
+            const double move =
+                lmo_array_get(points, i, col) - lmo_array_get(source.positions, i, col);
+            sum += source.weights[i] * move * move;
+        }
+    }
+    *displacement = sum;
+    return LMO_OK;
+}
+
 lmo_status lmo_task_read_points(lmo_task *task, lmo_span points)
 {
     LMO_TRY(lmo_check_flow_task(task, "points"));
@@ -41,7 +64,7 @@ lmo_status lmo_task_read_points(lmo_task *task, lmo_span points)
     LMO_TRY(lmo_task_prepare(task));
     LMO_SCRATCH(scratch, lmo_context_of(task));
     lmo_array found;
-    LMO_TRY(lmo_flow_points(&scratch, ((lmo_flow_task *)task)->flow, &found));
+    LMO_TRY(find_points(&scratch, (lmo_flow_task *)task, &found));
     return lmo_task_deliver(scratch.context, points, found, "points");
 }
 
@@ -50,9 +73,11 @@ lmo_status lmo_task_read_weights(lmo_task *task, lmo_span weights)
     LMO_TRY(lmo_check_flow_task(task, "weights"));
     LMO_KEEP(kept, task);
     LMO_TRY(lmo_task_prepare(task));
-    const lmo_flow *self = ((lmo_flow_task *)task)->flow;
-    double *found = self->weights ? self->weights : self->particles->measure.weights;
-    return lmo_task_deliver(lmo_context_of(task), weights, lmo_vector_f64(found, self->task->count),
+    const lmo_flow_task *self = (lmo_flow_task *)task;
+    double *found = self->fit             ? self->fit->survey->source.weights
+                    : self->flow->weights ? self->flow->weights
+                                          : self->flow->particles->measure.weights;
+    return lmo_task_deliver(lmo_context_of(task), weights, lmo_vector_f64(found, self->count),
                             "weights");
 }
 

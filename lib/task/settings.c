@@ -74,7 +74,7 @@ lmo_status lmo_task_set_objective(lmo_task *task, lmo_task_objective objective)
 {
     LMO_TRY(check_settable(task, LMO_TASK_OBJECTIVE, "choice of objective"));
     LMO_TRY(LMO_CHECK_CHOICE(lmo_context_of(task), objective, "objective", LMO_TASK_MMD,
-                             LMO_TASK_DRMMD));
+                             LMO_TASK_DRMMD, LMO_TASK_SINKHORN));
     give(task, LMO_TASK_OBJECTIVE)->objective = objective;
     return LMO_OK;
 }

@@ -5,11 +5,13 @@ from . import _core
 from ._compare import Column, Comparison, compare
 from ._context import Context
 from ._discrepancy import Discrepancy, drmmd, mmd
+from ._map import Map
 from ._match import Match, match
 from ._norm import Norm
 from ._objective import Call, Kernel, Objective
 from ._particles import Particles, median_bandwidth, principal_components
 from ._sample import Diagnostics, Sample, diagnose, sample, svgd
+from ._sinkhorn import Divergence, sinkhorn, transfer
 from ._stepper import Report, Stepper
 from ._summarise import Summary, summarise
 
@@ -21,6 +23,7 @@ __all__ = [
     "Summary",
     "match",
     "Match",
+    "Map",
     "compare",
     "Comparison",
     "Column",
@@ -32,6 +35,9 @@ __all__ = [
     "mmd",
     "drmmd",
     "Discrepancy",
+    "sinkhorn",
+    "Divergence",
+    "transfer",
     "median_bandwidth",
     "principal_components",
     "Particles",

@@ -77,6 +77,17 @@ class Objective:
         return cls(context, handle)
 
     @classmethod
+    def sinkhorn(
+        cls, target: Particles | ArrayLike, blur: float = 0, reach: float = np.inf
+    ) -> Self:
+        """F = the divergence of :func:`sinkhorn`. A blur of 0 is a tenth of the median distance
+        within `target`. Each step of a run starts from the last one's solution."""
+        target = target if isinstance(target, Particles) else Particles(target)
+        context = target.context
+        handle = _core.objective_create_sinkhorn(context._handle, target._handle, blur, reach)
+        return cls(context, handle)
+
+    @classmethod
     def network(
         cls,
         inputs: ArrayLike,

@@ -23,6 +23,11 @@ double choice_of(const job *work, lmo_figure figure)
     return value;
 }
 
+bool is_map(const job *work)
+{
+    return !isnan(choice_of(work, LMO_FIGURE_DISTANCE_FLOOR));
+}
+
 static lmo_status wrap_table(lmo_context *context, table *data, lmo_particles **out)
 {
     const lmo_status status = lmo_particles_wrap(context, table_span(data), out);
@@ -35,8 +40,8 @@ static bool create_task(job *work)
 {
     const options *given = work->given;
     lmo_context *context = work->context;
-    /* Weights have the precision of their points. */
-    if (work->source.weights || work->target.weights) {
+    /* Weights have the precision of their points, and a flow that of its data. */
+    if (work->source.weights || work->target.weights || (given->source && !given->precision)) {
         table_widen(&work->source);
         table_widen(&work->target);
     }
@@ -67,11 +72,10 @@ static bool pass_on_flags(const job *work)
 {
     const options *given = work->given;
     lmo_task *task = work->task;
-    /* A match works in the precision of its output. */
-    const int precision = given->precision || !given->source ? given->precision : LMO_F64;
     const bool failed =
         lmo_task_set_seed(task, (uint64_t)given->seed) ||
-        lmo_task_set_kernel(task, (lmo_kernel_kind)given->kernel, given->bandwidth) ||
+        (given->kernel && lmo_task_set_kernel(task, (lmo_kernel_kind)given->kernel, given->bandwidth)) ||
+        (given->blur > 0 && lmo_task_set_blur(task, given->blur)) ||
         lmo_task_set_exact(task, given->exact) ||
         (given->standardise && lmo_task_set_units(task, LMO_UNITS_STANDARD)) ||
         (given->no_standardise && lmo_task_set_units(task, LMO_UNITS_RAW)) ||
@@ -82,11 +86,18 @@ static bool pass_on_flags(const job *work)
         (given->steps >= 0 && lmo_task_set_steps(task, given->steps)) ||
         (given->step_size > 0 && lmo_task_set_step_size(task, given->step_size)) ||
         (given->momentum >= 0 && lmo_task_set_momentum(task, given->momentum)) ||
-        (precision && lmo_task_set_precision(task, (lmo_dtype)precision)) ||
+        (given->precision && lmo_task_set_precision(task, (lmo_dtype)given->precision)) ||
         (given->slices > 0 && lmo_task_set_slices(task, given->slices)) ||
         (given->tolerance > 0 && lmo_task_set_tolerance(task, given->tolerance));
     return succeeded(work, failed ? LMO_ERROR_ARGUMENT : LMO_OK) &&
            ((given->norm == 0 && given->tau < 0) || set_norm(work));
+}
+
+bool create_context(job *work)
+{
+    if (lmo_context_create(&work->context) != LMO_OK)
+        return FAIL("out of memory");
+    return succeeded(work, lmo_context_set_threads(work->context, (int32_t)work->given->threads));
 }
 
 bool job_create(job *work)
@@ -95,20 +106,21 @@ bool job_create(job *work)
     TRY(load_tables(&given->tables,
                     (table_file){given->source, given->source_weights, &work->source},
                     (table_file){given->target, given->target_weights, &work->target}));
-    if (lmo_context_create(&work->context) != LMO_OK)
-        return FAIL("out of memory");
-    return succeeded(work, lmo_context_set_threads(work->context, (int32_t)given->threads)) &&
-           create_task(work) && pass_on_flags(work);
+    return create_context(work) && create_task(work) && pass_on_flags(work);
+}
+
+void allocate_points(job *work, int64_t count, int64_t cols)
+{
+    work->points = work->given->precision == LMO_F32
+                       ? lmo_span_f32(allocate(count * cols, sizeof(float)), count, cols)
+                       : lmo_span_f64(allocate(count * cols, sizeof(double)), count, cols);
 }
 
 bool read_result(job *work)
 {
     const options *given = work->given;
-    const int64_t count = given->source ? work->source.rows : given->count,
-                  cols = work->target.cols;
-    work->points = given->precision == LMO_F32
-                       ? lmo_span_f32(allocate(count * cols, sizeof(float)), count, cols)
-                       : lmo_span_f64(allocate(count * cols, sizeof(double)), count, cols);
+    const int64_t count = given->source ? work->source.rows : given->count;
+    allocate_points(work, count, work->target.cols);
     if (given->weighted) {
         work->weights = allocate(count, sizeof *work->weights);
         TRY(succeeded(work,

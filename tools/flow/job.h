@@ -36,6 +36,13 @@ bool measure(const job *work, lmo_figure figure, double *value);
 /* One of the task's choices, which it can always tell once it is prepared. */
 double choice_of(const job *work, lmo_figure figure);
 
+/* Whether the prepared task is a smooth map. */
+bool is_map(const job *work);
+
+/* The parts of job_create() and read_result() that a job without a task needs. */
+bool create_context(job *work);
+void allocate_points(job *work, int64_t count, int64_t cols);
+
 bool read_result(job *work);
 
 #endif

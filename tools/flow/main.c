@@ -2,6 +2,7 @@
 #include "allocate.h"
 #include "gnuplot.h"
 #include "interrupt.h"
+#include "map.h"
 #include "message.h"
 #include "plot.h"
 #include "report.h"
@@ -16,9 +17,9 @@ enum {
 
 static bool check_files(const options *given)
 {
-    const char *outputs[] = {given->output, given->trace, given->plot, given->checkpoint};
+    const char *outputs[] = {given->output, given->trace, given->plot, given->save_map, given->checkpoint};
     const char *sources[] = {given->source, given->target, given->source_weights,
-                             given->target_weights, given->resume};
+                             given->target_weights, given->apply, given->resume};
     /* A checkpoint alone may replace the one that the run resumes from. */
     return check_outputs(outputs, COUNT_OF(outputs), sources, COUNT_OF(sources) - 1) &&
            check_outputs(outputs, COUNT_OF(outputs) - 1, &given->resume, 1) &&
@@ -63,6 +64,8 @@ static bool save_outputs(const job *work)
     const table *trace = &work->trace;
     defer_interrupts(given->checkpoint != NULL);
     bool ok = save_result(work) || report_failure();
+    if (given->save_map)
+        ok &= save_map(work) || report_failure();
     if (given->checkpoint)
         ok &= save_checkpoint(work) || report_failure();
     defer_interrupts(false);
@@ -72,6 +75,14 @@ static bool save_outputs(const job *work)
     if (given->plot)
         ok &= draw(work) || report_failure();
     return ok;
+}
+
+static bool do_job(job *work)
+{
+    if (work->given->apply)
+        return apply_map(work) || report_failure();
+    const bool has_result = job_create(work) && run_job(work) && read_result(work);
+    return has_result ? save_outputs(work) : report_failure();
 }
 
 int main(int argc, char **argv)
@@ -90,9 +101,7 @@ int main(int argc, char **argv)
     set_quiet(given.quiet);
     catch_interrupts();
     job work = {.given = &given};
-    const bool has_result =
-        check_files(&given) && job_create(&work) && run_job(&work) && read_result(&work);
-    const bool ok = has_result ? save_outputs(&work) : report_failure();
+    const bool ok = check_files(&given) ? do_job(&work) : report_failure();
     job_free(&work);
     obey_interrupt();
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;

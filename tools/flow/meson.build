@@ -3,6 +3,7 @@ lmo_flow = executable(
   '../startup.c',
   'job.c',
   'main.c',
+  'map.c',
   'options.c',
   'plot.c',
   'report.c',

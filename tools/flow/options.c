@@ -17,14 +17,17 @@ static const char *const kernels[] = {"energy",   "gaussian", "imq", "laplace",
 
 const char *kernel_name(lmo_kernel_kind kernel)
 {
-    return kernels[kernel - LMO_KERNEL_ENERGY];
+    return kernels[kernel ? kernel - LMO_KERNEL_ENERGY : 0];
 }
 
 static void print_help(const flag *flags, int count)
 {
     fputs("Usage: lmo-flow [OPTION]... SOURCE TARGET\n"
           "   or: lmo-flow [OPTION]... --count N TARGET\n"
+          "   or: lmo-flow [OPTION]... --apply MAP SOURCE\n"
           "Move the points of SOURCE onto the cloud TARGET, or summarise TARGET by N points.\n"
+          "A move is by a smooth map, unless an option of the objective, the steps or the sums\n"
+          "asks for a flow, which ends on the points of TARGET itself.\n"
           "A file holds one point a row, as a text table or .npy. No option is needed.\n",
           stdout);
     print_flags(flags, count);
@@ -39,6 +42,7 @@ static bool read_flags(int argc, char **argv, options *given)
         {"rows", NULL, "choose real rows of TARGET, and write them whole", .choice = &given->rows},
         {"weighted", NULL, "give the summary weights, in a last column",
          .choice = &given->weighted},
+        {"apply", "MAP", "move SOURCE by a map that --save-map wrote", .text = &given->apply},
         {"source-weights", "FILE", "one weight for each row of SOURCE",
          .text = &given->source_weights},
         {"target-weights", "FILE", "one weight for each row of TARGET",
@@ -58,6 +62,7 @@ static bool read_flags(int argc, char **argv, options *given)
          "the points, as .csv, .tsv or .npy, with or without .gz (default: CSV "
          "on standard output)",
          'o', .text = &given->output},
+        {"save-map", "FILE", "the map, for moving new rows with --apply", .text = &given->save_map},
         {"trace", "FILE", "the distance at each step, in the same formats", .text = &given->trace},
         {"plot", "FILE", "a .png, .svg or .pdf picture, drawn by gnuplot", .text = &given->plot},
         {"checkpoint", "FILE", "save the run every minute, at its end and on Ctrl-C",
@@ -67,11 +72,14 @@ static bool read_flags(int argc, char **argv, options *given)
         {"quiet", NULL, "say nothing but what fails", 'q', .choice = &given->quiet},
 
         {.help = "Objective"},
-        {"kernel", "NAME", "energy (default), gaussian, imq, laplace, matern32 or matern52",
+        {"kernel", "NAME", "energy (a flow's default), gaussian, imq, laplace, matern32 or matern52",
          .choice = &given->kernel, .choices = kernels},
-        {"objective", "mmd|drmmd",
-         "default: mmd, or drmmd to move a SOURCE by any kernel but energy",
-         .choice = &given->objective, .choices = CHOICES("mmd", "drmmd")},
+        {"objective", "NAME",
+         "sinkhorn (default for a SOURCE), mmd (for a summary or a flow), or drmmd (to move a "
+         "SOURCE by any kernel but energy)",
+         .choice = &given->objective, .choices = CHOICES("mmd", "drmmd", "sinkhorn")},
+        {"blur", "S", "the finest detail that sinkhorn matches (default: the finest that pays)",
+         .real = &given->blur, DBL_MIN, DBL_MAX, "a positive number"},
         {"bandwidth", "S", "default: the median distance within TARGET", .real = &given->bandwidth,
          DBL_MIN, DBL_MAX, "a positive number"},
         {"lambda", "L", "DrMMD's regulariser (default: 1e-3)", .real = &given->lambda, DBL_MIN,
@@ -91,13 +99,13 @@ static bool read_flags(int argc, char **argv, options *given)
 
         {.help = "Speed"},
         {"precision", "f32|f64",
-         "of the computation and the output (default: f64; a summary chooses its own for the "
-         "computation)",
+         "of the computation and the output (default: f64; a summary or a map chooses its own for "
+         "the computation)",
          .choice = &given->precision, .choices = CHOICES("f32", "f64")},
         {"exact", NULL, "exact sums, even for large inputs", .choice = &given->exact},
         {"slices", "N", "sum the energy kernel along N random directions",
          .integer = &given->slices, .least = 1, .most = 1e6},
-        {"tolerance", "T", "permit the Gaussian grid and low-rank DrMMD, to T",
+        {"tolerance", "T", "permit the Gaussian grid and low-rank DrMMD, or solve sinkhorn, to T",
          .real = &given->tolerance, DBL_MIN, BELOW_ONE, "a number between 0 and 1"},
         {"threads", "N", "default: one for each processor", .integer = &given->threads,
          .most = 1024},
@@ -112,8 +120,29 @@ static bool read_flags(int argc, char **argv, options *given)
     return true;
 }
 
+/* A map decides all but how the table is read and written. */
+static bool take_rows_for_map(int count, char **files, options *given)
+{
+    if (count != 1)
+        return FAIL("--apply takes one file of rows to move, and there are %d", count);
+    given->source = files[0];
+    const bool has_setting =
+        given->count || given->rows || given->weighted || given->standardise ||
+        given->no_standardise || given->objective || given->kernel || given->bandwidth > 0 ||
+        given->lambda > 0 || given->blur > 0 || given->steps >= 0 || given->tau >= 0 || given->seed ||
+        given->norm > 0 || given->step_size > 0 || given->momentum >= 0 || given->exact ||
+        given->slices || given->tolerance > 0;
+    if (has_setting || given->source_weights || given->target_weights || given->trace ||
+        given->plot || given->checkpoint || given->resume || given->save_map)
+        return FAIL("--apply goes only with the options for tables, --output, --precision, "
+                    "--threads and --quiet");
+    return check_reading(&given->tables);
+}
+
 static bool take_files(int count, char **files, options *given)
 {
+    if (given->apply)
+        return take_rows_for_map(count, files, given);
     if (given->count > 0 && count != 1)
         return FAIL("--count takes one file, the target, and there are %d", count);
     if (given->count == 0 && count != 2)
@@ -124,18 +153,31 @@ static bool take_files(int count, char **files, options *given)
         return FAIL("--source-weights needs a source; for a summary's data, use --target-weights");
     if (given->source && (given->rows || given->weighted))
         return FAIL("--rows and --weighted belong to a summary; give --count N and one file");
+    if (given->save_map && !given->source)
+        return FAIL("--save-map needs a source; a summary has no map");
     if (given->standardise && given->no_standardise)
         return FAIL("--standardise contradicts --no-standardise");
     return check_reading(&given->tables);
 }
 
+static bool check_sinkhorn(const options *given)
+{
+    if (given->objective && given->objective != LMO_TASK_SINKHORN)
+        return FAIL("--blur belongs to --objective sinkhorn");
+    if (given->kernel || given->bandwidth > 0 || given->lambda > 0 || given->slices || given->exact)
+        return FAIL("sinkhorn takes no --kernel, --bandwidth, --lambda, --slices or --exact");
+    return true;
+}
+
 static bool check_objective(options *given)
 {
+    if (given->objective == LMO_TASK_SINKHORN || given->blur > 0)
+        return check_sinkhorn(given);
     const bool needs_bandwidth =
         given->objective == LMO_TASK_DRMMD || given->lambda > 0 || given->bandwidth > 0;
-    if (!given->kernel)
-        given->kernel = needs_bandwidth ? LMO_KERNEL_GAUSSIAN : LMO_KERNEL_ENERGY;
-    const bool is_energy = given->kernel == LMO_KERNEL_ENERGY;
+    if (!given->kernel && needs_bandwidth)
+        given->kernel = LMO_KERNEL_GAUSSIAN;
+    const bool is_energy = given->kernel <= LMO_KERNEL_ENERGY;
     if (is_energy && needs_bandwidth)
         return FAIL("the energy kernel has no bandwidth and no DrMMD; try --kernel gaussian");
     if (given->objective == LMO_TASK_MMD && given->lambda > 0)

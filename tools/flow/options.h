@@ -18,8 +18,8 @@ typedef struct options {
     reading tables;
 
     int objective; /* an lmo_task_objective */
-    int kernel;    /* an lmo_kernel_kind */
-    double bandwidth, lambda;
+    int kernel;    /* an lmo_kernel_kind, or 0 for the task's default */
+    double bandwidth, lambda, blur;
 
     int64_t steps, tau, seed;
     double norm, step_size, momentum;
@@ -29,7 +29,7 @@ typedef struct options {
     int64_t slices, threads;
     double tolerance;
 
-    const char *output, *trace, *plot, *checkpoint, *resume;
+    const char *output, *trace, *plot, *checkpoint, *resume, *save_map, *apply;
 } options;
 
 /* Fills in the defaults, and refuses flags that contradict each other. It prints the help, if

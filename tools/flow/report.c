@@ -12,6 +12,8 @@ const char *distance_name(const job *work)
 {
     if (work->traced == LMO_FIGURE_DISTANCE)
         return "Energy distance";
+    if (choice_of(work, LMO_FIGURE_BLUR) > 0)
+        return "Sinkhorn divergence";
     return choice_of(work, LMO_FIGURE_LAMBDA) > 0 ? "DrMMD" : "MMD²";
 }
 
@@ -35,7 +37,7 @@ static void report_objective(const job *work)
     const double lambda = choice_of(work, LMO_FIGURE_LAMBDA);
     if (lambda > 0)
         note("Objective: DrMMD, %s kernel, bandwidth %g, lambda %g", kernel, bandwidth, lambda);
-    else if (work->given->kernel != LMO_KERNEL_ENERGY)
+    else if (work->given->kernel > LMO_KERNEL_ENERGY)
         note("Objective: MMD, %s kernel, bandwidth %g", kernel, bandwidth);
     else
         note("Objective: MMD, %s kernel", kernel);
@@ -46,6 +48,13 @@ bool report_choices(const job *work)
     if (!work->given->standardise && choice_of(work, LMO_FIGURE_STANDARDISED) > 0)
         note("Units: standardised, as the columns' scales differ widely; --no-standardise keeps "
              "them");
+    const double blur = choice_of(work, LMO_FIGURE_BLUR);
+    if (is_map(work))
+        note("Method: a smooth map; --objective mmd lands on the target's own points instead");
+    else if (blur > 0)
+        note("Objective: Sinkhorn divergence, blur %g", blur);
+    if (blur > 0)
+        return true;
     report_objective(work);
     lmo_method method;
     const lmo_status status = lmo_task_method(work->task, &method);
@@ -78,7 +87,8 @@ static void report_distance(const job *work)
     const table *trace = &work->trace;
     const double *first = table_at(trace, 0, 0), *last = table_at(trace, trace->rows - 1, 0);
     const bool is_energy =
-        work->traced == LMO_FIGURE_DISTANCE || work->given->kernel == LMO_KERNEL_ENERGY;
+        work->traced == LMO_FIGURE_DISTANCE ||
+ (work->given->kernel <= LMO_KERNEL_ENERGY && isnan(choice_of(work, LMO_FIGURE_BLUR)));
     const char *how =
         is_energy && choice_of(work, LMO_FIGURE_DISTANCE_SLICES) > 0 ? ", estimated by slices" : "";
     if (work->given->rows) {
@@ -98,6 +108,19 @@ static void report_distance(const job *work)
          first[TRACE_DISTANCE], first[TRACE_STEP], last[TRACE_DISTANCE], last[TRACE_STEP], change);
 }
 
+static void report_map(const job *work)
+{
+    const double blur = choice_of(work, LMO_FIGURE_BLUR);
+    note("Two samples of the target would differ by about %.3g",
+         choice_of(work, LMO_FIGURE_DISTANCE_FLOOR));
+    if (isfinite(blur))
+        note("The map matches detail down to a blur of %.3g; --blur sets that", blur);
+    else
+        note("The map only shifts and scales; --blur makes it match detail");
+    if (lmo_task_outcome(work->task) == LMO_OUTCOME_STALLED)
+        note("The run stalled: no smooth map that it found comes that close. Try --objective mmd");
+}
+
 bool report_end(const job *work)
 {
     if (is_quiet())
@@ -110,6 +133,10 @@ bool report_end(const job *work)
         note("Mean squared displacement: %.6g", figure);
     else
         note("As close to the data as about %.0f random rows", figure);
+    if (is_map(work)) {
+        report_map(work);
+        return true;
+    }
     const lmo_outcome outcome = lmo_task_outcome(work->task);
     if (outcome == LMO_OUTCOME_CONVERGED)
         note("Stopped once more steps no longer paid; --steps sets their number");

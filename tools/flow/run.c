@@ -2,6 +2,7 @@
 
 #include "allocate.h"
 #include "interrupt.h"
+#include "map.h"
 #include "message.h"
 #include "progress.h"
 #include "report.h"
@@ -66,8 +67,9 @@ static bool start_trace(job *work)
 {
     double first;
     TRY(measure(work, LMO_FIGURE_OBJECTIVE, &first));
-    work->traced = isnan(first) ? LMO_FIGURE_DISTANCE : LMO_FIGURE_OBJECTIVE;
-    char *names[] = {"step", isnan(first)                             ? "energy_distance"
+    work->traced = isnan(first) || is_map(work) ? LMO_FIGURE_DISTANCE : LMO_FIGURE_OBJECTIVE;
+    char *names[] = {"step", work->traced == LMO_FIGURE_DISTANCE      ? "energy_distance"
+                             : choice_of(work, LMO_FIGURE_BLUR) > 0   ? "sinkhorn"
                              : choice_of(work, LMO_FIGURE_LAMBDA) > 0 ? "drmmd"
                                                                       : "mmd_squared"};
     work->trace = table_create(0, TRACE_COLUMNS, names);
@@ -102,7 +104,7 @@ bool run_job(job *work)
               (!resume || succeeded(work, lmo_task_load_file(work->task, resume))) &&
               measure(work, LMO_FIGURE_STEPS_PLANNED, &planned);
     progress_erase(&self.bar);
-    ok = ok && report_choices(work) && start_trace(work) && take_steps(&self);
+    ok = ok && check_has_map(work) && report_choices(work) && start_trace(work) && take_steps(&self);
     defer_interrupts(false);
     lmo_task_set_progress(work->task, NULL, NULL);
     return ok;

@@ -9,8 +9,7 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from .. import _discrepancy
-from .._discrepancy import Discrepancy
+from .. import _discrepancy, _sinkhorn
 from ._tensors import to_array
 
 
@@ -35,7 +34,7 @@ def _is_learnt(tensor: Tensor | None) -> bool:
 
 
 def differentiate(
-    measure: Callable[..., Discrepancy],
+    measure: Callable[..., Any],
     is_symmetric: bool,
     x: Tensor,
     y: Tensor,
@@ -53,8 +52,8 @@ def differentiate(
     result = measure(u, v, x_weights=a, y_weights=b, gradient=_is_learnt(x), **settings)
     gradients = [result.gradient, None]
     if _is_learnt(y):
-        if "bandwidth" in settings:
-            settings["bandwidth"] = result.bandwidth
+        for length in settings.keys() & {"bandwidth", "blur"}:
+            settings[length] = getattr(result, length)
         gradients[1] = measure(v, u, x_weights=b, y_weights=a, **settings).gradient
     loss: Tensor = _KnownGradients.apply(result.value, gradients, x, y)
     return loss
@@ -76,6 +75,24 @@ def mmd(
     """
     settings |= {"kernel": kernel, "bandwidth": bandwidth}
     return differentiate(_discrepancy.mmd, True, x, y, x_weights, y_weights, **settings)
+
+
+def sinkhorn(
+    x: Tensor,
+    y: Tensor,
+    blur: float | None = None,
+    x_weights: Tensor | None = None,
+    y_weights: Tensor | None = None,
+    **settings: Any,
+) -> Tensor:
+    """:func:`liblmo.sinkhorn` as a loss, with gradients in `x` and `y`, in linear memory.
+
+    The gradients treat the blur as a constant, so give one to keep the loss the same function
+    throughout training.
+    """
+    return differentiate(
+        _sinkhorn.sinkhorn, True, x, y, x_weights, y_weights, blur=blur, **settings
+    )
 
 
 def drmmd(

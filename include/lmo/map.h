@@ -1,0 +1,67 @@
+/** @file
+ * The smooth map that a match finds, for moving new rows as it moved its source.
+ *
+ * A map holds all that it needs, in the data's own units, and outlives its task. It holds up to
+ * 2,048 rows of each cloud, so its file is as private as the data.
+ */
+#ifndef LMO_MAP_H
+#define LMO_MAP_H
+
+#include <lmo/task.h>
+
+LMO_BEGIN_DECLARATIONS
+
+/** A function from rows to rows. */
+typedef struct lmo_map lmo_map;
+
+/** Copies the map of a match, as far as it has run. A match that takes a flow has none, and gives
+ * #LMO_ERROR_UNSUPPORTED. */
+LMO_API lmo_status lmo_task_read_map(lmo_task *task, lmo_map **out);
+
+/** Gives up the handle. Accepts NULL. */
+LMO_API void lmo_map_destroy(lmo_map *map);
+
+/** Moves each of N x d `rows`, whatever the others are, and writes it to `moved`. Each may be of
+ * either precision, and they may be the same array. The time is linear in N. After a failure some
+ * rows may have been written.
+ *
+ * A value within the range of the source's column ends within that of the target's. One beyond it
+ * keeps its excess, so an outlier stays an outlier. */
+LMO_API lmo_status lmo_map_apply(const lmo_map *map, lmo_view rows, lmo_span moved);
+
+/** d, or 0 for NULL. */
+LMO_API int64_t lmo_map_dimension(const lmo_map *map);
+
+/** Names a column, from 0, with a copy of `name`. The names are saved with the map, for programs to
+ * check their tables against. */
+LMO_API lmo_status lmo_map_set_column_name(lmo_map *map, int64_t column, const char *name);
+
+/** A column's name, which lasts until it is set again. It is "" if there is none. */
+LMO_API const char *lmo_map_column_name(const lmo_map *map, int64_t column);
+
+/** @name Storing
+ * A stored map has a version and a checksum. Every later release opens it, on any platform. One
+ * that is damaged is #LMO_ERROR_FORMAT.
+ * @{ */
+
+/** The bytes that lmo_map_save() writes, or 0 for NULL. */
+LMO_API int64_t lmo_map_size(const lmo_map *map);
+
+/** Writes the map to the start of `buffer`, which has room for `capacity` bytes. */
+LMO_API lmo_status lmo_map_save(const lmo_map *map, void *buffer, int64_t capacity);
+
+/** Makes a map from the `size` bytes of a stored one. */
+LMO_API lmo_status lmo_map_load(lmo_context *context, const void *buffer, int64_t size,
+                                lmo_map **out);
+
+/** Saves to a file, as safely as lmo_stepper_save_file() does. */
+LMO_API lmo_status lmo_map_save_file(const lmo_map *map, const char *path);
+
+/** lmo_map_load() from a file. */
+LMO_API lmo_status lmo_map_load_file(lmo_context *context, const char *path, lmo_map **out);
+
+/** @} */
+
+LMO_END_DECLARATIONS
+
+#endif

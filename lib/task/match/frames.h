@@ -1,0 +1,19 @@
+/* The frames of a map, from a survey of its two clouds. */
+#ifndef LMO_TASK_MATCH_FRAMES_H
+#define LMO_TASK_MATCH_FRAMES_H
+
+#include "task/flow.h"
+
+/* Three frames as in map.h, with one image and one unit. They share one allocation. */
+typedef struct lmo_frames {
+    lmo_array still;   /* leaves the source where it is */
+    lmo_array aligned; /* shifts and stretches it onto the target's centre and size */
+    lmo_array target;  /* takes in the target itself */
+    double size;       /* the unit, in the task's units */
+    double radius;     /* in the frame, of the box that holds both clouds once they are aligned */
+} lmo_frames;
+
+/* The flow has its units and the target's spread. Free `still.data`, even after a failure. */
+lmo_status lmo_choose_frames(const lmo_flow *survey, lmo_frames *out);
+
+#endif

@@ -1,0 +1,262 @@
+/* Building a map, and moving rows by it. */
+#include "task/match/map.h"
+
+#include "base/context.h"
+#include "base/integer.h"
+#include "base/parallel.h"
+#include "base/view.h"
+#include "linalg/arithmetic.h"
+#include "reduce/reduce.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BLOCK_NUMBERS = 1 << 17,
+    LEAST_BLOCK_ROWS = 4096
+};
+/* In the frame. Its square, summed over the columns, is finite in f32. */
+#define FARTHEST 1e15
+
+static void dispose(void *handle)
+{
+    lmo_map *self = handle;
+    for (int64_t col = 0; self->names && col < self->frame.cols; col++)
+        free(self->names[col]);
+    free((void *)self->names);
+    free(self->frame.data);
+    free(self->targets.data);
+    free(self->sources.data);
+    free(self->steps.data);
+}
+
+void lmo_map_destroy(lmo_map *map)
+{
+    lmo_release(map);
+}
+
+/* A new array with the rows of `head`, and room for more. */
+static lmo_status extend(lmo_context *context, lmo_array head, lmo_array more, lmo_array *out)
+{
+    LMO_TRY(lmo_array_allocate(context, head.rows + more.rows, more.cols, more.dtype, out));
+    if (head.rows > 0)
+        memcpy(out->data, head.data, lmo_array_bytes(head));
+    if (more.data)
+        memcpy((char *)out->data + lmo_array_bytes(head), more.data, lmo_array_bytes(more));
+    return LMO_OK;
+}
+
+lmo_status lmo_map_create(lmo_context *context, lmo_array frame, lmo_dtype dtype, lmo_map **out)
+{
+    lmo_map *self = lmo_handle_create(context, sizeof *self, dispose);
+    if (!self)
+        return LMO_ERROR_MEMORY;
+    self->targets = (lmo_array){NULL, 0, frame.cols, dtype};
+    return lmo_end_constructor(extend(context, (lmo_array){0}, frame, &self->frame), self, out);
+}
+
+lmo_status lmo_map_add_step(lmo_map *self, lmo_map_step step)
+{
+    lmo_context *context = lmo_context_of(self);
+    const int64_t own = step.sources.rows, others = step.targets.rows;
+    if (!self->targets.data)
+        LMO_TRY(extend(context, (lmo_array){0}, step.targets, &self->targets));
+    lmo_array sources = {0}, steps = {0};
+    lmo_status status = extend(context, self->sources, step.sources, &sources);
+    if (status == LMO_OK)
+        status = extend(context, self->steps, (lmo_array){NULL, 1, 1 + own + others, LMO_F64}, &steps);
+    free(status == LMO_OK ? self->sources.data : sources.data);
+    LMO_TRY(status);
+    double *row = lmo_array_rows(steps, steps.rows - 1, steps.rows).data;
+    row[0] = step.blur;
+    memcpy(row + 1, step.source_logs, (size_t)own * sizeof *row);
+    memcpy(row + 1 + own, step.target_logs, (size_t)others * sizeof *row);
+    free(self->steps.data);
+    self->sources = sources;
+    self->steps = steps;
+    return LMO_OK;
+}
+
+lmo_map_step lmo_map_step_at(const lmo_map *self, int64_t index)
+{
+    const int64_t own = self->sources.rows / self->steps.rows;
+    const double *row = lmo_array_rows(self->steps, index, index + 1).data;
+    return (lmo_map_step){row[0], lmo_array_rows(self->sources, index * own, (index + 1) * own),
+                          self->targets, row + 1, row + 1 + own};
+}
+
+typedef struct crossing {
+    lmo_array frame, rows, points, moved;
+} crossing;
+
+static inline double clip(double x, double low, double high)
+{
+    x = x > low ? x : low;
+    return x < high ? x : high;
+}
+
+static void cross_frame(void *job, lmo_range range)
+{
+    const crossing self = *(const crossing *)job;
+    const int64_t count = self.frame.cols;
+    for (int64_t i = range.begin; i < range.end; i++) {
+        for (int64_t col = 0; col < count; col++) {
+            const double *own = (const double *)self.frame.data + col;
+            const double origin = own[LMO_ORIGIN * count], image = own[LMO_IMAGE * count];
+            const double stretch = own[LMO_STRETCH * count], unit = own[LMO_UNIT * count];
+            const double given = lmo_array_get(self.rows, i, col);
+            const double x = clip(given, own[LMO_SOURCE_LOW * count], own[LMO_SOURCE_HIGH * count]);
+            const double offset = stretch * (x - origin);
+            const double first = unit > 0 ? clip(offset / unit, -FARTHEST, FARTHEST) : 0;
+            if (!self.moved.data) {
+                lmo_array_set(self.points, i, col, first);
+                continue;
+            }
+            /* Only the steps' own move has their rounding, so what they leave alone is exact. */
+            const double move = lmo_array_get(self.points, i, col) -
+                                (self.points.dtype == LMO_F32 ? (double)(float)first : first);
+            const bool is_still = origin == image && stretch == 1;
+            const double y = clip((is_still ? x : image + offset) + unit * move,
+                                  own[LMO_TARGET_LOW * count], own[LMO_TARGET_HIGH * count]);
+            lmo_array_set(self.moved, i, col, is_still && y == x ? given : y + stretch * (given - x));
+        }
+    }
+}
+
+void lmo_frame_leave(lmo_context *context, lmo_array frame, lmo_array rows, lmo_array points,
+                     lmo_array moved)
+{
+    lmo_parallel_for(context, rows.rows, lmo_row_grain(4 * rows.cols), cross_frame,
+                     &(crossing){frame, rows, points, moved});
+}
+
+void lmo_frame_enter(lmo_context *context, lmo_array frame, lmo_array rows, lmo_array points)
+{
+    lmo_frame_leave(context, frame, rows, points, (lmo_array){0});
+}
+
+/* The anchors' mean less the point, over ε. The sum is exact, so that no row affects another. */
+static lmo_status find_pull(lmo_context *context, double blur, lmo_array anchors,
+                            const double *logs, lmo_array at, lmo_array pull)
+{
+    const lmo_reduction reduction = {
+        .kernel = {LMO_KERNEL_GAUSSIAN, blur},
+        .at = at,
+        .sources = {{anchors, logs, 1, NULL, NULL}},
+        .source_count = 1,
+        .gradient = pull,
+        .in_logarithms = true,
+    };
+    return lmo_reduce(context, &reduction, NULL);
+}
+
+lmo_status lmo_map_take_step(lmo_context *context, lmo_map_step step, lmo_array from, lmo_array to)
+{
+    LMO_SCRATCH(scratch, context);
+    const lmo_array pull = lmo_scratch_take_like(&scratch, from);
+    const lmo_array own = lmo_scratch_take_like(&scratch, from);
+    LMO_TRY(scratch.status);
+    LMO_TRY(find_pull(context, step.blur, step.targets, step.target_logs, from, pull));
+    LMO_TRY(find_pull(context, step.blur, step.sources, step.source_logs, from, own));
+    lmo_blend(context, pull, 1, pull, -1, own);
+    lmo_blend(context, to, 1, from, step.blur * step.blur, pull);
+    return lmo_check_finite(context, to, LMO_ERROR_NUMERICAL, "a step of the map");
+}
+
+static lmo_status check_block(lmo_context *context, lmo_array block, int64_t first,
+                              lmo_status status, const char *name)
+{
+    if (lmo_check_finite(context, block, status, name) == LMO_OK)
+        return LMO_OK;
+    int64_t k = 0;
+    while (isfinite(lmo_array_get(block, 0, k)))
+        k++;
+    return LMO_FAIL(context, status, "%s has %g in row %" PRId64 ", column %" PRId64, name,
+                    lmo_array_get(block, 0, k), first + k / block.cols, k % block.cols);
+}
+
+static lmo_status move_block(const lmo_map *self, lmo_view rows, lmo_span moved, int64_t first)
+{
+    lmo_context *context = lmo_context_of(self);
+    LMO_SCRATCH(scratch, context);
+    const lmo_array given = lmo_scratch_take_like(&scratch, lmo_view_as_array(rows));
+    const lmo_array points = lmo_scratch_take_array(&scratch, rows.rows, rows.cols, self->targets.dtype);
+    const lmo_array result = lmo_scratch_take_array(&scratch, rows.rows, rows.cols, (lmo_dtype)moved.dtype);
+    LMO_TRY(scratch.status);
+    lmo_gather(context, given, rows);
+    LMO_TRY(check_block(context, given, first, LMO_ERROR_ARGUMENT, "rows"));
+    lmo_frame_enter(context, self->frame, given, points);
+    for (int64_t step = 0; step < self->steps.rows; step++)
+        LMO_TRY(lmo_map_take_step(context, lmo_map_step_at(self, step), points, points));
+    lmo_frame_leave(context, self->frame, given, points, result);
+    LMO_TRY(check_block(context, result, first, LMO_ERROR_NUMERICAL, "the result"));
+    lmo_scatter(context, moved, result);
+    return LMO_OK;
+}
+
+lmo_status lmo_map_move(const lmo_map *self, lmo_view rows, lmo_span moved)
+{
+    const int64_t block = lmo_max(LEAST_BLOCK_ROWS, BLOCK_NUMBERS / rows.cols);
+    for (int64_t first = 0; first < rows.rows; first += block) {
+        lmo_view some = rows;
+        lmo_span out = moved;
+        some.rows = out.rows = lmo_min(block, rows.rows - first);
+        some.data = (const char *)rows.data +
+                    first * rows.row_stride * (int64_t)lmo_dtype_size((lmo_dtype)rows.dtype);
+        out.data = (char *)moved.data +
+                   first * moved.row_stride * (int64_t)lmo_dtype_size((lmo_dtype)moved.dtype);
+        LMO_TRY(move_block(self, some, out, first));
+    }
+    return LMO_OK;
+}
+
+lmo_status lmo_map_apply(const lmo_map *map, lmo_view rows, lmo_span moved)
+{
+    LMO_TRY(lmo_check_self(map, "map"));
+    lmo_context *context = lmo_context_of(map);
+    LMO_TRY(lmo_check_view(context, rows, "rows"));
+    if (rows.cols != map->frame.cols)
+        return LMO_REFUSE(context, "the rows have %" PRId64 " columns, and the map has %" PRId64,
+                          rows.cols, map->frame.cols);
+    LMO_TRY(lmo_check_span(context, moved, "moved"));
+    LMO_TRY(lmo_check_span_like(
+        context, moved, (lmo_array){NULL, rows.rows, rows.cols, (lmo_dtype)moved.dtype}, "moved"));
+    LMO_HOLD(held, map);
+    LMO_TRY(lmo_context_start(context));
+    return lmo_map_move(map, rows, moved);
+}
+
+int64_t lmo_map_dimension(const lmo_map *map)
+{
+    return map ? map->frame.cols : 0;
+}
+
+lmo_status lmo_map_set_column_name(lmo_map *map, int64_t column, const char *name)
+{
+    LMO_TRY(lmo_check_self(map, "map"));
+    lmo_context *context = lmo_context_of(map);
+    LMO_TRY(lmo_check_range(context, column, 0, map->frame.cols - 1, "column"));
+    LMO_TRY(lmo_check_pointer(context, name, "name"));
+    if (!map->names) {
+        map->names = (char **)lmo_allocate(context, map->frame.cols, sizeof *map->names);
+        if (!map->names)
+            return LMO_ERROR_MEMORY;
+        memset((void *)map->names, 0, (size_t)map->frame.cols * sizeof *map->names);
+    }
+    const size_t size = strlen(name) + 1;
+    char *copy = lmo_allocate(context, (int64_t)size, 1);
+    if (!copy)
+        return LMO_ERROR_MEMORY;
+    memcpy(copy, name, size);
+    free(map->names[column]);
+    map->names[column] = copy;
+    return LMO_OK;
+}
+
+const char *lmo_map_column_name(const lmo_map *map, int64_t column)
+{
+    const bool is_there = map && map->names && column >= 0 && column < map->frame.cols;
+    return is_there && map->names[column] ? map->names[column] : "";
+}

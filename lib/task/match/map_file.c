@@ -1,0 +1,177 @@
+/* Storing a map. docs/match.md has the sections. */
+#include "task/match/map.h"
+
+#include "base/context.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum {
+    MOST_STEPS = 256
+};
+
+static const lmo_format map_format = {{'\x89', 'L', 'M', 'O', 'M', 'A', 'P', '\n'}, 1, "map"};
+
+void lmo_map_put_sections(const lmo_map *self, lmo_sections *sections)
+{
+    lmo_sections_put(sections, "frame", self->frame);
+    if (self->steps.rows == 0)
+        return;
+    lmo_sections_put(sections, "targets", self->targets);
+    lmo_sections_put(sections, "sources", self->sources);
+    lmo_sections_put(sections, "steps", self->steps);
+}
+
+static lmo_status damaged(lmo_context *context, const lmo_format *format, const char *tag)
+{
+    return LMO_FAIL(context, LMO_ERROR_FORMAT, "the %s is damaged: no map has such %s",
+                    format->noun, tag);
+}
+
+static bool is_finite(lmo_context *context, lmo_array array)
+{
+    return lmo_check_finite(context, array, LMO_ERROR_FORMAT, "") == LMO_OK;
+}
+
+static bool are_sound(lmo_context *context, const lmo_map *stored)
+{
+    const lmo_array steps = stored->steps, sources = stored->sources, targets = stored->targets;
+    const int64_t own = steps.cols - 1 - targets.rows;
+    bool sound = steps.dtype == LMO_F64 && steps.rows > 0 && steps.rows <= MOST_STEPS && own > 0 &&
+                 targets.rows > 0 && sources.rows == own * steps.rows &&
+                 sources.dtype == targets.dtype && sources.cols == stored->frame.cols &&
+                 targets.cols == sources.cols && is_finite(context, sources) &&
+                 is_finite(context, targets) && is_finite(context, steps);
+    for (int64_t step = 0; sound && step < steps.rows; step++)
+        sound = lmo_array_get(steps, step, 0) > 0;
+    return sound;
+}
+
+static lmo_status copy_steps(const lmo_map *stored, lmo_map *self)
+{
+    for (int64_t step = 0; step < stored->steps.rows; step++)
+        LMO_TRY(lmo_map_add_step(self, lmo_map_step_at(stored, step)));
+    return LMO_OK;
+}
+
+lmo_status lmo_map_from_sections(lmo_context *context, const lmo_format *format,
+                                 const lmo_sections *sections, lmo_map **out)
+{
+    const lmo_map stored = {.frame = lmo_sections_get(sections, "frame"),
+                            .targets = lmo_sections_get(sections, "targets"),
+                            .sources = lmo_sections_get(sections, "sources"),
+                            .steps = lmo_sections_get(sections, "steps")};
+    const lmo_array frame = stored.frame;
+    if (frame.rows != LMO_FRAME_ROWS || frame.cols < 1 || frame.dtype != LMO_F64 ||
+        !is_finite(context, frame))
+        return damaged(context, format, "a frame");
+    const bool has_steps = stored.steps.data || stored.sources.data || stored.targets.data;
+    if (has_steps && !are_sound(context, &stored))
+        return damaged(context, format, "steps");
+    lmo_map *self;
+    LMO_TRY(lmo_map_create(context, frame, has_steps ? stored.targets.dtype : LMO_F64, &self));
+    return lmo_end_constructor(copy_steps(&stored, self), self, out);
+}
+
+/* The names are one row of f32, with a number for each byte, and a 0 after each name. */
+static int64_t count_letters(const lmo_map *self)
+{
+    int64_t count = 0;
+    for (int64_t col = 0; col < self->frame.cols; col++)
+        count += (int64_t)strlen(lmo_map_column_name(self, col)) + 1;
+    return count;
+}
+
+static lmo_status gather_sections(lmo_scratch *scratch, const lmo_map *self, lmo_sections *out)
+{
+    const lmo_array letters = lmo_scratch_take_array(scratch, 1, count_letters(self), LMO_F32);
+    LMO_TRY(scratch->status);
+    float *next = letters.data;
+    for (int64_t col = 0; col < self->frame.cols; col++) {
+        for (const char *name = lmo_map_column_name(self, col); *name; name++)
+            *next++ = (unsigned char)*name;
+        *next++ = 0;
+    }
+    lmo_map_put_sections(self, out);
+    lmo_sections_put(out, "names", letters);
+    return LMO_OK;
+}
+
+static lmo_status read_names(lmo_map *self, lmo_array letters)
+{
+    lmo_context *context = lmo_context_of(self);
+    LMO_SCRATCH(scratch, context);
+    unsigned char *text = lmo_scratch_take(&scratch, lmo_array_count(letters), 1);
+    LMO_TRY(scratch.status);
+    int64_t col = 0;
+    for (int64_t k = 0, start = 0; k < lmo_array_count(letters); k++) {
+        const double letter = lmo_array_get(letters, 0, k);
+        if (!(letter >= 0 && letter <= UCHAR_MAX) || col == self->frame.cols)
+            return damaged(context, &map_format, "names");
+        if ((text[k] = (unsigned char)letter) != 0)
+            continue;
+        if (k > start)
+            LMO_TRY(lmo_map_set_column_name(self, col, (const char *)text + start));
+        col++;
+        start = k + 1;
+    }
+    return col == self->frame.cols ? LMO_OK : damaged(context, &map_format, "names");
+}
+
+int64_t lmo_map_size(const lmo_map *map)
+{
+    if (!map)
+        return 0;
+    lmo_sections sections = {0};
+    lmo_map_put_sections(map, &sections);
+    lmo_sections_put(&sections, "names", (lmo_array){&sections, 1, count_letters(map), LMO_F32});
+    return lmo_sections_size(&sections);
+}
+
+lmo_status lmo_map_save(const lmo_map *map, void *buffer, int64_t capacity)
+{
+    LMO_TRY(lmo_check_self(map, "map"));
+    LMO_SCRATCH(scratch, lmo_context_of(map));
+    LMO_TRY(lmo_check_pointer(scratch.context, buffer, "buffer"));
+    LMO_TRY(lmo_check_range(scratch.context, capacity, lmo_map_size(map), INT64_MAX, "capacity"));
+    lmo_sections sections = {0};
+    LMO_TRY(gather_sections(&scratch, map, &sections));
+    lmo_sections_encode(&map_format, &sections, buffer);
+    return LMO_OK;
+}
+
+lmo_status lmo_map_save_file(const lmo_map *map, const char *path)
+{
+    LMO_TRY(lmo_check_self(map, "map"));
+    LMO_SCRATCH(scratch, lmo_context_of(map));
+    LMO_TRY(lmo_check_pointer(scratch.context, path, "path"));
+    lmo_sections sections = {0};
+    LMO_TRY(gather_sections(&scratch, map, &sections));
+    return lmo_sections_write_file(scratch.context, &map_format, &sections, path);
+}
+
+lmo_status lmo_map_load(lmo_context *context, const void *buffer, int64_t size, lmo_map **out)
+{
+    LMO_BEGIN_CONSTRUCTOR(context, out);
+    LMO_TRY(lmo_check_pointer(context, buffer, "buffer"));
+    LMO_SCRATCH(scratch, context);
+    int64_t version;
+    lmo_sections sections;
+    LMO_TRY(lmo_format_check(context, &map_format, buffer, size, &version));
+    LMO_TRY(lmo_sections_decode(&scratch, &map_format, buffer, size, &sections));
+    lmo_map *self;
+    LMO_TRY(lmo_map_from_sections(context, &map_format, &sections, &self));
+    return lmo_end_constructor(read_names(self, lmo_sections_get(&sections, "names")), self, out);
+}
+
+lmo_status lmo_map_load_file(lmo_context *context, const char *path, lmo_map **out)
+{
+    LMO_BEGIN_CONSTRUCTOR(context, out);
+    LMO_TRY(lmo_check_pointer(context, path, "path"));
+    LMO_SCRATCH(scratch, context);
+    unsigned char *bytes;
+    int64_t size;
+    LMO_TRY(lmo_format_read_file(&scratch, &map_format, path, &bytes, &size));
+    const lmo_status status = lmo_map_load(context, bytes, size, out);
+    return status == LMO_OK ? LMO_OK : LMO_FAIL(context, status, "%s: %s", path, context->message);
+}

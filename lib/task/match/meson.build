@@ -1,0 +1,9 @@
+sources += files(
+  'anchors.c',
+  'fit.c',
+  'frames.c',
+  'map.c',
+  'map_file.c',
+  'match.c',
+  'steps.c',
+)

@@ -1,0 +1,147 @@
+"""Entropic optimal transport between two clouds."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import as_array
+from ._context import Context, for_call
+from ._frames import Table, read_pair, read_table
+from ._particles import borrow, read_weights
+from ._plot import Columns, Picture
+from ._progress import Progress
+from ._result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(eq=False, repr=False)
+class Divergence(Result):
+    """The result of :func:`sinkhorn`. ``float()`` gives its value."""
+
+    value: float
+    """The Sinkhorn divergence, which tends to ½ W₂² as the blur shrinks."""
+    gradient: Any
+    """The ordinary gradient of the value in `x`, in the form of `x`, for a fixed blur."""
+    blur: float
+    """The blur that was used."""
+    labels: list[Any]
+    """The columns of a data frame that were left out, as they are not numbers."""
+
+    def __float__(self) -> float:
+        return self.value
+
+    def plot(self, axes: "Axes | None" = None, columns: Columns = None) -> "Axes":
+        """Draws both clouds, in two `columns` or principal components, with arrows that lead `x`
+        downhill."""
+        if not self._backdrop:
+            raise ValueError("a pickled divergence does not hold its clouds, so it has no picture")
+        x = self._backdrop["x"]
+        table = x if self.gradient is None else self.gradient
+        picture = Picture.start(table, self._backdrop, axes, columns)
+        if self.gradient is not None:
+            picture.arrows(x, -picture.values)
+        return picture.finish(f"Sinkhorn divergence {self.value:.3g}")
+
+
+def sinkhorn(
+    x: ArrayLike,
+    y: ArrayLike,
+    blur: float | None = None,
+    x_weights: ArrayLike | None = None,
+    y_weights: ArrayLike | None = None,
+    *,
+    reach: float | None = None,
+    tolerance: float = 0,
+    gradient: bool = True,
+    progress: bool | None = None,
+    context: Context | None = None,
+) -> Divergence:
+    """The Sinkhorn divergence between two clouds for the cost ½‖x − y‖², and its gradient in `x`.
+
+    It takes memory linear in the rows. If it does not converge it raises ``FloatingPointError``. The
+    arguments that are not listed are those of :func:`mmd`.
+
+    :param blur: the length under which detail is ignored; ε is its square. By default it is a
+        tenth of the median distance within `y`.
+    :param reach: lets mass stay behind rather than travel much farther than this, for clouds whose
+        parts differ in their proportions.
+    :param tolerance: the share of the mass that the plan may misplace. The default is 0.005, and
+        small clouds go on to rounding.
+    """
+    context = for_call(context)
+    first, second = read_pair(x, "x", y, "y")
+    cloud = borrow(context, first, x_weights, "x_weights")
+    objective = _create(context, second, y_weights, blur, reach, tolerance)
+    values = first.values
+    field = np.empty(values.shape, values.dtype) if gradient else None
+    with Progress("sinkhorn", progress):
+        value = _core.objective_evaluate(objective, cloud, field)
+    if field is not None:
+        # The library's gradient is ∂F/∂x over the weight.
+        field *= 1 / len(field) if x_weights is None else read_weights(cloud, values.dtype)[:, None]
+    return Divergence(
+        value,
+        None if field is None else first.with_index(field),
+        _core.objective_blur(objective),
+        first.labels,
+        _backdrop={"y": second.values, "x": values},
+    )
+
+
+def transfer(
+    x: ArrayLike,
+    y: ArrayLike,
+    values: ArrayLike,
+    blur: float | None = None,
+    x_weights: ArrayLike | None = None,
+    y_weights: ArrayLike | None = None,
+    *,
+    reach: float | None = None,
+    tolerance: float = 0,
+    progress: bool | None = None,
+    context: Context | None = None,
+) -> Any:
+    """Carries `values`, a row for each row of `y`, to the rows of `x` along the transport plan.
+
+    Each row of `x` gets the mean of the values over where the plan sends it, so one-hot labels
+    give the probability of each class. The plan is never formed. The other arguments are those of
+    :func:`sinkhorn`.
+    """
+    context = for_call(context)
+    first, second = read_pair(x, "x", y, "y")
+    carried = read_table(values, "values")
+    if carried.labels:
+        raise ValueError(f"the column {carried.labels[0]!r} of values is not numbers")
+    cloud = borrow(context, first, x_weights, "x_weights")
+    objective = _create(context, second, y_weights, blur, reach, tolerance)
+    columns = as_array(carried.values, "values", first.values.dtype)
+    means = np.empty((len(first.values), columns.shape[1]), columns.dtype)
+    with Progress("transfer", progress):
+        _core.objective_apply_plan(objective, cloud, columns, means)
+    return carried.with_columns(means, None if first.frame is None else first.frame.index)
+
+
+def _create(
+    context: Context,
+    target: Table,
+    weights: ArrayLike | None,
+    blur: float | None,
+    reach: float | None,
+    tolerance: float,
+) -> _core.Objective:
+    if blur == 0:
+        raise ValueError("blur is 0; it must be positive")
+    objective = _core.objective_create_sinkhorn(
+        context._handle,
+        borrow(context, target, weights, "y_weights"),
+        0 if blur is None else blur,
+        math.inf if reach is None else reach,
+    )
+    _core.objective_set_tolerance(objective, tolerance)
+    return objective
