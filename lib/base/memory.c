@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -110,6 +111,17 @@ static block *unlink_block(block **link, int64_t capacity)
     return found;
 }
 
+/* free() alone may keep tens of megabytes of such pages for the process. */
+static void give_back(block *evicted)
+{
+    const int64_t page = sysconf(_SC_PAGESIZE);
+    const int64_t skipped = -(intptr_t)evicted->memory & (page - 1);
+    if (evicted->capacity >= 2 * page)
+        madvise(evicted->memory + skipped, (size_t)((evicted->capacity - skipped) / page * page),
+                MADV_DONTNEED);
+    free(evicted);
+}
+
 /* Least recently used eviction, to make space for `bytes` more. The present call's blocks stay. */
 static void evict(const lmo_scratch_cache *cache, block **link, int64_t bytes)
 {
@@ -124,7 +136,7 @@ static void evict(const lmo_scratch_cache *cache, block **link, int64_t bytes)
             link = &each->next;
         } else {
             *link = each->next;
-            free(each);
+            give_back(each);
         }
     }
 }

@@ -30,6 +30,22 @@ int64_t random_below(int64_t bound)
     return (int64_t)random_uniform(0, (double)bound);
 }
 
+double get(lmo_span matrix, int64_t row, int64_t col)
+{
+    const int64_t index = row * matrix.row_stride + col * matrix.col_stride;
+    return matrix.dtype == LMO_F32 ? (double)((float *)matrix.data)[index]
+                                   : ((double *)matrix.data)[index];
+}
+
+void set(lmo_span matrix, int64_t row, int64_t col, double value)
+{
+    const int64_t index = row * matrix.row_stride + col * matrix.col_stride;
+    if (matrix.dtype == LMO_F32)
+        ((float *)matrix.data)[index] = (float)value;
+    else
+        ((double *)matrix.data)[index] = value;
+}
+
 lmo_span zeros(lmo_dtype dtype, int64_t rows, int64_t cols)
 {
     if (dtype == LMO_F32)

@@ -21,21 +21,8 @@ lmo_span copy_as(lmo_dtype dtype, lmo_span matrix);
 /* MATRIX(LMO_F64, 2, 1, 0.5, 1.5) */
 #define MATRIX(dtype, rows, cols, ...) matrix_of(dtype, rows, cols, (const double[]){__VA_ARGS__})
 
-static inline double get(lmo_span matrix, int64_t row, int64_t col)
-{
-    const int64_t index = row * matrix.row_stride + col * matrix.col_stride;
-    return matrix.dtype == LMO_F32 ? (double)((float *)matrix.data)[index]
-                                   : ((double *)matrix.data)[index];
-}
-
-static inline void set(lmo_span matrix, int64_t row, int64_t col, double value)
-{
-    const int64_t index = row * matrix.row_stride + col * matrix.col_stride;
-    if (matrix.dtype == LMO_F32)
-        ((float *)matrix.data)[index] = (float)value;
-    else
-        ((double *)matrix.data)[index] = value;
-}
+double get(lmo_span matrix, int64_t row, int64_t col);
+void set(lmo_span matrix, int64_t row, int64_t col, double value);
 
 /* Multiplies every entry, in place. */
 void scale_by(lmo_span matrix, double factor);
