@@ -95,6 +95,7 @@ subdir('docs')
 subdir('experiments')
 subdir('fashion')
 subdir('faults')
+subdir('compare') # after faults, whose wrappers it links
 subdir('flow')
 subdir('fuzz')
 subdir('install')

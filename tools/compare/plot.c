@@ -45,6 +45,16 @@ static void write_axis(FILE *script, const job *work, char axis, int64_t rank)
     fputc('\n', script);
 }
 
+static void write_witness_axis(FILE *script, const job *work)
+{
+    double largest = 0;
+    for (int i = 0; i < 2; i++)
+        for (int64_t row = 0; row < work->sides[i].data.rows; row++)
+            largest = fmax(largest, fabs(work->sides[i].witness[row]));
+    const double reach = largest > 0 ? 1.05 * largest : 1;
+    fprintf(script, "set yrange [%.17g:%.17g]\nset ylabel 'witness'\n", -reach, reach);
+}
+
 static void write_point(FILE *script, const job *work, const side *own, int64_t row)
 {
     const lmo_view points = table_view(&own->data);
@@ -69,7 +79,7 @@ static void write_rows(FILE *script, const job *work)
     if (work->sides[0].data.cols > 1)
         write_axis(script, work, 'y', 1);
     else
-        fputs("set ylabel 'witness'\nset offsets 0, 0, 1e-9, 1e-9\n", script);
+        write_witness_axis(script, work);
     fprintf(script, "set title '%s: p = %.3g'\nplot ",
             work->differs ? "The samples differ" : "No difference found",
             figure_of(work, LMO_FIGURE_P_VALUE));
@@ -77,9 +87,9 @@ static void write_rows(FILE *script, const job *work)
         fprintf(script, "%s$rows%d with points pt 7 ps %g lc '#70%s' title '%c'", i > 0 ? ", " : "",
                 i, work->sides[i].data.rows > 300 ? 0.4 : 0.8, colours[i], "AB"[i]);
     for (int i = 0; work->differs && i < 2; i++)
-        fprintf(script, ", $excess%d with points pt 6 ps 1.1 lc '#%s' title 'most excess of %c'", i,
-                darker[i], "AB"[i]);
-    fputs("\nunset offsets\n", script);
+        fprintf(script, ", $excess%d with points pt 6 ps 1.1 lc '#%s' title '%c, most in excess'",
+                i, darker[i], "AB"[i]);
+    fputc('\n', script);
 }
 
 static void write_shares(FILE *script, const job *work)

@@ -8,6 +8,8 @@
 #include "base/parallel.h"
 #include "particles/statistics.h"
 
+#include <string.h>
+
 enum {
     CUTS = 32,
     CUT_SAMPLE = 1024,
@@ -66,41 +68,45 @@ static void count_bin(void *job, lmo_range range)
     }
 }
 
+static inline void count_split(const lmo_bins *bins, int32_t (*counts)[CUTS], int64_t index,
+                               int32_t *restrict totals)
+{
+    const uint16_t *split = lmo_split(bins, index);
+    memset(totals, 0, CUTS * sizeof *totals);
+    for (int i = 0; i < bins->split_length; i++) {
+#pragma GCC unroll 8
+        for (int k = 0; k < CUTS; k++)
+            totals[k] += counts[split[i]][k];
+    }
+}
+
 static void test_column(void *job, lmo_range range)
 {
     const block *self = job;
     const lmo_bins *bins = &self->comparison->bins;
     int32_t(*counts)[CUTS] = self->counts + range.begin * bins->count;
     const double all = (double)lmo_pooled_rows(bins), few = (double)bins->rows[bins->smaller];
-    double shares[CUTS], weights[CUTS];
+    double expected[CUTS], weights[CUTS], gap = 0;
+    int32_t totals[CUTS];
+    count_split(bins, counts, 0, totals);
     for (int k = 0; k < CUTS; k++) {
         double total = 0;
         for (int bin = 0; bin < bins->count; bin++)
             total += counts[bin][k];
-        shares[k] = total / all;
+        const double share = total / all;
+        expected[k] = few * share;
         /* The statistic's 1/F(1 - F), times the cuts' spacing. */
-        weights[k] = total > 0 && total < all ? 1 / sqrt(shares[k] * (1 - shares[k])) : 0;
+        weights[k] = total > 0 && total < all ? 1 / (few * sqrt(share * (1 - share))) : 0;
+        gap = fmax(gap, fabs(totals[k] / few - (total - totals[k]) / (all - few)));
     }
-    double gap = 0;
+    self->columns[self->first + range.begin] = (lmo_ranked){0, gap, self->first + range.begin};
     for (int64_t index = 0; index < bins->split_count; index++) {
-        const uint16_t *split = lmo_split(bins, index);
-        int32_t totals[CUTS] = {0};
-        for (int i = 0; i < bins->split_length; i++) {
-#pragma GCC unroll 32
-            for (int k = 0; k < CUTS; k++)
-                totals[k] += counts[split[i]][k];
-        }
+        count_split(bins, counts, index, totals);
         double statistic = 0;
-        for (int k = 0; k < CUTS; k++) {
-            const double excess = totals[k] / few - shares[k];
-            statistic += weights[k] * excess * excess;
-            if (index == 0)
-                gap = fmax(gap, fabs(excess) * all / (all - few));
-        }
-        self->statistics[range.begin * bins->split_count + index] = statistic * few;
+        for (int k = 0; k < CUTS; k++)
+            statistic += weights[k] * (totals[k] - expected[k]) * (totals[k] - expected[k]);
+        self->statistics[range.begin * bins->split_count + index] = statistic;
     }
-    self->columns[self->first + range.begin] =
-        (lmo_ranked){.second = fmin(gap, 1), .index = self->first + range.begin};
 }
 
 lmo_status lmo_test_columns(const lmo_comparison *self, lmo_ranked *columns)
