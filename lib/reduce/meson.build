@@ -4,6 +4,7 @@ sources += files(
   'direct/geometry.c',
   'energy.c',
   'gram.c',
+  'grid/estimate.c',
   'grid/grid.c',
   'grid/lattice.c',
   'grid/stencil.c',

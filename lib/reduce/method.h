@@ -57,6 +57,7 @@ typedef struct lmo_strengths {
 lmo_strengths lmo_find_strengths(lmo_context *context, const lmo_reduction *reduction);
 
 /* A fixed sample of rows, and a row of the sources to pair with each. */
+int64_t lmo_sample_index(int64_t count, int index);
 lmo_array lmo_sample_row(lmo_array points, int index);
 lmo_array lmo_sample_partner(const lmo_reduction *reduction, int index);
 

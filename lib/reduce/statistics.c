@@ -47,10 +47,15 @@ lmo_strengths lmo_find_strengths(lmo_context *context, const lmo_reduction *redu
 }
 
 /* The golden ratio's sequence spreads the rows evenly, whatever their order. */
-lmo_array lmo_sample_row(lmo_array points, int index)
+int64_t lmo_sample_index(int64_t count, int index)
 {
     const double place = (index + 1) * 0.6180339887498949;
-    const int64_t row = (int64_t)((place - (double)(int)place) * (double)points.rows);
+    return (int64_t)((place - (double)(int)place) * (double)count);
+}
+
+lmo_array lmo_sample_row(lmo_array points, int index)
+{
+    const int64_t row = lmo_sample_index(points.rows, index);
     return lmo_array_rows(points, row, row + 1);
 }
 

@@ -32,6 +32,7 @@ static void cut_work(direct_sum *self)
     const int64_t count = reduction->at.rows;
     const int64_t sources = lmo_source_rows(reduction);
     const int64_t rows = self->geometry.dimension + self->geometry.columns;
+    /* A wide block spares packing the sources again, and a narrow one stays in the cache. */
     const int64_t most = rows <= 64 ? LMO_MAX_BLOCK : LMO_MAX_BLOCK / 2;
     int64_t blocks = lmo_divide_up(count, most);
     if (sources < count)
@@ -130,10 +131,10 @@ static void add_own_pairs(const direct_sum *self, int64_t index, int64_t part, i
     }
 }
 
-/* Parts start at whole vectors. */
+/* Parts start where the loops need no padding. */
 static int64_t edge_of(const direct_sum *self, int64_t count, int64_t part)
 {
-    return lmo_min(count, lmo_round_up(count * part / self->parts, 16));
+    return lmo_min(count, lmo_round_up(count * part / self->parts, 8));
 }
 
 static void add_part(const direct_sum *self, int source, int64_t part, int64_t row, void *workspace)

@@ -6,6 +6,7 @@
  */
 #include "reduce/method.h"
 
+#include "reduce/grid/estimate.h"
 #include "reduce/grid/lattice.h"
 #include "reduce/grid/strays.h"
 #include "reduce/nearby/nearby.h"
@@ -39,7 +40,8 @@ static double guess_norms(const lmo_bounds *bounds)
     double width = 0;
     for (int axis = 0; axis < bounds->reduction->at.cols; axis++)
         width = fmax(width, extent(bounds, axis));
-    return fmin(0.05 * width + 1e-4, 0.35 * guess_potential(bounds) / sqrt(1 + width));
+    return fmax(0.7 * bounds->sampled_norms,
+                fmin(0.05 * width + 1e-4, 0.35 * guess_potential(bounds) / sqrt(1 + width)));
 }
 
 static double tolerance_of(const lmo_reduction *reduction)
@@ -172,6 +174,14 @@ static lmo_status reserve(lmo_context *context, const lmo_reduction *reduction)
     return scratch.status;
 }
 
+/* A cloud that fills little of its box has far larger norms than the box suggests. */
+static bool repays_sampling(const lmo_reduction *reduction)
+{
+    const double points = (double)(reduction->at.rows + lmo_source_rows(reduction));
+    return reduction->gradient.data &&
+           points * pow(8, (double)reduction->at.cols) > 50 * SETUP_COST;
+}
+
 static lmo_status sum_bulk(lmo_context *context, lmo_bounds *bounds, double budget,
                            bool *has_strays, lmo_reduction_report *report)
 {
@@ -191,8 +201,11 @@ static lmo_status apply(lmo_context *context, const lmo_reduction *reduction, do
 {
     lmo_bounds bounds = lmo_find_bounds(context, reduction);
     bool has_strays = false;
-    if (isnormal(bounds.strengths.total))
-        LMO_TRY(sum_bulk(context, &bounds, budget, &has_strays, report));
+    if (!isnormal(bounds.strengths.total))
+        return LMO_OK;
+    if (repays_sampling(reduction))
+        LMO_TRY(lmo_estimate_norms(context, reduction, bounds.strengths, &bounds.sampled_norms));
+    LMO_TRY(sum_bulk(context, &bounds, budget, &has_strays, report));
     if (!has_strays || report->method == LMO_METHOD_NONE)
         return LMO_OK;
     double error = report->potential_error;

@@ -14,6 +14,7 @@ typedef struct lmo_bounds {
     lmo_box at;                       /* of the points that the lattice serves */
     lmo_box sources[LMO_MAX_SOURCES]; /* as far as they are in reach of those */
     lmo_box whole;
+    double sampled_norms; /* as lmo_estimate_norms() gives them, or 0 */
 } lmo_bounds;
 
 typedef struct lmo_lattice {
