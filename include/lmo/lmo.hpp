@@ -78,6 +78,10 @@ struct destroy {
     {
         lmo_stepper_destroy(object);
     }
+    void operator()(lmo_map *object) const noexcept
+    {
+        lmo_map_destroy(object);
+    }
     void operator()(lmo_task *object) const noexcept
     {
         lmo_task_destroy(object);
@@ -141,6 +145,7 @@ using kernel = handle<lmo_kernel>;       /**< Owns an #lmo_kernel. */
 using norm = handle<lmo_norm>;           /**< Owns an #lmo_norm. */
 using objective = handle<lmo_objective>; /**< Owns an #lmo_objective. */
 using stepper = handle<lmo_stepper>;     /**< Owns an #lmo_stepper. */
+using map = handle<lmo_map>;             /**< Owns an #lmo_map. */
 using task = handle<lmo_task>;           /**< Owns an #lmo_task. */
 
 /** Owns one object of the library. It moves, and does not copy. */

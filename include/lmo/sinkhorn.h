@@ -9,9 +9,10 @@
 LMO_BEGIN_DECLARATIONS
 
 /** F = OT(μ, π) − ½ OT(μ, μ) − ½ OT(π, π) ≥ 0, where OT is entropic transport for the cost
- * ½‖x − y‖² and ε = `blur`² (Feydy et al., 2019). It tends to ½ W₂² as the blur shrinks. A blur of 0 asks for a tenth of the median distance within the target. The
- * gradient is a displacement, so a step of size 1 with τ = 1 takes the particles most of the way.
- * It needs O((N + M)d) memory, and each step of a run starts from the last one's solution.
+ * ½‖x − y‖² and ε = `blur`² (Feydy et al., 2019). It tends to ½ W₂² as the blur shrinks. A blur of
+ * 0 asks for a tenth of the median distance within the target. The gradient is a displacement, so a
+ * step of size 1 with τ = 1 takes the particles most of the way. It needs O((N + M)d) memory, and
+ * each step of a run starts from the last one's solution.
  *
  * A `reach` of INFINITY moves all of the mass. With a finite one, mass that would have to travel
  * much farther than that stays behind, at a price of reach² times the Kullback-Leibler divergence

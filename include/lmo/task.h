@@ -77,8 +77,8 @@ typedef enum lmo_units {
 /** Chooses the units. The default is #LMO_UNITS_AUTOMATIC. A column's scale is the standard
  * deviation of the target without its wild values.
  *
- * A bandwidth, a blur or a step size is a length, so with one of those the automatic units are the raw
- * ones, and a scale is the standard deviation of all the values. */
+ * A bandwidth, a blur or a step size is a length, so with one of those the automatic units are the
+ * raw ones, and a scale is the standard deviation of all the values. */
 LMO_API lmo_status lmo_task_set_units(lmo_task *task, lmo_units units);
 
 /** Chooses the kernel. A `bandwidth` of 0 is the median distance within the target. The default is
@@ -93,8 +93,8 @@ LMO_API lmo_status lmo_task_set_weighted(lmo_task *task, int32_t enabled);
 
 /** The objectives that a task can descend. */
 typedef enum lmo_task_objective {
-    LMO_TASK_MMD = 1,      /**< The default of a summary or a flow, unless another is. */
-    LMO_TASK_DRMMD = 2,    /**< The default with a λ, and for a match with any kernel but energy. */
+    LMO_TASK_MMD = 1,   /**< The default of a summary or a flow, unless another is. */
+    LMO_TASK_DRMMD = 2, /**< The default with a λ, and for a match with any kernel but energy. */
     LMO_TASK_SINKHORN = 3, /**< That of a match's smooth map, and the default with a blur. */
     LMO_TASK_OBJECTIVE_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
 } lmo_task_objective;
@@ -155,11 +155,11 @@ LMO_API lmo_status lmo_task_read_scales(lmo_task *task, lmo_span scales);
 /** The numbers that a task can tell. Lengths are in the task's units unless it says otherwise, and
  * a figure that does not apply is NaN. */
 typedef enum lmo_figure {
-    /** The energy distance from the points, as they are now, to the target. A smooth map's is between
-     * samples of at most 65,536 rows, with wild values drawn in. */
+    /** The energy distance from the points, as they are now, to the target. A smooth map's is
+     * between samples of at most 65,536 rows, with wild values drawn in. */
     LMO_FIGURE_DISTANCE = 1,
-    /** The same by the task's own objective: MMD², DrMMD, or a flow's Sinkhorn divergence. It is NaN for a summary of so many rows
-     * that it would take far longer than the summary. */
+    /** The same by the task's own objective: MMD², DrMMD, or a flow's Sinkhorn divergence. It is
+     * NaN for a summary of so many rows that it would take far longer than the summary. */
     LMO_FIGURE_OBJECTIVE = 2,
     LMO_FIGURE_DISTANCE_SLICES =
         3,                         /**< Of the estimate of the energy distance; 0 if it is exact. */
@@ -177,7 +177,8 @@ typedef enum lmo_figure {
     /** The Sinkhorn divergence's blur. A smooth map's is its finest, or infinite while it only
      * shifts and stretches. */
     LMO_FIGURE_BLUR = 20,
-    /** For a smooth map, the distance between two independent samples of the target of such sizes. */
+    /** For a smooth map, the distance between two independent samples of the target of such sizes.
+     */
     LMO_FIGURE_DISTANCE_FLOOR = 21,
     /** A comparison's p-value: the share of the splits whose statistic is at least the given one's.
      */

@@ -3,8 +3,9 @@
 
 #include <math.h>
 
-const lmo_method_class *const lmo_methods[] = {&lmo_direct_method, &lmo_sorted_method,
-                                               &lmo_grid_method, &lmo_nearby_method, &lmo_positive_method, NULL};
+const lmo_method_class *const lmo_methods[] = {&lmo_direct_method,   &lmo_sorted_method,
+                                               &lmo_grid_method,     &lmo_nearby_method,
+                                               &lmo_positive_method, NULL};
 
 enum {
     METHOD_COUNT = sizeof lmo_methods / sizeof lmo_methods[0] - 1 /* NOLINT(bugprone-sizeof-*) */

@@ -50,6 +50,8 @@ typedef struct lmo_source {
  * source, and otherwise with equal ones.
  * - At every point, the gradient's error is at most LMO_TOLERANCE_SHARE·τ times the sum of those
  *   norms. The potentials are then as good as the gradient needed.
+ * - In logarithms it instead permits an error of about τ in the logarithm of a term that is two
+ *   bandwidths away, and more in a farther one. The report bounds what that comes to.
  * - Without a gradient, a potential's error is at most τ·Σ|wⱼ|. As far as rounding allows, it is
  *   smaller again by the cloud's volume in bandwidths, as the potential itself is. */
 typedef struct lmo_accuracy {

@@ -217,7 +217,8 @@ static void convolve_line(const vec *line, int64_t count, const real *centre, ve
     }
     window earlier = find_window(line, centre, all);
     for (int64_t i = 0; i < count; i += OUTPUTS) {
-        const window later = find_window(line, centre + i + OUTPUTS, (window){earlier.first, all.last});
+        const window later =
+            find_window(line, centre + i + OUTPUTS, (window){earlier.first, all.last});
         const window both = {earlier.first, lmo_max(earlier.last, later.last)};
         for (int k = 0; k < OUTPUTS; k += BATCH)
             sum_window(line, centre + i + k, both, out + i + k);

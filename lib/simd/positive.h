@@ -43,7 +43,8 @@ typedef struct lmo_positive_loops {
     void (*spread)(const lmo_nodes *nodes, const lmo_placement *placed, void *logs, void *field,
                    void *spare);
     /* Convolves the columns [begin, end) of `in`, and writes them as rows of `out`. The kernel has
-     * all gaps of either sign under rows + margin. The workspace holds 2·(rows + margin) cache lines. */
+     * all gaps of either sign under rows + margin. The workspace holds 2·(rows + margin) cache
+     * lines. */
     void (*convolve)(lmo_array in, const void *kernel, void *out, int64_t begin, int64_t end,
                      void *workspace);
     /* The first takes a range of patches from the field, and the second a range of points from

@@ -127,7 +127,8 @@ static bool are_sound(const lmo_flow *flow)
     const lmo_task_settings *given = &flow->task->task.settings;
     const bool may_end_early = given->step_size == 0 && !given->real_rows && chosen->passes == 0;
     return (chosen->bits == 32 || chosen->bits == 64) && isnormal(chosen->bandwidth) &&
-           chosen->bandwidth > 0 && chosen->lambda >= 0 && chosen->blur >= 0 && chosen->steps >= 0 &&
+           chosen->bandwidth > 0 && chosen->lambda >= 0 && chosen->blur >= 0 &&
+           chosen->steps >= 0 &&
            (!given->real_rows || (chosen->steps == 0 && chosen->lambda == 0)) &&
            (may_end_early || !chosen->ends_early) && chosen->slices >= 0 &&
            chosen->slices <= 1 << 20 && chosen->passes >= 0 &&

@@ -64,7 +64,7 @@ lmo_status lmo_flow_choose_units(lmo_flow *self)
     LMO_TRY(lmo_wants_standard_units(
         context,
         lmo_has_given_length(self->task) && given->units == LMO_UNITS_AUTOMATIC ? LMO_UNITS_RAW
-                                                                           : given->units,
+                                                                                : given->units,
         &self->target_columns, &standard));
     self->choices.standardised = standard;
     lmo_scaling_choose(self->scaling, &self->target_columns,

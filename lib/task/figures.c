@@ -64,7 +64,8 @@ static lmo_status find_measurer(lmo_flow *self, bool by_energy, lmo_objective **
     const int64_t slices = by_energy ? distance_slices(self) : 0;
     *out = self->objective;
     if (self->objective && chosen->passes == 0 &&
-        (!by_energy || (is_energy(self) && chosen->blur == 0 && chosen->bandwidth == 1 && chosen->slices == slices)))
+        (!by_energy || (is_energy(self) && chosen->blur == 0 && chosen->bandwidth == 1 &&
+                        chosen->slices == slices)))
         return LMO_OK;
     lmo_objective **kept = &self->measurers[!by_energy];
     if (!*kept)
@@ -239,7 +240,8 @@ lmo_status lmo_task_method(lmo_task *task, lmo_method *method)
 lmo_status lmo_flow_has_stalled(lmo_flow *self, bool *stalled)
 {
     *stalled = false;
-    if (self->choices.passes > 0 || self->choices.blur > 0 || (is_energy(self) && streams_distance(self)))
+    if (self->choices.passes > 0 || self->choices.blur > 0 ||
+        (is_energy(self) && streams_distance(self)))
         return LMO_OK;
     lmo_objective *measurer;
     LMO_TRY(find_measurer(self, is_energy(self), &measurer));

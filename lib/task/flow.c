@@ -245,8 +245,8 @@ static void dispose_task(void *handle)
     lmo_task_dispose(self);
 }
 
-lmo_status lmo_flow_task_create(const lmo_particles *source, const lmo_particles *target, int64_t count,
-                         lmo_task **out)
+lmo_status lmo_flow_task_create(const lmo_particles *source, const lmo_particles *target,
+                                int64_t count, lmo_task **out)
 {
     lmo_flow_task *self =
         lmo_task_allocate(lmo_context_of(target), source ? &lmo_match_class : &lmo_summary_class,

@@ -122,7 +122,7 @@ static lmo_status check_run(const description *self, const lmo_flow *flow)
         require(self, KERNEL, has(self, KERNEL, kernels[given->kernel.kind - LMO_KERNEL_ENERGY])));
     LMO_TRY(require(self, OBJECTIVE,
                     !given->real_rows && !given->weighted && flow->task->blur == 0 &&
- given->objective != LMO_TASK_SINKHORN &&
+                        given->objective != LMO_TASK_SINKHORN &&
                         (!given->objective ||
                          has(self, OBJECTIVE, "drmmd") == (given->objective == LMO_TASK_DRMMD))));
     LMO_TRY(require(self, PRECISION,

@@ -64,7 +64,7 @@ def sinkhorn(
 ) -> Divergence:
     """The Sinkhorn divergence between two clouds for the cost ½‖x − y‖², and its gradient in `x`.
 
-    It takes memory linear in the rows. If it does not converge it raises ``FloatingPointError``. The
+    It takes memory linear in the rows. Failing to converge is a ``FloatingPointError``. The
     arguments that are not listed are those of :func:`mmd`.
 
     :param blur: the length under which detail is ignored; ε is its square. By default it is a

@@ -59,6 +59,10 @@ static const problem problems[] = {
     {GAUSSIAN, 2100, 0, 2, 45, .bandwidth = 0.05, .in_logarithms = true, .no_gradient = true},
     {GAUSSIAN, 1100, 0, 40, 100, .columns = 5, .in_logarithms = true},
     {GAUSSIAN, 90, 0, 2, 20, .in_logarithms = true, .stray = 1e30},
+    {GAUSSIAN, 1500, 0, 1, .tolerance = 1e-3, .bandwidth = 0.1, .in_logarithms = true},
+    {GAUSSIAN, 1500, 0, 2, 900, .tolerance = 5e-3, .bandwidth = 0.1, .in_logarithms = true},
+    {GAUSSIAN, 1100, 0, 2, .tolerance = 1e-4, .in_logarithms = true},
+    {GAUSSIAN, 900, 0, 3, 1300, .tolerance = 1e-2, .bandwidth = 0.7, .in_logarithms = true},
 };
 
 static lmo_array make_cloud(lmo_dtype dtype, int64_t rows, problem shape, double mean, double stray)

@@ -74,7 +74,8 @@ static bool pass_on_flags(const job *work)
     lmo_task *task = work->task;
     const bool failed =
         lmo_task_set_seed(task, (uint64_t)given->seed) ||
-        (given->kernel && lmo_task_set_kernel(task, (lmo_kernel_kind)given->kernel, given->bandwidth)) ||
+        (given->kernel &&
+         lmo_task_set_kernel(task, (lmo_kernel_kind)given->kernel, given->bandwidth)) ||
         (given->blur > 0 && lmo_task_set_blur(task, given->blur)) ||
         lmo_task_set_exact(task, given->exact) ||
         (given->standardise && lmo_task_set_units(task, LMO_UNITS_STANDARD)) ||

@@ -17,9 +17,10 @@ enum {
 
 static bool check_files(const options *given)
 {
-    const char *outputs[] = {given->output, given->trace, given->plot, given->save_map, given->checkpoint};
-    const char *sources[] = {given->source, given->target, given->source_weights,
-                             given->target_weights, given->apply, given->resume};
+    const char *outputs[] = {given->output, given->trace, given->plot, given->save_map,
+                             given->checkpoint};
+    const char *sources[] = {given->source,         given->target, given->source_weights,
+                             given->target_weights, given->apply,  given->resume};
     /* A checkpoint alone may replace the one that the run resumes from. */
     return check_outputs(outputs, COUNT_OF(outputs), sources, COUNT_OF(sources) - 1) &&
            check_outputs(outputs, COUNT_OF(outputs) - 1, &given->resume, 1) &&

@@ -72,7 +72,8 @@ static bool read_flags(int argc, char **argv, options *given)
         {"quiet", NULL, "say nothing but what fails", 'q', .choice = &given->quiet},
 
         {.help = "Objective"},
-        {"kernel", "NAME", "energy (a flow's default), gaussian, imq, laplace, matern32 or matern52",
+        {"kernel", "NAME",
+         "energy (a flow's default), gaussian, imq, laplace, matern32 or matern52",
          .choice = &given->kernel, .choices = kernels},
         {"objective", "NAME",
          "sinkhorn (default for a SOURCE), mmd (for a summary or a flow), or drmmd (to move a "
@@ -126,12 +127,12 @@ static bool take_rows_for_map(int count, char **files, options *given)
     if (count != 1)
         return FAIL("--apply takes one file of rows to move, and there are %d", count);
     given->source = files[0];
-    const bool has_setting =
-        given->count || given->rows || given->weighted || given->standardise ||
-        given->no_standardise || given->objective || given->kernel || given->bandwidth > 0 ||
-        given->lambda > 0 || given->blur > 0 || given->steps >= 0 || given->tau >= 0 || given->seed ||
-        given->norm > 0 || given->step_size > 0 || given->momentum >= 0 || given->exact ||
-        given->slices || given->tolerance > 0;
+    const bool has_setting = given->count || given->rows || given->weighted || given->standardise ||
+                             given->no_standardise || given->objective || given->kernel ||
+                             given->bandwidth > 0 || given->lambda > 0 || given->blur > 0 ||
+                             given->steps >= 0 || given->tau >= 0 || given->seed ||
+                             given->norm > 0 || given->step_size > 0 || given->momentum >= 0 ||
+                             given->exact || given->slices || given->tolerance > 0;
     if (has_setting || given->source_weights || given->target_weights || given->trace ||
         given->plot || given->checkpoint || given->resume || given->save_map)
         return FAIL("--apply goes only with the options for tables, --output, --precision, "

@@ -88,7 +88,7 @@ static void report_distance(const job *work)
     const double *first = table_at(trace, 0, 0), *last = table_at(trace, trace->rows - 1, 0);
     const bool is_energy =
         work->traced == LMO_FIGURE_DISTANCE ||
- (work->given->kernel <= LMO_KERNEL_ENERGY && isnan(choice_of(work, LMO_FIGURE_BLUR)));
+        (work->given->kernel <= LMO_KERNEL_ENERGY && isnan(choice_of(work, LMO_FIGURE_BLUR)));
     const char *how =
         is_energy && choice_of(work, LMO_FIGURE_DISTANCE_SLICES) > 0 ? ", estimated by slices" : "";
     if (work->given->rows) {

@@ -104,7 +104,8 @@ bool run_job(job *work)
               (!resume || succeeded(work, lmo_task_load_file(work->task, resume))) &&
               measure(work, LMO_FIGURE_STEPS_PLANNED, &planned);
     progress_erase(&self.bar);
-    ok = ok && check_has_map(work) && report_choices(work) && start_trace(work) && take_steps(&self);
+    ok =
+        ok && check_has_map(work) && report_choices(work) && start_trace(work) && take_steps(&self);
     defer_interrupts(false);
     lmo_task_set_progress(work->task, NULL, NULL);
     return ok;

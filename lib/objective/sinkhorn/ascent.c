@@ -6,9 +6,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include "base/clock.h"
 
 enum {
     LEAST_PAIRS = 8,
@@ -62,7 +59,8 @@ static double metric_gain(const search *self)
 static void find_direction(search *self)
 {
     const int64_t count = self->ascent->count;
-    double *direction = memcpy(self->direction, self->present.gradient, (size_t)count * sizeof(double));
+    double *direction =
+        memcpy(self->direction, self->present.gradient, (size_t)count * sizeof(double));
     double shares[MOST_PAIRS];
     for (int64_t age = 0; age < self->held; age++) {
         const int64_t k = (self->newest - age) % self->capacity;
@@ -165,7 +163,6 @@ lmo_status lmo_ascend(lmo_context *context, const lmo_ascent *ascent, double *pl
         else
             break;
     }
-    if (getenv("TRACE")) fprintf(stderr, "  n %ld evals %ld error %g at %.3f\n", count, self.evaluations, self.present.error, fmod(lmo_seconds_now(), 100));
     for (int64_t i = 0; i < count; i++)
         place[i] = self.present.place[i] + self.present.metric[i] * self.present.gradient[i];
     *value = self.present.value;

@@ -162,8 +162,8 @@ static lmo_status find_target_value(const frame *self, double *value)
         LMO_TRY(scratch.status);
         transport.team = NULL;
         transport.most_evaluations = MOST_EVALUATIONS;
-        transport.radius =
-            radius_about((lmo_measure){target.points, .weights = objective->target.weights}, origin, 1);
+        transport.radius = radius_about(
+            (lmo_measure){target.points, .weights = objective->target.weights}, origin, 1);
         lmo_solution solution;
         LMO_TRY(lmo_transport_start_own(&transport, target));
         LMO_TRY(lmo_transport_refine_own(&transport, target, &solution));
@@ -270,8 +270,9 @@ static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
     const double epsilon = pow(self.objective->blur, 2);
     const double excess = lmo_transport_value(&self.transport, source, self.target) - self.baseline;
     *evaluation->value = epsilon * (self.shift_cost + fmax(excess, 0));
-    evaluation->value_error = epsilon * lmo_transport_rounding(&self.transport, source.points.dtype) +
-                              self.transport.aim * *evaluation->value;
+    evaluation->value_error =
+        epsilon * lmo_transport_rounding(&self.transport, source.points.dtype) +
+        self.transport.aim * *evaluation->value;
     return LMO_OK;
 }
 
@@ -304,7 +305,7 @@ static const lmo_objective_class sinkhorn_class = {
 lmo_method lmo_sinkhorn_method(const lmo_objective *objective)
 {
     return objective && objective->class == &sinkhorn_class ? ((const sinkhorn *)objective)->method
-                                               : LMO_METHOD_NONE;
+                                                            : LMO_METHOD_NONE;
 }
 
 static void dispose(void *self)
@@ -371,8 +372,8 @@ static lmo_status check_plan_call(const lmo_objective *objective, const lmo_part
     const int64_t rows = ((const sinkhorn *)objective)->target.positions.rows;
     LMO_TRY(lmo_check_view_like(context, values, (lmo_array){NULL, rows, values.cols, points.dtype},
                                 "values"));
-    LMO_TRY(lmo_check_span_like(context, means,
-                                (lmo_array){NULL, points.rows, values.cols, points.dtype}, "means"));
+    LMO_TRY(lmo_check_span_like(
+        context, means, (lmo_array){NULL, points.rows, values.cols, points.dtype}, "means"));
     return lmo_context_start(context);
 }
 

@@ -145,12 +145,13 @@ static double find_gradient(void *job, lmo_range range)
     double norm = 0;
     for (int64_t j = range.begin; j < range.end; j++) {
         const double place = iterate->place[j], weight = self->target.weights[j];
-        const double mass =
-            fmax(LEAST_MASS, slack > 0 ? weight * exp(fmin(-slack * place, MOST_EXPONENT)) : weight);
+        const double mass = fmax(
+            LEAST_MASS, slack > 0 ? weight * exp(fmin(-slack * place, MOST_EXPONENT)) : weight);
         const double excess = (1 + slack) * (place - self->image[j]);
         const double lack = weight > 0 ? -mass * expm1(fmin(excess, MOST_EXPONENT)) : 0;
         iterate->gradient[j] = sides * lack;
-        iterate->metric[j] = weight == 0 ? 0 : share / sides * (lack != 0 ? -excess / lack : 1 / mass);
+        iterate->metric[j] =
+            weight == 0 ? 0 : share / sides * (lack != 0 ? -excess / lack : 1 / mass);
         self->image[j] = mass;
         norm += fabs(lack);
     }
@@ -166,8 +167,8 @@ static lmo_status evaluate(void *job, lmo_iterate *iterate)
     const int64_t count = target.points.rows;
     target.potential = iterate->place;
     if (source.weights)
-        LMO_TRY(lmo_transport_extend(transport, target,
-                                     (lmo_extension){source.points, .potential = source.potential}));
+        LMO_TRY(lmo_transport_extend(
+            transport, target, (lmo_extension){source.points, .potential = source.potential}));
     LMO_TRY(lmo_transport_extend(transport, source.weights ? source : target,
                                  (lmo_extension){target.points, .potential = self->image}));
     self->iterate = iterate;
@@ -177,7 +178,8 @@ static lmo_status evaluate(void *job, lmo_iterate *iterate)
                                     : 2 * gain_of(transport, target) + 1 - mass +
                                           lmo_total(context, iterate->gradient, count) / 2;
     /* The safe step that ends the ascent at least halves a symmetric potential's error. */
-    iterate->error = (source.weights ? 1 : 0.5) * norm / mass / lmo_transport_closeness(transport, iterate->value - self->baseline);
+    iterate->error = (source.weights ? 1 : 0.5) * norm / mass /
+                     lmo_transport_closeness(transport, iterate->value - self->baseline);
     return LMO_OK;
 }
 

@@ -35,7 +35,8 @@ typedef struct lmo_marginal {
 lmo_status lmo_marginal_take(lmo_scratch *scratch, lmo_measure measure, double *potential,
                              lmo_marginal *out);
 
-/* What a side tells of each point z, in optional outputs. T(z) is where the plan takes z on average.
+/* What a side tells of each point z, in optional outputs. T(z) is where the plan takes z on
+ * average.
  */
 typedef struct lmo_extension {
     lmo_array at;

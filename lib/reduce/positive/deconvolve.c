@@ -1,6 +1,7 @@
 /* Cumulant generating functions add under convolution, so the kernel's is the Gaussian's less twice
  * the spline's, and the saddle-point approximation (Daniels, 1954) inverts it. Taking off only the
- * splines' variance would leave far tails, where transport at a small blur happens, 5% too steep. */
+ * splines' variance would leave far tails, where transport at a small blur happens, 5% too steep.
+ */
 #include "reduce/positive/deconvolve.h"
 
 #include <math.h>

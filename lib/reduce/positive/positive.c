@@ -50,10 +50,10 @@ static double pass_count(const lmo_reduction *reduction)
 
 static double cost(const lmo_context *context, const lmo_reduction *reduction)
 {
-    (void)context;
     const int64_t rows = reduction->at.rows + lmo_source_rows(reduction);
     if (!reduction->in_logarithms || reduction->accuracy.tolerance < LEAST_TOLERANCE ||
-        reduction->at.cols > 3 || reduction->at.rows == 0 || rows > INT32_MAX)
+        reduction->at.cols > 3 || rows > INT32_MAX ||
+        lmo_direct_method.cost(context, reduction) < LMO_LEAST_COST_TO_ADAPT)
         return INFINITY;
     return pass_count(reduction) * (2e5 + 200 * (double)rows);
 }
@@ -244,7 +244,8 @@ static lmo_status apply(lmo_context *context, const lmo_reduction *reduction, do
 {
     const lmo_source source = reduction->sources[0];
     const lmo_array at = reduction->at;
-    lattice_sum self = {context, reduction, .loops = LMO_LOOPS(lmo_positive_loops, context, at.dtype)};
+    lattice_sum self = {context, reduction,
+                        .loops = LMO_LOOPS(lmo_positive_loops, context, at.dtype)};
     if (!lay_out(&self, budget))
         return LMO_OK;
     LMO_SCRATCH(scratch, context);

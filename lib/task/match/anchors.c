@@ -1,5 +1,5 @@
-/* The rows on which a map is fitted. Herding matches a cloud's smooth features, which are all that a
- * blurred step sees, as well as a random sample many times as large. */
+/* The rows on which a map is fitted. Herding matches a cloud's smooth features, which are all that
+ * a blurred step sees, as well as a random sample many times as large. */
 #include "task/match/fit.h"
 
 #include "base/integer.h"

@@ -53,8 +53,11 @@ static lmo_dtype choose_precision(const lmo_fit *self)
 {
     const lmo_flow *survey = self->survey;
     const lmo_dtype given = survey->task->task.settings.precision;
-    const double pairs = (double)survey->source.positions.rows * (double)survey->target.positions.rows;
-    return given ? given : pairs > FEW_PAIRS && self->frames.radius <= F32_RADIUS ? LMO_F32 : LMO_F64;
+    const double pairs =
+        (double)survey->source.positions.rows * (double)survey->target.positions.rows;
+    return given                                                    ? given
+           : pairs > FEW_PAIRS && self->frames.radius <= F32_RADIUS ? LMO_F32
+                                                                    : LMO_F64;
 }
 
 /* `rows` is optional, and receives the sample as it was given. */
@@ -91,14 +94,15 @@ static lmo_status find_floor(lmo_fit *self)
     const lmo_measure sample = self->sample, target = self->target_sample;
     lmo_measure few = target;
     if (target.positions.rows > FLOOR_SAMPLE)
-        LMO_TRY(lmo_dataset_sample(&scratch, &(lmo_dataset){target, .dtype = target.positions.dtype},
-                                   (lmo_stream){.purpose = LMO_PURPOSE_STATISTICS}, FLOOR_SAMPLE,
-                                   &few));
+        LMO_TRY(lmo_dataset_sample(
+            &scratch, &(lmo_dataset){target, .dtype = target.positions.dtype},
+            (lmo_stream){.purpose = LMO_PURPOSE_STATISTICS}, FLOOR_SAMPLE, &few));
     double energy;
     LMO_TRY(lmo_source_energy(context, energy_kernel, (lmo_accuracy){0},
                               (lmo_source){few.positions, few.weights, 1, NULL, NULL}, &energy));
-    self->floor = -energy * (lmo_dot(context, sample.weights, sample.weights, sample.positions.rows) +
-                             lmo_dot(context, target.weights, target.weights, target.positions.rows));
+    self->floor =
+        -energy * (lmo_dot(context, sample.weights, sample.weights, sample.positions.rows) +
+                   lmo_dot(context, target.weights, target.weights, target.positions.rows));
     return LMO_OK;
 }
 
@@ -112,7 +116,8 @@ lmo_status lmo_fit_begin(lmo_fit *self)
     }
     const lmo_map *map = self->map;
     LMO_TRY(take_sample(self, self->survey->source, map->frame, &self->rows, &self->sample));
-    LMO_TRY(take_sample(self, self->survey->target, self->frames.target, NULL, &self->target_sample));
+    LMO_TRY(
+        take_sample(self, self->survey->target, self->frames.target, NULL, &self->target_sample));
     const lmo_array points = self->sample.positions;
     for (int64_t step = 0; step < map->steps.rows; step++)
         LMO_TRY(lmo_map_take_step(context, lmo_map_step_at(map, step), points, points));
@@ -222,14 +227,16 @@ static lmo_status restore_anchors(const lmo_fit *self, lmo_array points, lmo_arr
     if (!points.data && count == 0)
         return LMO_OK;
     bool is_sound = points.rows > 0 && (count == 0 || points.rows == count) &&
-                    points.cols == self->map->frame.cols && points.dtype == self->map->targets.dtype &&
-                    weights.rows == points.rows && weights.cols == 1 && weights.dtype == LMO_F64 &&
+                    points.cols == self->map->frame.cols &&
+                    points.dtype == self->map->targets.dtype && weights.rows == points.rows &&
+                    weights.cols == 1 && weights.dtype == LMO_F64 &&
                     lmo_check_finite(context, points, LMO_ERROR_FORMAT, "") == LMO_OK &&
                     fabs(lmo_total(context, weights.data, weights.rows) - 1) < 1e-6;
     for (int64_t i = 0; is_sound && i < weights.rows; i++)
         is_sound = lmo_array_get(weights, i, 0) >= 0;
-    return is_sound ? lmo_measure_clone(context, (lmo_measure){points, .weights = weights.data}, out)
-                    : damaged(context);
+    return is_sound
+               ? lmo_measure_clone(context, (lmo_measure){points, .weights = weights.data}, out)
+               : damaged(context);
 }
 
 lmo_status lmo_fit_restore(lmo_fit *self, const lmo_sections *saved)
@@ -253,7 +260,8 @@ lmo_status lmo_fit_restore(lmo_fit *self, const lmo_sections *saved)
                             map->targets.rows, &self->target_anchors));
     /* The target is judged in the frame that the map was begun in. */
     for (int64_t col = 0; col < map->frame.cols; col++) {
-        lmo_array_set(self->frames.target, LMO_ORIGIN, col, lmo_array_get(map->frame, LMO_IMAGE, col));
+        lmo_array_set(self->frames.target, LMO_ORIGIN, col,
+                      lmo_array_get(map->frame, LMO_IMAGE, col));
         lmo_array_set(self->frames.target, LMO_UNIT, col, lmo_array_get(map->frame, LMO_UNIT, col));
     }
     return lmo_fit_begin(self);

@@ -1,5 +1,5 @@
-/* Fitting the smooth map of a match. Its steps are found on anchors, which summarise each cloud, and
- * judged by the energy distance between samples, which are the whole of all but huge clouds. */
+/* Fitting the smooth map of a match. Its steps are found on anchors, which summarise each cloud,
+ * and judged by the energy distance between samples, which are the whole of all but huge clouds. */
 #ifndef LMO_TASK_MATCH_FIT_H
 #define LMO_TASK_MATCH_FIT_H
 
@@ -51,8 +51,8 @@ lmo_status lmo_fit_step(lmo_fit *self);
 /* The moved source, in the data's units and f64. The fit keeps it. */
 lmo_status lmo_fit_points(lmo_fit *self, lmo_array *out);
 
-/* The parts. The first is the energy distance from `points`, with the sample's weights and within the
- * frame's target bounds, less anything that rounding could explain. */
+/* The parts. The first is the energy distance from `points`, with the sample's weights and within
+ * the frame's target bounds, less anything that rounding could explain. */
 lmo_status lmo_fit_judge(lmo_fit *self, lmo_array frame, lmo_array points, double *distance);
 int64_t lmo_fit_slices(const lmo_fit *self);
 lmo_status lmo_choose_anchors(lmo_task *task, lmo_measure cloud, double begin, lmo_measure *out);

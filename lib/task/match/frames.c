@@ -11,8 +11,8 @@
 enum {
     SAMPLE = 512
 };
-/* In deviations of the widest column, no value is wild within the first, and any is past the second.
- * Between them it must be this many times as far as all but a rare share. */
+/* In deviations of the widest column, no value is wild within the first, and any is past the
+ * second. Between them it must be this many times as far as all but a rare share. */
 #define NEVER_WILD 30
 #define ALWAYS_WILD 1e4
 #define BEYOND_THE_REST 10
@@ -75,7 +75,8 @@ static lmo_status describe(const lmo_flow *survey, bool is_source, lmo_array fra
     const lmo_measure cloud = is_source ? survey->source : survey->target;
     const lmo_columns *columns = is_source ? &survey->source_columns : &survey->target_columns;
     const int64_t count = columns->count;
-    double *low = lmo_frame_row(frame, LMO_SOURCE_LOW), *high = lmo_frame_row(frame, LMO_SOURCE_HIGH);
+    double *low = lmo_frame_row(frame, LMO_SOURCE_LOW),
+           *high = lmo_frame_row(frame, LMO_SOURCE_HIGH);
     LMO_SCRATCH(scratch, lmo_context_of(survey));
     double *fences = lmo_scratch_take_zeros(&scratch, 4 * count, sizeof *fences);
     LMO_TRY(scratch.status);
@@ -139,7 +140,8 @@ lmo_status lmo_choose_frames(const lmo_flow *survey, lmo_frames *out)
     /* Wild values are most of the distances in a target that is nearly one point. */
     out->size = fmin(survey->spread.median, 2 * target_radius);
     out->size = out->size > 0 ? out->size : target_radius > 0 ? target_radius : 1;
-    const double stretch = isfinite(target_radius / source_radius) ? target_radius / source_radius : 1;
+    const double stretch =
+        isfinite(target_radius / source_radius) ? target_radius / source_radius : 1;
     for (int64_t col = 0; col < all.cols; col++) {
         const double image = lmo_array_get(out->target, LMO_ORIGIN, col);
         const double unit = out->size * survey->scaling.scale[col];

@@ -66,7 +66,8 @@ lmo_status lmo_map_add_step(lmo_map *self, lmo_map_step step)
     lmo_array sources = {0}, steps = {0};
     lmo_status status = extend(context, self->sources, step.sources, &sources);
     if (status == LMO_OK)
-        status = extend(context, self->steps, (lmo_array){NULL, 1, 1 + own + others, LMO_F64}, &steps);
+        status =
+            extend(context, self->steps, (lmo_array){NULL, 1, 1 + own + others, LMO_F64}, &steps);
     free(status == LMO_OK ? self->sources.data : sources.data);
     LMO_TRY(status);
     double *row = lmo_array_rows(steps, steps.rows - 1, steps.rows).data;
@@ -120,7 +121,8 @@ static void cross_frame(void *job, lmo_range range)
             const bool is_still = origin == image && stretch == 1;
             const double y = clip((is_still ? x : image + offset) + unit * move,
                                   own[LMO_TARGET_LOW * count], own[LMO_TARGET_HIGH * count]);
-            lmo_array_set(self.moved, i, col, is_still && y == x ? given : y + stretch * (given - x));
+            lmo_array_set(self.moved, i, col,
+                          is_still && y == x ? given : y + stretch * (given - x));
         }
     }
 }
@@ -182,8 +184,10 @@ static lmo_status move_block(const lmo_map *self, lmo_view rows, lmo_span moved,
     lmo_context *context = lmo_context_of(self);
     LMO_SCRATCH(scratch, context);
     const lmo_array given = lmo_scratch_take_like(&scratch, lmo_view_as_array(rows));
-    const lmo_array points = lmo_scratch_take_array(&scratch, rows.rows, rows.cols, self->targets.dtype);
-    const lmo_array result = lmo_scratch_take_array(&scratch, rows.rows, rows.cols, (lmo_dtype)moved.dtype);
+    const lmo_array points =
+        lmo_scratch_take_array(&scratch, rows.rows, rows.cols, self->targets.dtype);
+    const lmo_array result =
+        lmo_scratch_take_array(&scratch, rows.rows, rows.cols, (lmo_dtype)moved.dtype);
     LMO_TRY(scratch.status);
     lmo_gather(context, given, rows);
     LMO_TRY(check_block(context, given, first, LMO_ERROR_ARGUMENT, "rows"));

@@ -9,8 +9,9 @@
 #include <lmo/map.h>
 
 /* The rows of a map's frame, in the data's units. A value x is clipped to the source's bounds, and
- * goes to image + stretch·(x - origin). The steps move it by multiples of the unit, and it is clipped
- * to the target's bounds. Then it gets back what the first clipping took, times the stretch. */
+ * goes to image + stretch·(x - origin). The steps move it by multiples of the unit, and it is
+ * clipped to the target's bounds. Then it gets back what the first clipping took, times the
+ * stretch. */
 enum {
     LMO_SOURCE_LOW,
     LMO_SOURCE_HIGH,

@@ -36,7 +36,8 @@ static lmo_status run(lmo_task *task, lmo_outcome *outcome)
     while (progress->steps < lmo_fit_steps_planned(self)) {
         LMO_TRY(lmo_fit_step(self));
         lmo_task_begin_stage(task, 0, 1);
-        LMO_TRY(lmo_task_report(task, (double)progress->steps / (double)lmo_fit_steps_planned(self)));
+        LMO_TRY(
+            lmo_task_report(task, (double)progress->steps / (double)lmo_fit_steps_planned(self)));
     }
     if (progress->is_done && self->survey->task->blur == 0)
         *outcome = lmo_fit_is_far(self) ? LMO_OUTCOME_STALLED : LMO_OUTCOME_CONVERGED;
@@ -60,7 +61,8 @@ static double read_figure(const lmo_fit *self, lmo_figure figure)
     case LMO_FIGURE_STEPS_PLANNED:
         return (double)lmo_fit_steps_planned(self);
     case LMO_FIGURE_BLUR:
-        return map->steps.rows > 0 ? size * lmo_map_step_at(map, map->steps.rows - 1).blur : HUGE_VAL;
+        return map->steps.rows > 0 ? size * lmo_map_step_at(map, map->steps.rows - 1).blur
+                                   : HUGE_VAL;
     case LMO_FIGURE_DISTANCE_FLOOR:
         return size * self->floor;
     default:
@@ -85,7 +87,8 @@ static lmo_array scales(const lmo_task *task)
     return lmo_flow_scales(self->fit ? self->fit->survey : self->flow);
 }
 
-const lmo_task_class lmo_match_class = {"a match", LMO_FLOW_SETTINGS, prepare, run, measure, scales};
+const lmo_task_class lmo_match_class = {"a match", LMO_FLOW_SETTINGS, prepare,
+                                        run,       measure,           scales};
 
 lmo_status lmo_task_create_match(lmo_context *context, const lmo_particles *source,
                                  const lmo_particles *target, lmo_task **out)

@@ -8,17 +8,17 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <stdio.h>
 
 enum {
     USUAL_STEPS = 8,
-    MOST_STEPS = 16,        /* down to a blur of 0.003 */
+    MOST_STEPS = 16, /* down to a blur of 0.003 */
     MOST_STEPS_TO_BLUR = 32,
     MOST_MISSES = 2,
     MOST_EVALUATIONS = 100
 };
 #define FIRST_BLUR 0.4
-/* The share of the distance that a step may leave: to be kept under the floor, and to be no miss. */
+/* The share of the distance that a step may leave: to be kept under the floor, and to be no miss.
+ */
 #define PAYS (2.0 / 3)
 #define GAINS 0.9
 /* A step need not be exact, as it is judged by its result and the next one corrects it. */
@@ -110,8 +110,12 @@ static lmo_status solve(lmo_scratch *scratch, const lmo_fit *self, double blur, 
                         double *resolved)
 {
     /* What rounding sees is the distance that mass travels, which is a few blurs. */
-    const lmo_transport transport = {scratch->context, blur, HUGE_VAL,
-                                     .radius = 30 * blur, .aim = TOLERANCE, .need = TOLERANCE,
+    const lmo_transport transport = {scratch->context,
+                                     blur,
+                                     HUGE_VAL,
+                                     .radius = 30 * blur,
+                                     .aim = TOLERANCE,
+                                     .need = TOLERANCE,
                                      .most_evaluations = MOST_EVALUATIONS};
     lmo_marginal own, source, target;
     LMO_TRY(lmo_marginal_take(scratch, self->anchors, NULL, &own));
@@ -162,7 +166,6 @@ static lmo_status try_transport(lmo_fit *self)
     LMO_TRY(lmo_fit_judge(self, self->map->frame, points, &distance));
 
     const double left = distance / progress->distance;
-    if (getenv("FT")) fprintf(stderr, "   blur %.3f floors %.3f -> %.3f resolved %.2f\n", blur, progress->distance / self->floor, distance / self->floor, resolved);
     const bool is_told = least_blur > 0 || lmo_task_has(task_of(self), LMO_TASK_STEPS);
     const bool is_free = !is_told && progress->distance <= self->floor;
     if (left < (is_free ? PAYS : 1)) {
