@@ -127,8 +127,27 @@ START_TEST(a_column_that_is_nearly_constant_counts)
 }
 END_TEST
 
+START_TEST(features_see_a_few_rows_far_from_many)
+{
+    const lmo_span x = normal_matrix(LMO_F32, 4, 5, 9, 1),
+                   y = normal_matrix(LMO_F32, 9000, 5, 0, 1);
+    ck_assert_double_le(p_value(x, y, (method){.lambda = 1e-3, .rank = 256}), 0.01);
+}
+END_TEST
+
+START_TEST(a_wild_value_leaves_the_energy_features_their_digits)
+{
+    const lmo_span x = normal_matrix(LMO_F64, 2000, 1, 0, 1);
+    const lmo_span y = normal_matrix(LMO_F64, 2000, 1, 0.3, 1);
+    set(x, 0, 0, 1e30);
+    ck_assert_double_eq(p_value(x, y, (method){LMO_KERNEL_ENERGY, .rank = 16}), 0.005);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, features_see_a_few_rows_far_from_many);
+    tcase_add_test(tests, a_wild_value_leaves_the_energy_features_their_digits);
     tcase_add_loop_test(tests, p_is_uniform_without_a_difference, 0, LENGTH_OF(cases));
     tcase_add_test(tests, a_narrow_change_needs_the_narrow_bandwidths);
     tcase_add_test(tests, neither_units_nor_a_wild_value_hide_a_shift);

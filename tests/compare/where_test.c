@@ -111,8 +111,27 @@ START_TEST(the_columns_that_differ_come_first)
 }
 END_TEST
 
+START_TEST(the_gap_of_two_values_is_that_of_their_shares)
+{
+    const int64_t ones[][2] = {{40, 60}, {0, 100}, {0, 3}, {100, 97}, {20, 35}};
+    const lmo_span x = zeros(LMO_F32, 100, 1), y = zeros(LMO_F32, 100, 1);
+    for (int i = 0; i < LENGTH_OF(ones); i++) {
+        for (int64_t row = 0; row < 100; row++) {
+            set(x, row, 0, row < ones[i][0]);
+            set(y, row, 0, row < ones[i][1]);
+        }
+        lmo_task *task = compared(x, y, (method){.permutations = 1});
+        double gap;
+        ASSERT_OK(lmo_task_read_differing_columns(task, &(int64_t){0}, &(double){0}, &gap, 1));
+        ck_assert_double_eq_tol(gap, fabs((double)(ones[i][0] - ones[i][1])) / 100, 1e-12);
+        lmo_task_destroy(task);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, the_gap_of_two_values_is_that_of_their_shares);
     tcase_add_loop_test(tests, the_witness_is_that_of_its_bandwidth, 0, LENGTH_OF(methods));
     tcase_add_test(tests, the_regularised_witness_gives_its_statistic);
     tcase_add_loop_test(tests, the_rows_in_excess_are_the_planted_ones, 0, 2);

@@ -59,10 +59,4 @@ static inline double lmo_bin_weight(const lmo_bins *self, int bin)
     return self->samples[bin] == 0 ? 1 / (double)self->rows[0] : -1 / (double)self->rows[1];
 }
 
-/* The pooled row at the middle of part `index` of `count` equal parts. */
-static inline int64_t lmo_spaced_row(const lmo_bins *self, int64_t index, int64_t count)
-{
-    return (2 * index + 1) * lmo_pooled_rows(self) / (2 * count);
-}
-
 #endif

@@ -28,8 +28,8 @@ typedef struct block {
     lmo_ranked *columns;
 } block;
 
-/* Chebyshev's nodes crowd into the tails. The lower cuts lie just under their values, so that a
- * rare low value is told from a common one, as a rare high one is. */
+/* Chebyshev's nodes crowd into the tails. One that falls among equal values moves to the nearer end
+ * of them, so that a value is told from its neighbours on both sides. */
 static void choose_cuts(void *job, lmo_range range)
 {
     block *self = job;
@@ -38,10 +38,16 @@ static void choose_cuts(void *job, lmo_range range)
     for (int64_t i = 0; i < count; i++)
         values[i] = lmo_array_get(self->sample, i, self->first + range.begin);
     lmo_sort_for_quantile(values, count, 0);
+    int64_t begin = 0, end = 0;
     for (int k = 0; k < CUTS; k++) {
-        const double share = (1 - cos(PI * (k + 0.5) / CUTS)) / 2;
-        const double value = values[(int64_t)(share * (double)count)];
-        self->cuts[range.begin][k] = k < CUTS / 2 ? nextafter(value, -HUGE_VAL) : value;
+        const double place = (double)count * (1 - cos(PI * (k + 0.5) / CUTS)) / 2;
+        const double value = values[(int64_t)place];
+        while (values[begin] < value)
+            begin++;
+        while (end < count && values[end] <= value)
+            end++;
+        const bool is_below = 2 * place < (double)(begin + end);
+        self->cuts[range.begin][k] = is_below ? nextafter(value, -HUGE_VAL) : value;
     }
 }
 
@@ -117,7 +123,7 @@ lmo_status lmo_test_columns(const lmo_comparison *self, lmo_ranked *columns)
     LMO_SCRATCH(scratch, context);
     block job = {
         .comparison = self,
-        .sample = lmo_comparison_take_rows(&scratch, self, lmo_min(CUT_SAMPLE, rows.rows)),
+        .sample = lmo_take_landmarks(&scratch, self, lmo_min(CUT_SAMPLE, rows.rows)),
         .counts = lmo_scratch_take(&scratch, most * self->bins.count, sizeof *job.counts),
         .statistics = lmo_scratch_take(&scratch, most * splits, sizeof *job.statistics),
         .columns = columns,

@@ -61,8 +61,10 @@ lmo_status lmo_comparison_check_run(const lmo_comparison *self);
 /* pool.c: chooses the units and the precision, and fills the pool from the dealt bins. */
 lmo_status lmo_comparison_pool(lmo_comparison *self, const lmo_measure samples[2]);
 
-/* `count` pooled rows, evenly spaced, in working memory. */
-lmo_array lmo_comparison_take_rows(lmo_scratch *scratch, const lmo_comparison *self, int64_t count);
+/* `count` rows, evenly spaced, in working memory. Landmarks come from the bins that move, as far as
+ * those reach: there the smaller sample has a fair share, however large the other is. */
+lmo_array lmo_take_spaced_rows(lmo_scratch *scratch, lmo_array all, int64_t count);
+lmo_array lmo_take_landmarks(lmo_scratch *scratch, const lmo_comparison *self, int64_t count);
 
 /* Σ k(z, z′) over the rows of each pair of bins, as bins x bins x bandwidths numbers. */
 typedef struct lmo_bin_sums {

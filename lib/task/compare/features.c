@@ -49,7 +49,7 @@ static lmo_status regularise(const lmo_comparison *self, lmo_array landmarks, do
 {
     LMO_SCRATCH(scratch, lmo_context_of(self));
     const int64_t count = lmo_min(self->pool.rows.rows, lmo_max(COVARIANCE_ROWS, landmarks.rows));
-    const lmo_array rows = lmo_comparison_take_rows(&scratch, self, count);
+    const lmo_array rows = lmo_take_spaced_rows(&scratch, self->pool.rows, count);
     const lmo_array gram = lmo_scratch_take_array(&scratch, landmarks.rows, count, LMO_F64);
     LMO_TRY(scratch.status);
     LMO_TRY(lmo_gram(scratch.context, self->kernel, landmarks, rows, gram));
@@ -116,7 +116,7 @@ lmo_status lmo_multiply_bin_features(lmo_comparison *self, double lambda, lmo_bi
     const int64_t rank = self->rank, count = self->bins.count;
     LMO_SCRATCH(scratch, lmo_context_of(self));
     LMO_TRY(lmo_check_memory(scratch.context, 3 * sizeof(double) * (double)rank * (double)rank));
-    const lmo_array landmarks = lmo_comparison_take_rows(&scratch, self, rank);
+    const lmo_array landmarks = lmo_take_landmarks(&scratch, self, rank);
     const lmo_array gram = lmo_scratch_take_array(&scratch, rank, rank, LMO_F64);
     const lmo_array metric = lmo_scratch_take_like(&scratch, gram);
     double *at = lmo_scratch_take_zeros(&scratch, self->bandwidths * count * rank, sizeof *at);

@@ -23,6 +23,15 @@ enum {
 #define WIDE_FOR_F32 16
 /* Any farther value acts as this one, whose square is finite. */
 #define FARTHEST 1e100
+/* The energy kernel's features are differences of distances, which rounding would drown past this
+ * many median distances. They have long stopped changing by then. */
+#define FARTHEST_FOR_FEATURES 1e10
+
+/* The row at the middle of part `index` of `count` equal parts. */
+static int64_t spaced_row(int64_t rows, int64_t index, int64_t count)
+{
+    return (2 * index + 1) * rows / (2 * count);
+}
 
 /* Fills `out` with all the pooled rows, or with some that are evenly spaced. */
 static lmo_status gather(const lmo_comparison *self, const lmo_measure samples[2], lmo_dataset how,
@@ -38,7 +47,8 @@ static lmo_status gather(const lmo_comparison *self, const lmo_measure samples[2
     for (int64_t first = 0; first < out.rows;) {
         int64_t count = 0;
         for (; count < most && first + count < out.rows; count++) {
-            const int64_t i = first + count, row = is_all ? i : lmo_spaced_row(bins, i, out.rows);
+            const int64_t i = first + count,
+                          row = is_all ? i : spaced_row(lmo_pooled_rows(bins), i, out.rows);
             if (row >= bins->starts[bin + 1])
                 break;
             rows[count] = bins->origins[row];
@@ -129,7 +139,7 @@ static lmo_status fill(lmo_comparison *self, const lmo_measure samples[2], lmo_d
     rows->data = NULL;
     LMO_TRY(lmo_array_allocate(lmo_context_of(self), lmo_pooled_rows(&self->bins),
                                self->pool.scaling.count, dtype, rows));
-    how.limit = dtype == LMO_F32 ? (double)FLT_MAX : FARTHEST;
+    how.limit = fmin(how.limit, dtype == LMO_F32 ? (double)FLT_MAX : DBL_MAX);
     return gather(self, samples, how, *rows);
 }
 
@@ -172,20 +182,28 @@ lmo_status lmo_comparison_pool(lmo_comparison *self, const lmo_measure samples[2
 
     for (int64_t col = 0; col < cols; col++)
         gains[col] = fmin(DBL_MAX, pool->scaling.gain[col] / pool->unit);
-    const lmo_dataset how = {.origin = pool->scaling.origin, .gain = gains, .limit = FARTHEST};
+    lmo_dataset how = {.origin = pool->scaling.origin, .gain = gains, .limit = FARTHEST};
     LMO_TRY(gather(self, samples, how, surveyed.positions));
     pool->median = median_distance(self, surveyed.positions);
+    if (self->is_linear && self->task.settings.kernel.kind == LMO_KERNEL_ENERGY &&
+        lmo_task_has(&self->task, LMO_TASK_KERNEL))
+        how.limit = fmin(FARTHEST, FARTHEST_FOR_FEATURES * pool->median);
     return fill_in_least_precision(self, samples, how);
 }
 
-lmo_array lmo_comparison_take_rows(lmo_scratch *scratch, const lmo_comparison *self, int64_t count)
+lmo_array lmo_take_spaced_rows(lmo_scratch *scratch, lmo_array all, int64_t count)
 {
-    const lmo_array all = self->pool.rows;
     const lmo_array out = lmo_scratch_take_array(scratch, count, all.cols, all.dtype);
     for (int64_t i = 0; scratch->status == LMO_OK && i < count; i++) {
-        const int64_t row = lmo_spaced_row(&self->bins, i, count);
+        const int64_t row = spaced_row(all.rows, i, count);
         const lmo_array to = lmo_array_rows(out, i, i + 1);
         memcpy(to.data, lmo_array_rows(all, row, row + 1).data, lmo_array_bytes(to));
     }
     return out;
+}
+
+lmo_array lmo_take_landmarks(lmo_scratch *scratch, const lmo_comparison *self, int64_t count)
+{
+    const int64_t end = lmo_max(count, self->bins.starts[self->bins.moving]);
+    return lmo_take_spaced_rows(scratch, lmo_array_rows(self->pool.rows, 0, end), count);
 }

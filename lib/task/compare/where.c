@@ -22,7 +22,7 @@ static lmo_status sum_witness(const lmo_comparison *self, double *values)
     lmo_source source = {.points = self->pool.rows, .factor = 1};
     source.potential = values;
     if (self->rank > 0) {
-        source.points = lmo_comparison_take_rows(&scratch, self, self->rank);
+        source.points = lmo_take_landmarks(&scratch, self, self->rank);
         source.weights = self->coefficients + self->strongest * self->rank;
         LMO_TRY(scratch.status);
     } else {
