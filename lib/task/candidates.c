@@ -16,14 +16,14 @@
 typedef struct keying {
     lmo_array block;
     const double *centre, *weights;
-    double per_spread;
+    double per_spread, per_mean;
     lmo_stream stream;
     int64_t first_row;
-    double *keys;
+    double *keys; /* which first hold the distances from the centre */
 } keying;
 
-/* Returns the sum of the importances. */
-static double find_keys(void *job, lmo_range range)
+/* Returns their weighted sum. */
+static double find_distances(void *job, lmo_range range)
 {
     const keying *self = job;
     double total = 0;
@@ -34,35 +34,44 @@ static double find_keys(void *job, lmo_range range)
                 (lmo_array_get(self->block, i, col) - self->centre[col]) * self->per_spread;
             square += offset * offset;
         }
-        const double distance = sqrt(square);
-        const double importance =
-            self->weights[i] * (1 + (distance < MOST_DISTANCE ? distance : MOST_DISTANCE));
-        const double key =
-            lmo_random_uniform(self->stream, (uint64_t)(self->first_row + i)) / importance;
-        self->keys[i] = importance == 0 ? HUGE_VAL : key < DBL_MAX ? key : DBL_MAX;
-        total += importance;
+        self->keys[i] = square < MOST_DISTANCE * MOST_DISTANCE ? sqrt(square) : MOST_DISTANCE;
+        total += self->weights[i] * self->keys[i];
     }
     return total;
 }
 
-static lmo_status key_rows(lmo_context *context, const lmo_dataset *data, keying all, double *total)
+/* Half of the importance goes by weight alone, so that far rows never crowd out the near ones. */
+static void find_keys(void *job, lmo_range range)
+{
+    const keying *self = job;
+    for (int64_t i = range.begin; i < range.end; i++) {
+        const double importance = self->weights[i] * (1 + self->keys[i] * self->per_mean) / 2;
+        const double key =
+            lmo_random_uniform(self->stream, (uint64_t)(self->first_row + i)) / importance;
+        self->keys[i] = self->weights[i] == 0 ? HUGE_VAL : key < DBL_MAX ? key : DBL_MAX;
+    }
+}
+
+static lmo_status key_rows(lmo_context *context, const lmo_dataset *data, keying all)
 {
     LMO_SCRATCH(scratch, context);
     const lmo_array block = lmo_dataset_take_block(&scratch, data);
     LMO_TRY(scratch.status);
-    *total = 0;
-    for (int64_t first = 0; first < data->measure.positions.rows; first += block.rows) {
+    const int64_t rows = data->measure.positions.rows;
+    double mean = 0;
+    for (int64_t first = 0; first < rows; first += block.rows) {
         keying job = all;
-        job.block =
-            lmo_array_rows(block, 0, lmo_min(block.rows, data->measure.positions.rows - first));
+        job.block = lmo_array_rows(block, 0, lmo_min(block.rows, rows - first));
         job.weights += first;
-        job.first_row += first;
         job.keys += first;
         lmo_dataset_read(context, data, NULL, first, job.block);
-        *total += lmo_parallel_sum(context, job.block.rows, lmo_row_grain(block.cols + 16),
-                                   find_keys, &job);
+        mean += lmo_parallel_sum(context, job.block.rows, lmo_row_grain(block.cols), find_distances,
+                                 &job);
     }
-    return lmo_team_sum(data->measure.team, total, 1);
+    LMO_TRY(lmo_team_sum(data->measure.team, &mean, 1));
+    all.per_mean = 1 / fmax(mean, DBL_EPSILON);
+    lmo_parallel_for(context, rows, lmo_row_grain(8), find_keys, &all);
+    return LMO_OK;
 }
 
 static lmo_status count_under(lmo_measure measure, const double *keys, double threshold,
@@ -76,10 +85,10 @@ static lmo_status count_under(lmo_measure measure, const double *keys, double th
 }
 
 /* The count is about proportional to the threshold. Bisection takes over where it is not. */
-static lmo_status find_threshold(lmo_measure measure, const double *keys, double size, double total,
+static lmo_status find_threshold(lmo_measure measure, const double *keys, double size,
                                  double *threshold)
 {
-    double low = DBL_MIN, count, trial = size / total;
+    double low = DBL_MIN, count, trial = size;
     *threshold = DBL_MAX;
     LMO_TRY(count_under(measure, keys, *threshold, &count));
     for (int round = 0; round < 80 && count > SLACK * size; round++) {
@@ -110,16 +119,15 @@ lmo_status lmo_draw_candidates(lmo_scratch *scratch, const lmo_dataset *data, co
     double *keys = lmo_scratch_take(&own, measure.positions.rows, sizeof *keys);
     double *counts = lmo_scratch_take_zeros(&own, ranks, sizeof *counts);
     LMO_TRY(own.status);
-    double total, threshold;
+    double threshold;
     LMO_TRY(key_rows(context, data,
                      (keying){.centre = centre,
                               .weights = measure.weights,
                               .per_spread = 1 / spread,
                               .stream = {seed, LMO_PURPOSE_POOL, 0},
                               .first_row = first_row,
-                              .keys = keys},
-                     &total));
-    LMO_TRY(find_threshold(measure, keys, (double)size, total, &threshold));
+                              .keys = keys}));
+    LMO_TRY(find_threshold(measure, keys, (double)size, &threshold));
     LMO_TRY(
         count_under((lmo_measure){.positions = measure.positions}, keys, threshold, &counts[rank]));
     LMO_TRY(lmo_team_sum(measure.team, counts, ranks));

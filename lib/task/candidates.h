@@ -13,8 +13,8 @@ typedef struct lmo_candidates {
 } lmo_candidates;
 
 /* Draws about `size` rows of positive weight and no fewer, or all that there are, into working
- * memory. A row's chance grows with its weight and with its distance from `centre` over `spread`,
- * so that a rare far cluster is not missed. */
+ * memory. A row's chance grows with its weight and with its distance from `centre`, for data of
+ * this `spread`, so that a rare far cluster is not missed. */
 lmo_status lmo_draw_candidates(lmo_scratch *scratch, const lmo_dataset *data, const double *centre,
                                double spread, uint64_t seed, int64_t size, lmo_candidates *out);
 

@@ -2,6 +2,7 @@
 #include "task/flow.h"
 
 #include "base/integer.h"
+#include "linalg/arithmetic.h"
 #include "particles/particles.h"
 #include "task/herding.h"
 #include "task/pivoting.h"
@@ -21,6 +22,7 @@ enum {
     MANY_CANDIDATES = 8192,
     START_SWEEPS = 1,
     SWEEPS = 12,
+    FEW_SWEEPS = 4, /* for many rows, where each costs more than the pass over the data */
     /* Past this many points herding costs more than a start is worth. */
     MOST_HERDED_START = 4096,
     MOST_PIVOTS = 1024
@@ -90,6 +92,20 @@ static lmo_status list_selection(lmo_scratch *scratch, const lmo_flow *self,
                              &out->value);
 }
 
+/* A start may repeat a row, as a heavy one needs. But only a kernel with a cusp parts such points.
+ */
+static lmo_status wants_distinct_rows(const lmo_flow *self, int64_t candidates, bool *distinct)
+{
+    const lmo_kernel_kind kind = lmo_flow_kernel(self).kind;
+    double heaviest = lmo_largest(
+        lmo_context_of(self), lmo_vector_f64(self->target.weights, self->target.positions.rows));
+    LMO_TRY(lmo_team_max(self->target.team, &heaviest, 1));
+    *distinct = self->task->task.settings.real_rows ||
+                (kind != LMO_KERNEL_ENERGY && kind != LMO_KERNEL_LAPLACE &&
+                 candidates >= self->task->count && heaviest * (double)self->task->count <= 1);
+    return LMO_OK;
+}
+
 /* Herding suits weights that are nearly equal, and pivoting a smooth kernel or a rare cluster. */
 static lmo_status select_rows(lmo_scratch *scratch, const lmo_flow *self,
                               const lmo_candidates *pool, double begin, double end, selection *out)
@@ -102,8 +118,13 @@ static lmo_status select_rows(lmo_scratch *scratch, const lmo_flow *self,
     int32_t *uses = lmo_scratch_take(scratch, size, sizeof *uses);
     LMO_TRY(scratch->status);
     lmo_task_begin_stage(task, begin, middle);
-    LMO_TRY(lmo_herd(task, lmo_flow_kernel(self), pool, count, is_final,
-                     is_final ? SWEEPS : START_SWEEPS, uses));
+    bool distinct;
+    LMO_TRY(wants_distinct_rows(self, size, &distinct));
+    LMO_TRY(lmo_herd(task, lmo_flow_kernel(self), pool, count, distinct,
+                     !is_final             ? START_SWEEPS
+                     : count > MOST_PIVOTS ? FEW_SWEEPS
+                                           : SWEEPS,
+                     uses));
     LMO_TRY(list_selection(scratch, self, pool, uses, out));
     if (!pivots)
         return LMO_OK;

@@ -10,8 +10,8 @@
 enum {
     SAMPLE = 256
 };
-/* A wild value is this many times farther from the median than three quarters of the others. For a
- * normal law that is 23 deviations. */
+/* A wild value is this many times farther from the median than three quarters of the other values.
+ * For a normal law that is 23 deviations. */
 #define WILD 20
 /* Units are mixed if the widest column is this many times the lower quartile. That leaves pixels,
  * embeddings and principal components alone. */
@@ -19,9 +19,11 @@ enum {
 /* A column is far from 0 if its median is this many deviations away. */
 #define FAR 4
 
-/* Fills the medians, and the distance from each past which a value is left out. */
+/* Fills the medians, the modes of columns that are mostly one value, and the distance from each
+ * median past which a value is left out. A missing-value code may fill most of a column, so with
+ * `trims` the medians and distances count each value once. */
 static lmo_status find_radii(lmo_context *context, lmo_measure measure, bool trims,
-                             const lmo_columns *columns, double *radii)
+                             const lmo_columns *columns, double *modes, double *radii)
 {
     LMO_SCRATCH(scratch, context);
     lmo_measure sample;
@@ -31,35 +33,40 @@ static lmo_status find_radii(lmo_context *context, lmo_measure measure, bool tri
         double values[SAMPLE];
         for (int64_t i = 0; i < SAMPLE; i++)
             values[i] = lmo_array_get(sample.positions, i, col);
-        const double median = columns->median[col] = lmo_sort_for_quantile(values, SAMPLE, 0.5);
-        int64_t count = 0;
-        for (int64_t i = 0; i < SAMPLE; i++) {
-            values[count] = fabs(values[i] - median);
-            count += values[count] > 0;
-        }
+        modes[col] = lmo_sort_for_quantile(values, SAMPLE, 0.5);
+        int64_t count = 1;
+        for (int64_t i = 1; i < SAMPLE; i++)
+            if (!trims || values[i] != values[count - 1])
+                values[count++] = values[i];
+        const double median = columns->median[col] = values[count / 2];
+        for (int64_t i = 0; i < count; i++)
+            values[i] = fabs(values[i] - median);
+        lmo_sort_for_quantile(values, count, 0); /* whose first is the median's own 0 */
         const double reach = fmax(columns->most[col] - median, median - columns->least[col]);
-        const double usual = trims ? lmo_sort_for_quantile(values, count, 0.75) : 0;
+        const double usual = trims && count > 1 ? values[1 + 3 * (count - 2) / 4] : 0;
         radii[col] = fmax(DBL_MIN, usual > 0 ? fmin(reach, WILD * usual) : reach);
     }
     return LMO_OK;
 }
 
-/* The sums are of 1, u, u² and u ≠ 0, for offsets u in units of the radius, which cannot overflow.
+/* The sums are of 1, u, u² and being off the mode, for offsets u in units of the radius, which
+ * cannot overflow.
  */
-static void add_moments(lmo_measure measure, const double *median, const double *radii,
-                        double *sums)
+static void add_moments(lmo_measure measure, const double *median, const double *modes,
+                        const double *radii, double *sums)
 {
     const int64_t count = measure.positions.cols;
     for (int64_t i = 0; i < measure.positions.rows; i++) {
         for (int64_t col = 0; col < count; col++) {
-            const double offset = lmo_array_get(measure.positions, i, col) - median[col];
+            const double value = lmo_array_get(measure.positions, i, col),
+                         offset = value - median[col];
             const bool is_tame = fabs(offset) <= radii[col];
             const double weight = is_tame ? measure.weights[i] : 0;
             const double u = (is_tame ? offset : 0) / radii[col];
             sums[col] += weight;
             sums[count + col] += weight * u;
             sums[2 * count + col] += weight * u * u;
-            sums[3 * count + col] += u != 0 ? weight : 0;
+            sums[3 * count + col] += value != modes[col] ? weight : 0;
         }
     }
 }
@@ -83,10 +90,11 @@ lmo_status lmo_survey_columns(lmo_context *context, lmo_measure measure, bool tr
 
     LMO_SCRATCH(scratch, context);
     double *radii = lmo_scratch_take(&scratch, count, sizeof *radii);
+    double *modes = lmo_scratch_take(&scratch, count, sizeof *modes);
     double *sums = lmo_scratch_take_zeros(&scratch, 4 * count, sizeof *sums);
     LMO_TRY(scratch.status);
-    LMO_TRY(find_radii(context, measure, trims, out, radii));
-    add_moments(measure, out->median, radii, sums);
+    LMO_TRY(find_radii(context, measure, trims, out, modes, radii));
+    add_moments(measure, out->median, modes, radii, sums);
     LMO_TRY(lmo_team_sum(measure.team, sums, 4 * count));
     for (int64_t col = 0; col < count; col++) {
         const double mass = sums[col], mean = sums[count + col] / mass;

@@ -11,7 +11,7 @@
 typedef struct lmo_columns {
     int64_t count;
     double *least, *most, *median, *mean, *deviation;
-    double *varying; /* the share of the weight that is not at the median */
+    double *varying; /* the share of the weight that is off a value that most rows have */
 } lmo_columns;
 
 /* With `trims`, the mean and the deviation leave out wild values. Free `least`, even after a

@@ -1,4 +1,4 @@
-"""Summaries, as one call from Python. A time is the least of three seeds, and a quality their mean."""
+"""Summaries, as one call from Python. Each has the least time and mean quality of 3 seeds."""
 
 import subprocess
 import time

@@ -1,4 +1,4 @@
-"""Checkpoints that release 1.0's lmo-flow wrote in mid-run. They never change, and always resume."""
+"""Checkpoints that release 1.0's lmo-flow wrote in mid-run. They must always resume."""
 
 import re
 import shutil

@@ -127,6 +127,27 @@ START_TEST(neither_a_wild_value_nor_rare_ones_pass_for_mixed_units)
 }
 END_TEST
 
+START_TEST(a_code_in_any_share_of_the_rows_leaves_the_rest_their_values)
+{
+    const double share = (const double[]){0.1, 0.3, 0.8}[_i / 4];
+    const lmo_span data = normal_matrix(LMO_F64, _i % 2 ? 6000 : 600, 2, 0, 1);
+    for (int64_t j = 0; j < data.rows; j++)
+        if ((double)(j % 10) < 10 * share - 0.5)
+            set(data, j, 0, -999999);
+    lmo_task *task = summary_in_form(data, 50, _i / 2 % 2);
+    ck_assert_double_le(figure_of(task, LMO_FIGURE_DISTANCE), 0.1); /* of the start */
+    const lmo_span points = result_of(task, 50, 2);
+    double coded = 0, square = 0;
+    for (int64_t i = 0; i < 50; i++) {
+        const double x = get(points, i, 0);
+        coded += x < -999998;
+        square += x < -999998 ? 0 : x * x;
+    }
+    ck_assert_double_eq_tol(coded, 50 * share, 1e-9);
+    ck_assert_double_eq_tol(square / (50 - coded), 1, 0.3);
+}
+END_TEST
+
 START_TEST(a_long_tail_stays_within_its_range)
 {
     const lmo_span data = uniform_matrix(precision(_i), _i < 2 ? 400 : 9000, 2, -3, 3);
@@ -315,6 +336,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_missing_value_code_changes_nothing, 0, 16);
     tcase_add_loop_test(tests, mixed_units_are_standardised_unasked, 0, 2);
     tcase_add_test(tests, neither_a_wild_value_nor_rare_ones_pass_for_mixed_units);
+    tcase_add_loop_test(tests, a_code_in_any_share_of_the_rows_leaves_the_rest_their_values, 0, 12);
     tcase_add_loop_test(tests, a_long_tail_stays_within_its_range, 0, 4);
     tcase_add_loop_test(tests, every_form_beats_random_rows_threefold, 0, 4 * FORMS);
     tcase_add_loop_test(tests, a_large_summary_estimates_its_distance, 0, 4);
