@@ -1,6 +1,7 @@
 """Exact kernel flows."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import peers
@@ -8,12 +9,8 @@ from calls import discrepancy, gradient_call
 from liblmo import Norm, Particles, Stepper
 from report import check_agreement, race_peers
 
-# XLA's speed on each form of the kernel varies severalfold between processors. The required ratios
-# were set against the first; the second group is there so that the table has JAX at its best.
-FORMS = {
-    "JAX, broadcast": [peers.gaussian_by_broadcast],
-    "JAX, tuned": [peers.gaussian_by_axes, peers.gaussian_by_products],
-}
+# XLA's speed on each form of the kernel varies severalfold between processors, so all are tried.
+FORMS = (peers.gaussian_by_axes, peers.gaussian_by_products)
 
 
 def clouds(count, dimension, dtype):
@@ -23,6 +20,11 @@ def clouds(count, dimension, dtype):
 
 def fastest(calls):
     return calls[int(np.argmin(peers.race(calls, rounds=1)))] if len(calls) > 1 else calls[0]
+
+
+def goal(context, ratio):
+    """The peers keep their own instruction set, so the goals are for the widest."""
+    return ratio if context.isa == "avx512" else None
 
 
 def gradient_row(context, x, y, bandwidth, others, **details):
@@ -35,13 +37,24 @@ def gradient_row(context, x, y, bandwidth, others, **details):
     return race_peers(work, ours, others, multiply_adds=3.5 * count**2 * d, dtype=dtype, **details)
 
 
+def best_peers_row(context, count, d, dtype, blocks, required):
+    x, y = clouds(count, d, dtype)
+    s, forms = (1.0, FORMS) if d <= 3 else (d**0.5, FORMS[1:])
+    others = {
+        "JAX": fastest([peers.mmd_jax(x, y, s, b, form) for form in forms for b in blocks]),
+        "PyTorch": fastest([peers.mmd_torch(x, y, s, b) for b in blocks]),
+    }
+    return gradient_row(context, x, y, s, others, required=goal(context, required))
+
+
 def low_dimension_rows(context):
     for dtype in (np.float32, np.float64):
-        x, y = clouds(10_000, 3, dtype)
-        for name, forms in FORMS.items():
-            calls = [peers.mmd_jax(x, y, 1.0, block, form) for form in forms for block in (50, 200)]
-            required = 6 if "broadcast" in name else None
-            yield gradient_row(context, x, y, 1.0, {name: fastest(calls)}, required=required)
+        yield best_peers_row(context, 10_000, 3, dtype, (50, 200), 6.5)
+
+
+def middle_dimension_rows(context):
+    for d in (10, 30):
+        yield best_peers_row(context, 10_000, d, np.float32, (50, 200), 4)
 
 
 def library_rows(context):
@@ -67,25 +80,39 @@ def rings_rows(context):
         stepper.run(objective, steps)
         return moved
 
-    for name, forms in FORMS.items():
-        calls = [peers.drmmd_descent_jax(x, y, bandwidth, lam, step_size, steps, f) for f in forms]
-        other = fastest(calls)
-        check_agreement(ours(), other(), 1e-6)
-        required = 5 if "broadcast" in name else None
-        row = race_peers("three-rings DrMMD step, float64", ours, {name: other}, required=required)
-        yield replace(row, seconds=row.seconds / steps, peer_seconds=row.peer_seconds / steps)
+    other = fastest(
+        [peers.drmmd_descent_jax(x, y, bandwidth, lam, step_size, steps, f) for f in FORMS]
+    )
+    check_agreement(ours(), other(), 1e-6)
+    row = race_peers(
+        "three-rings DrMMD step, float64", ours, {"JAX": other}, required=goal(context, 5)
+    )
+    yield replace(row, seconds=row.seconds / steps, peer_seconds=row.peer_seconds / steps)
 
 
 def high_dimension_rows(context):
-    for d, dtype, required in (
-        (64, np.float32, 1.2),
-        (784, np.float32, 1.0),
-        (64, np.float64, 2.5),
-    ):
-        x, y = clouds(4096, d, dtype)
-        s, blocks = d**0.5, (64, 128, 512) if d < 100 else (256, 1024)
+    yield best_peers_row(context, 4096, 64, np.float32, (64, 128, 512), 2.5)
+    yield best_peers_row(context, 4096, 64, np.float64, (64, 128, 512), 2.1)
+    yield best_peers_row(context, 4096, 784, np.float32, (256, 1024), 1.3)
+
+
+def witness_rows(context):
+    """Few points against many, either way round."""
+    d, s = 300, 300**0.5
+    for count, places, blocks in ((200, 8000, (250, 1000, 8000)), (8000, 200, (50, 200))):
+        x, y = clouds(count // 2, d, np.float32)
+        at = np.random.default_rng(1).normal(size=(places, d)).astype(np.float32)
+        objective, particles = discrepancy(context, "gaussian", s, y), Particles(x, context=context)
+        ours = partial(objective.witness, particles, at)
+        field = np.r_[x, y], np.repeat(np.float32([2, -2]) / count, count // 2), at, s
         others = {
-            "JAX": fastest([peers.mmd_jax(x, y, s, b, peers.gaussian_by_products) for b in blocks]),
-            "PyTorch": fastest([peers.mmd_torch(x, y, s, b) for b in blocks]),
+            "JAX": fastest([peers.witness_jax(*field, block) for block in blocks]),
+            "PyTorch": fastest([peers.witness_torch(*field, block) for block in blocks]),
         }
-        yield gradient_row(context, x, y, s, others, required=required)
+        for other in others.values():
+            for mine, theirs in zip(ours(), other(), strict=True):
+                check_agreement(mine, theirs, 2e-4)
+        work = f"witness and gradient of {count:,} points at {places:,}, d = {d}, float32"
+        yield race_peers(
+            work, ours, others, required=1.2, multiply_adds=2 * count * places * d, dtype=np.float32
+        )

@@ -89,6 +89,30 @@ def grid_rows(context):
         )
 
 
+def real_cloud_rows(context):
+    from peers import race
+
+    random, count, tolerance = np.random.default_rng(0), 40_000, 1e-4
+    with_strays = random.normal(size=(2, count, 2))
+    with_strays[0, :10] *= 1000
+    with_strays[1] += 0.5
+    for name, pair, bandwidth, required in (
+        ("normal with ten strays, d = 2", with_strays, 1, 50),
+        ("lognormal(0, 1.5), d = 3", random.lognormal(0, 1.5, (2, count, 3)), 1, 8),
+        ("the unit cube, σ = 0.004", random.random((2, count, 3)), 0.004, 20),
+    ):
+        x, y = pair.astype(np.float32)
+        objectives = [discrepancy(context, "gaussian", bandwidth, y) for _ in range(2)]
+        objectives[0].set_tolerance(tolerance)
+        ours, direct = (gradient_call(objective, x) for objective in objectives)
+        check_agreement(ours(), direct(), tolerance)
+        work = f"Gaussian gradient to {tolerance:.0e}, N = M = {count:,}, {name}, float32"
+        seconds, direct_seconds = race([ours, direct], rounds=2)
+        yield Row(
+            work, seconds, "the direct sum", direct_seconds, required, note=objectives[0].method
+        )
+
+
 def million_rows(context):
     from peers import race
 
