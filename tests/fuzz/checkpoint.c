@@ -1,6 +1,6 @@
 /* The checkpoint reader. An input is tried as it is, and then laid over a sound checkpoint whose
- * checksums are made to fit, since a fuzzer would never get past those. What loads must save as the
- * same bytes, and must step or fail cleanly. */
+ * checksum is made to fit, since a fuzzer would never get past that. What fails must change
+ * nothing. What loads must save as bytes that load too, and must step or fail cleanly. */
 #include "base/checksum.h"
 
 #include <lmo/lmo.h>
@@ -8,8 +8,7 @@
 #include <string.h>
 
 enum {
-    HEADER_BYTES = 480,
-    MOST_BYTES = 1024
+    MOST_BYTES = 2040
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -35,10 +34,15 @@ static void try_bytes(lmo_stepper *stepper, lmo_objective *objective, const uint
     const size_t size = (size_t)lmo_stepper_checkpoint_size(stepper);
     require(lmo_stepper_save(stepper, before, MOST_BYTES) == LMO_OK);
     const lmo_status status = lmo_stepper_load(stepper, bytes, (int64_t)count);
+    if (lmo_stepper_checkpoint_size(stepper) > MOST_BYTES)
+        return;
     require(lmo_stepper_save(stepper, after, MOST_BYTES) == LMO_OK);
-    require(memcmp(after, status == LMO_OK ? bytes : before, size) == 0);
-    if (status == LMO_OK)
-        lmo_stepper_run(stepper, objective, 2);
+    if (status != LMO_OK) {
+        require(memcmp(after, before, size) == 0);
+        return;
+    }
+    require(lmo_stepper_load(stepper, after, lmo_stepper_checkpoint_size(stepper)) == LMO_OK);
+    lmo_stepper_run(stepper, objective, 2);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -60,10 +64,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const size_t count = (size_t)lmo_stepper_checkpoint_size(stepper);
     require(lmo_stepper_save(stepper, forged, MOST_BYTES) == LMO_OK);
     try_bytes(stepper, objective, data, size);
+    uint8_t sealed[MOST_BYTES];
+    if (size >= 8 && size <= MOST_BYTES) { /* which reaches format 1 from its stored samples */
+        seal(memcpy(sealed, data, size), size);
+        try_bytes(stepper, objective, sealed, size);
+    }
     /* Nine bytes replace one word: its index, and its value. */
     for (size_t i = 0; i + 9 <= size; i += 9)
         memcpy(forged + 8 * (data[i] % (count / 8)), data + i + 1, 8);
-    seal(forged, HEADER_BYTES);
     seal(forged, count);
     try_bytes(stepper, objective, forged, count);
 
