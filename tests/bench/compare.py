@@ -1,6 +1,7 @@
 """Two-sample tests: speed beside the peers, and the long studies of level and power."""
 
 import time
+import warnings
 from functools import partial
 
 import liblmo
@@ -94,21 +95,29 @@ def speed_rows(context):
             yield race_peers(work, ours, peers, required=required, note=with_where(ours))
 
 
-def million_rows(context):
-    """CTT is at its fastest, and least powerful, with g = 0."""
-    from goodpoints.ctt import ctt
+def ctt(x, y, seed, g):
+    """goodpoints' Compress Then Test, at the median bandwidth. A larger g buys power with time."""
+    from goodpoints import ctt
 
+    width = 2**0.5 * liblmo.median_bandwidth(x[:200], y[:200])
+    result = ctt.ctt(x, y, g, B=PERMUTATIONS, lam=width, null_seed=seed, statistic_seed=seed)
+    return np.mean(result.estimator_values >= result.statistic_values)
+
+
+def million_rows(context):
+    """The goal is against g = 2. The part `ctt` shows how little g = 0 finds."""
     x, y = two_samples(10**6, 10)
     ours = partial(liblmo.compare, x, y, context=context)
-    width = 2**0.5 * ours().bandwidth
-    peer = partial(ctt, x, y, 0, B=PERMUTATIONS, lam=width, null_seed=0, statistic_seed=0)
-    yield race_once("compare, 1,000,000 rows each, d = 10", ours, "goodpoints' CTT", peer, 30)
+    for g, required in ((2, 30), (0, None)):
+        peer, call = f"goodpoints' CTT, g = {g}", partial(ctt, x, y, 0, g)
+        yield race_once("compare, 1,000,000 rows each, d = 10", ours, peer, call, required)
 
 
 def usual_rows(context):
     from dcor.homogeneity import energy_test
     from hyppo.ksample import MMD
 
+    warnings.filterwarnings("ignore", "The number of replications is low")
     x, y = two_samples(200, 10)
     ours = partial(liblmo.compare, x, y, context=context)
     hyppo = MMD(gamma=0.5 / ours().bandwidth ** 2)
@@ -164,6 +173,12 @@ def power_rows(context):
         draw = partial(two_samples, rows, 10, change=change)
         tests = {"all pairs": method(context), "rank 128": method(context, rank=128)}
         yield study(f"power, {change}, {rows:,} rows, d = 10", 200, draw, tests, f"goal {goal}%")
+
+
+def ctt_rows(_context):
+    tests = {f"g = {g}": partial(ctt, g=g) for g in (0, 2)}
+    draw = partial(two_samples, 2000, 10)
+    yield study("power of CTT, shift, 2,000 rows, d = 10", 200, draw, tests, "a peer's")
 
 
 def wide_rows(context):

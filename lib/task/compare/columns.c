@@ -74,16 +74,19 @@ static void count_bin(void *job, lmo_range range)
     }
 }
 
+/* Explicit vectors keep the sums in registers. */
 static inline void count_split(const lmo_bins *bins, int32_t (*counts)[CUTS], int64_t index,
-                               int32_t *restrict totals)
+                               int32_t *totals)
 {
+    typedef int32_t quad __attribute__((vector_size(16)));
     const uint16_t *split = lmo_split(bins, index);
-    memset(totals, 0, CUTS * sizeof *totals);
+    quad sums[CUTS / 4] = {0};
     for (int i = 0; i < bins->split_length; i++) {
 #pragma GCC unroll 8
-        for (int k = 0; k < CUTS; k++)
-            totals[k] += counts[split[i]][k];
+        for (int k = 0; k < CUTS / 4; k++)
+            sums[k] += ((const quad *)counts[split[i]])[k];
     }
+    memcpy(totals, sums, sizeof sums);
 }
 
 static void test_column(void *job, lmo_range range)
