@@ -1,7 +1,6 @@
-/* Bayesian logistic regression by Langevin dynamics, through the gradient callback. Each particle
- * is an intercept and a slope, and at temperature 1 the particles sample exp(-V), the posterior.
+/* Bayesian logistic regression by the sampling task, on raw doses and with nothing tuned.
  *
- *     bayesian_logistic [PARTICLES]
+ *     bayesian_logistic [DRAWS]
  */
 #include <lmo/lmo.h>
 #include <math.h>
@@ -10,99 +9,83 @@
 
 enum {
     GROUPS = 5,
-    STEPS = 1000
+    CHAINS = 128
 };
 
-/* A made-up trial: at each dose, so many of the subjects responded. */
-static const double dose[GROUPS] = {-1, -0.5, 0, 1, 2};
+/* A made-up trial: at each dose in milligrams, so many of the subjects responded. */
+static const double dose[GROUPS] = {100, 150, 200, 300, 400};
 static const double subjects = 4, responded[GROUPS] = {0, 1, 1, 3, 4};
-static const double prior_variance = 4;
+static const double prior_variance = 25;
 
-/* V, the negative logarithm of prior times likelihood, and its gradient. */
-static double potential(const double w[2], double slope[2])
+/* The logarithm of prior times likelihood at an intercept and a slope, and its gradient. */
+static double log_posterior(const double w[2], double gradient[2])
 {
-    double v = (w[0] * w[0] + w[1] * w[1]) / (2 * prior_variance);
-    slope[0] = w[0] / prior_variance;
-    slope[1] = w[1] / prior_variance;
+    double sum = -(w[0] * w[0] + w[1] * w[1]) / (2 * prior_variance);
+    gradient[0] = -w[0] / prior_variance;
+    gradient[1] = -w[1] / prior_variance;
     for (int j = 0; j < GROUPS; j++) {
         const double logit = w[0] + w[1] * dose[j];
-        const double excess = subjects / (1 + exp(-logit)) - responded[j];
-        v += subjects * (fmax(logit, 0) + log1p(exp(-fabs(logit)))) - responded[j] * logit;
-        slope[0] += excess;
-        slope[1] += excess * dose[j];
+        const double surprise = responded[j] - subjects / (1 + exp(-logit));
+        sum += responded[j] * logit - subjects * (fmax(logit, 0) + log1p(exp(-fabs(logit))));
+        gradient[0] += surprise;
+        gradient[1] += surprise * dose[j];
     }
-    return v;
+    return sum;
 }
 
-/* F = ∫V dμ, whose gradient at a point is ∇V. */
-static int posterior(void *user, const lmo_call *call, lmo_view positions, lmo_view weights,
-                     lmo_view at, lmo_span gradient, double *value)
+static int each_chain(void *user, lmo_view points, lmo_span log_density, lmo_span gradient)
 {
-    (void)user, (void)call;
-    const double *x = positions.data, *a = weights.data, *z = at.data;
-    for (int64_t i = 0; i < at.rows; i++)
-        potential(z + 2 * i, (double *)gradient.data + 2 * i);
-    if (value) {
-        *value = 0;
-        for (int64_t i = 0; i < positions.rows; i++)
-            *value += a[i] * potential(x + 2 * i, (double[2]){0});
-    }
+    (void)user;
+    const double *w = points.data;
+    double *values = log_density.data, *gradients = gradient.data;
+    for (int64_t i = 0; i < points.rows; i++)
+        values[i] = log_posterior(w + 2 * i, gradients + 2 * i);
     return 0;
 }
 
-static void summarise(const char *name, const double *column, long count)
+static void summarise(const char *name, const double *column, long count, double rhat, double size)
 {
-    double mean = 0, square = 0;
-    for (long i = 0; i < count; i++) {
+    double mean = 0, variance = 0;
+    for (long i = 0; i < count; i++)
         mean += column[2 * i] / (double)count;
-        square += column[2 * i] * column[2 * i] / (double)count;
-    }
-    printf("%-9s %6.3f ± %.3f\n", name, mean, sqrt(fmax(0, square - mean * mean)));
+    for (long i = 0; i < count; i++)
+        variance += pow(column[2 * i] - mean, 2) / (double)count;
+    printf("%-9s %8.5f ± %.5f  R-hat %.3f, effective size %.0f\n", name, mean, sqrt(variance), rhat,
+           size);
 }
 
 int main(int argc, char **argv)
 {
     char *rest = "";
-    const long count = argc > 1 ? strtol(argv[1], &rest, 10) : 10000;
-    double *x = count > 0 && !*rest ? calloc((size_t)count, 2 * sizeof *x) : NULL;
+    const long draws = argc > 1 ? strtol(argv[1], &rest, 10) : 200;
+    double *x = draws > 0 && !*rest ? calloc((size_t)draws, sizeof *x * 2 * CHAINS) : NULL;
     if (!x) {
-        fprintf(stderr, "usage: bayesian_logistic [PARTICLES], as many as fit in memory\n");
+        fprintf(stderr, "usage: bayesian_logistic [DRAWS], as many as fit in memory\n");
         return EXIT_FAILURE;
     }
     lmo_context *context = NULL;
-    lmo_particles *particles = NULL, *probe = NULL;
-    lmo_objective *objective = NULL;
-    lmo_norm *norm = NULL;
-    lmo_stepper *stepper = NULL;
-    double error = 0;
+    lmo_task *task = NULL;
+    const double start[2] = {0, 0};
+    double rhat[2], size[2];
 
     const int failed =
         lmo_context_create(&context) ||
-        lmo_objective_create_callback(context, posterior, NULL, &objective) ||
-        lmo_particles_create(context, lmo_view_f64((double[]){1, -1, 0.5, 2}, 2, 2), &probe) ||
-        lmo_objective_check_gradient(objective, probe, 0, &error, NULL, NULL) ||
-        lmo_particles_wrap(context, lmo_span_f64(x, count, 2), &particles) ||
-        lmo_norm_create_lp(context, 2, &norm) ||
-        lmo_stepper_create(context, particles, norm, 1, 0.1, &stepper) ||
-        lmo_stepper_set_temperature(stepper, 1) ||
-        /* Long steps mix, and short ones remove the bias of taking steps at all. */
-        lmo_stepper_set_schedule(stepper, LMO_SETTING_STEP_SIZE, LMO_SCHEDULE_GEOMETRIC, 0.002,
-                                 STEPS) ||
-        lmo_stepper_run(stepper, objective, STEPS);
-    if (failed) {
-        fprintf(stderr, "bayesian_logistic: %s\n", lmo_context_message(context));
+        lmo_task_create_sample(context, each_chain, NULL, lmo_view_f64(start, 1, 2), &task) ||
+        lmo_task_set_chains(task, CHAINS) || lmo_task_set_draws(task, draws) ||
+        lmo_task_run(task) || lmo_task_read_draws(task, lmo_span_f64(x, CHAINS * draws, 2)) ||
+        lmo_task_read_diagnostics(task, lmo_span_f64(rhat, 1, 2), lmo_span_f64(size, 1, 2),
+                                  lmo_span_none());
+    const int converged = !failed && lmo_task_outcome(task) == LMO_OUTCOME_CONVERGED;
+    if (converged) {
+        summarise("intercept", x, CHAINS * draws, rhat[0], size[0]);
+        summarise("slope", x + 1, CHAINS * draws, rhat[1], size[1]);
     } else {
-        printf("The gradient agrees with finite differences to %.0e\n", error);
-        summarise("intercept", x, count);
-        summarise("slope", x + 1, count);
+        fprintf(stderr, "bayesian_logistic: %s\n",
+                failed ? lmo_context_message(context) : lmo_task_verdict(task));
     }
 
-    lmo_stepper_destroy(stepper);
-    lmo_norm_destroy(norm);
-    lmo_objective_destroy(objective);
-    lmo_particles_destroy(probe);
-    lmo_particles_destroy(particles);
+    lmo_task_destroy(task);
     lmo_context_destroy(context);
     free(x);
-    return failed;
+    return converged ? EXIT_SUCCESS : EXIT_FAILURE;
 }

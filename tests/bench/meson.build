@@ -11,3 +11,11 @@ if mpi_dep.found()
   executable('ranks', 'ranks.c', dependencies: [lmo_mpi_dep, m_dep])
   executable('split_summary', 'split_summary.c', dependencies: lmo_mpi_dep)
 endif
+
+# Its densities are compiled as JAX compiles the peers': for this processor, with vector exp and log.
+executable(
+  'sample_from_c',
+  'sample_from_c.c',
+  c_args: cc.get_supported_arguments('-march=native', '-ffast-math'),
+  dependencies: [lmo_dep, blas_deps, m_dep],
+)

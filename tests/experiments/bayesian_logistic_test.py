@@ -1,4 +1,4 @@
-"""The Langevin example, against its posterior by quadrature."""
+"""The sampling example, against its posterior by quadrature."""
 
 import math
 import os
@@ -6,8 +6,7 @@ import re
 import subprocess
 import unittest
 
-PARTICLES = 2000
-RESPONSES = {-1: 0, -0.5: 1, 0: 1, 1: 3, 2: 4}  # of four subjects, by dose
+RESPONSES = {100: 0, 150: 1, 200: 1, 300: 3, 400: 4}  # of four subjects, by dose
 
 
 def run(*arguments):
@@ -17,7 +16,7 @@ def run(*arguments):
 
 
 def density(intercept, slope):
-    result = math.exp(-(intercept**2 + slope**2) / 8)
+    result = math.exp(-(intercept**2 + slope**2) / 50)
     for dose, count in RESPONSES.items():
         chance = 1 / (1 + math.exp(-intercept - slope * dose))
         result *= chance**count * (1 - chance) ** (4 - count)
@@ -25,7 +24,7 @@ def density(intercept, slope):
 
 
 def posterior_moments(axis):
-    grid = [(a / 8, b / 8) for a in range(-64, 65) for b in range(-40, 89)]
+    grid = [(a / 5, b / 1000) for a in range(-100, 26) for b in range(-15, 91)]
     masses = [(point[axis], density(*point)) for point in grid]
     total, first, second = (sum(x**k * mass for x, mass in masses) for k in range(3))
     return first / total, math.sqrt(second / total - (first / total) ** 2)
@@ -33,15 +32,20 @@ def posterior_moments(axis):
 
 class BayesianLogistic(unittest.TestCase):
     def test_it_samples_the_posterior(self):
-        result = run(str(PARTICLES))
+        result = run()
         self.assertEqual(result.returncode, 0, result.stderr)
-        self.assertLess(float(result.stdout.splitlines()[0].split()[-1]), 1e-8)
         for axis, name in enumerate(["intercept", "slope"]):
             mean, deviation = posterior_moments(axis)
-            found = re.search(rf"^{name} +(\S+) ± (\S+)$", result.stdout, re.MULTILINE)
-            error = 4 * deviation / math.sqrt(PARTICLES)  # four standard errors of the mean
+            found = re.search(rf"^{name} +(\S+) ± (\S+) .* (\d+)$", result.stdout, re.MULTILINE)
+            self.assertGreater(int(found[3]), 5000)
+            error = 4 * deviation / math.sqrt(int(found[3]))  # four standard errors of the mean
             self.assertAlmostEqual(float(found[1]), mean, delta=error)
-            self.assertAlmostEqual(float(found[2]), deviation, delta=error / math.sqrt(2))
+            self.assertAlmostEqual(float(found[2]), deviation, delta=error)
+
+    def test_it_shows_no_draws_that_have_not_converged(self):
+        result = run("4")
+        self.assertEqual((result.returncode, result.stdout), (1, ""))
+        self.assertIn("more draws", result.stderr)
 
     def test_it_refuses_a_bad_count(self):
         for count in ["0", "-3", "many", "5x"]:

@@ -29,7 +29,10 @@ static void judge(probe *self, double claimed, double forward, double backward)
     const double central = (forward + backward) / 2, error = fabs(central - claimed);
     if (!isfinite(central))
         return;
-    self->agrees |= error <= AGREEMENT * fabs(claimed);
+    /* Against a witness, one agreement may be a chance of rounding. */
+    const double margin = AGREEMENT * fabs(claimed);
+    self->agrees |= error <= margin && (isnan(self->witness) ||
+                                        (claimed != 0 && fabs(self->last - claimed) <= margin));
     /* A difference of exactly 0 may be a spacing that rounding has swallowed. */
     if (central != 0 && fabs(forward - backward) < CONSISTENCY * error &&
         fabs(central - self->last) < CONSISTENCY * error && isnan(self->witness))

@@ -25,7 +25,7 @@ lmo_status lmo_metric_create(lmo_context *context, int64_t cols, lmo_metric *out
     out->directions.rows = 0;
     for (int map = 0; map < LMO_METRIC_MAPS && rank == cols; map++)
         LMO_TRY(lmo_array_allocate(context, cols, cols, LMO_F64, &out->dense[map]));
-    return lmo_metric_refresh(out);
+    return LMO_OK;
 }
 
 void lmo_metric_free(lmo_metric *metric)
@@ -87,10 +87,8 @@ lmo_status lmo_metric_apply(const lmo_metric *metric, lmo_metric_map map, lmo_ar
     return LMO_OK;
 }
 
-lmo_status lmo_metric_refresh(lmo_metric *metric)
+static lmo_status form_dense_maps(lmo_metric *metric)
 {
-    if (!metric->dense[0].data || metric->directions.rows == 0)
-        return LMO_OK;
     LMO_SCRATCH(scratch, metric->context);
     const lmo_array identity = lmo_scratch_take_like(&scratch, metric->dense[0]);
     LMO_TRY(scratch.status);
@@ -100,4 +98,14 @@ lmo_status lmo_metric_refresh(lmo_metric *metric)
     for (int map = 0; map < LMO_METRIC_MAPS; map++)
         LMO_TRY(apply_factors(metric, (lmo_metric_map)map, metric->dense[map], identity));
     return LMO_OK;
+}
+
+lmo_status lmo_metric_refresh(lmo_metric *metric)
+{
+    if (!metric->dense[0].data || metric->directions.rows == 0)
+        return LMO_OK;
+    const lmo_status status = form_dense_maps(metric);
+    if (status != LMO_OK)
+        metric->directions.rows = 0; /* maps that disagreed would bias a run that goes on */
+    return status;
 }

@@ -118,9 +118,12 @@ static lmo_status review(lmo_sampler *self)
     /* R̂² - 1 and the inverse of the effective size both fall as the inverse of the length. */
     const double shortfall =
         fmax((worst.rhat * worst.rhat - 1) / (MAX_RHAT * MAX_RHAT - 1), LEAST_SIZE / worst.size);
-    const bool length_may_do = !worst.diverges && self->thinning < MAX_THINNING &&
+    /* Thinning cannot make the draws worth much more than their number. */
+    const bool are_too_few = (double)(self->chains * self->wanted) < LEAST_SIZE;
+    const bool length_may_do = !are_too_few && !worst.diverges && self->thinning < MAX_THINNING &&
                                shortfall * (double)self->thinning < MAX_THINNING;
     const bool tuning_may_do =
+        !are_too_few &&
         self->retunings < (lmo_ensemble_is_cut_short(&self->ensemble) ? 1 : MAX_RETUNINGS) &&
         (worst.diverges || self->thinning <= 2);
     if (length_may_do) {

@@ -1,0 +1,451 @@
+/* The sampling task, on densities whose moments are known in closed form. */
+#include "support/harness.h"
+#include "support/matrix.h"
+#include "support/potential.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MAX_COLS = 300,
+    DRAWS = 200
+};
+
+/* The log density of one point, and its gradient. */
+typedef double law_fn(const double *x, int64_t cols, double *slope);
+
+typedef struct caller {
+    law_fn *law;
+    int64_t calls, failing_call;
+    double least, most; /* of all that it was given */
+} caller;
+
+static int ask(void *user, lmo_view points, lmo_span log_density, lmo_span gradient)
+{
+    caller *self = user;
+    if (++self->calls == self->failing_call)
+        return 7;
+    double x[MAX_COLS] = {0}, slope[MAX_COLS];
+    for (int64_t row = 0; row < points.rows; row++) {
+        for (int64_t col = 0; col < points.cols; col++) {
+            x[col] = peek(points, row, col);
+            self->least = x[col] >= self->least ? self->least : x[col];
+            self->most = x[col] <= self->most ? self->most : x[col];
+        }
+        set(log_density, row, 0, self->law(x, points.cols, slope));
+        for (int64_t col = 0; col < points.cols; col++)
+            set(gradient, row, col, slope[col]);
+    }
+    return 0;
+}
+
+static double standard(const double *x, int64_t cols, double *slope)
+{
+    double sum = 0;
+    for (int64_t k = 0; k < cols; k++) {
+        slope[k] = -x[k];
+        sum -= x[k] * x[k] / 2;
+    }
+    return sum;
+}
+
+/* Independent standard normals, plus three times one more that they all share. */
+static double correlated(const double *x, int64_t cols, double *slope)
+{
+    double sum = 0;
+    for (int64_t k = 0; k < cols; k++)
+        sum += x[k];
+    const double pull = sum / (1.0 / 9 + (double)cols), rest = standard(x, cols, slope);
+    for (int64_t k = 0; k < cols; k++)
+        slope[k] += pull;
+    return rest + pull * sum / 2;
+}
+
+/* Logistic laws, whose tails are linear: 10⁸ widths from the origin, narrow, and wide. */
+static const double places[] = {1000, 0, -3e4}, widths[] = {1e-5, 1, 1e4};
+static double far_and_skewed(const double *x, int64_t cols, double *slope)
+{
+    double sum = 0;
+    for (int64_t k = 0; k < cols; k++) {
+        const double z = (x[k] - places[k]) / widths[k];
+        slope[k] = -tanh(z / 2) / widths[k];
+        sum -= fabs(z) + 2 * log1p(exp(-fabs(z)));
+    }
+    return sum;
+}
+
+static double gamma_2(const double *x, int64_t cols, double *slope)
+{
+    (void)cols;
+    slope[0] = 1 / x[0] - 1;
+    return log(x[0]) - x[0];
+}
+
+/* Beta(2, 5) on (1, 3), a reflected exponential under 4, and a standard normal. */
+static double mixed_bounds(const double *x, int64_t cols, double *slope)
+{
+    (void)cols;
+    slope[0] = 1 / (x[0] - 1) - 4 / (3 - x[0]);
+    slope[1] = 1;
+    return log(x[0] - 1) + 4 * log(3 - x[0]) + x[1] + standard(x + 2, 1, slope + 2);
+}
+
+static double half_normal(const double *x, int64_t cols, double *slope)
+{
+    return x[0] > 0 ? standard(x, cols, slope) : -(double)INFINITY;
+}
+
+static double funnel(const double *x, int64_t cols, double *slope)
+{
+    const double precision = exp(-x[0]);
+    double sum = 0;
+    for (int64_t k = 1; k < cols; k++) {
+        slope[k] = -x[k] * precision;
+        sum += x[k] * x[k] * precision / 2;
+    }
+    slope[0] = sum - x[0] / 9 - (double)(cols - 1) / 2;
+    return -x[0] * x[0] / 18 - (double)(cols - 1) * x[0] / 2 - sum;
+}
+
+static double two_modes(const double *x, int64_t cols, double *slope)
+{
+    (void)cols;
+    const double log_odds = log(4) + 20 * x[0];
+    slope[0] = 10 * tanh(log_odds / 2) - x[0];
+    return -(x[0] + 10) * (x[0] + 10) / 2 + fmax(log_odds, 0) + log1p(exp(-fabs(log_odds)));
+}
+
+static double improper(const double *x, int64_t cols, double *slope)
+{
+    slope[0] = 0;
+    return standard(x + 1, cols - 1, slope + 1);
+}
+
+/* Beta(1, 0.01), most of whose mass is nearer to 1 than any double is. */
+static double past_rounding(const double *x, int64_t cols, double *slope)
+{
+    (void)cols;
+    slope[0] = 0.99 / (1 - x[0]);
+    return -0.99 * log1p(-x[0]);
+}
+
+static caller asked;
+static lmo_task *task;
+
+static void begin(law_fn *law, lmo_span start)
+{
+    lmo_task_destroy(task);
+    asked = (caller){.law = law, .least = INFINITY, .most = -INFINITY};
+    ASSERT_OK(lmo_task_create_sample(context, ask, &asked, lmo_view_of(start), &task));
+}
+
+static void end(void)
+{
+    lmo_task_destroy(task);
+    task = NULL;
+}
+
+static double figure(lmo_figure which)
+{
+    double value;
+    ASSERT_OK(lmo_task_measure(task, which, &value));
+    return value;
+}
+
+static lmo_span read_draws(int64_t cols)
+{
+    const double rows = figure(LMO_FIGURE_CHAINS) * figure(LMO_FIGURE_DRAWS);
+    const lmo_span draws = zeros(LMO_F64, (int64_t)rows, cols);
+    ASSERT_OK(lmo_task_read_draws(task, draws));
+    return draws;
+}
+
+static lmo_span converge(int64_t cols)
+{
+    ASSERT_OK(lmo_task_run(task));
+    ck_assert_str_eq(lmo_task_verdict(task), "");
+    ck_assert_int_eq(lmo_task_outcome(task), LMO_OUTCOME_CONVERGED);
+    ck_assert(isfinite(asked.least) && isfinite(asked.most));
+    ck_assert_double_eq(figure(LMO_FIGURE_GRADIENTS) + figure(LMO_FIGURE_WARM_UP_GRADIENTS),
+                        (double)asked.calls);
+    return read_draws(cols);
+}
+
+/* Frozen chains are independent, so the spread of their own means gives the Monte Carlo error. */
+static void check_moments(lmo_span draws, int64_t col, double mean, double variance)
+{
+    const int64_t chains = draws.rows / DRAWS;
+    for (int power = 1; power <= 2; power++) {
+        double sum = 0, square = 0;
+        for (int64_t chain = 0; chain < chains; chain++) {
+            double error = 1 - power;
+            for (int64_t k = 0; k < DRAWS; k++) {
+                const double x = peek(lmo_view_of(draws), chain * DRAWS + k, col);
+                error += pow((x - mean) / sqrt(variance), power) / DRAWS;
+            }
+            sum += error / (double)chains;
+            square += error * error / (double)chains;
+        }
+        const double standard_error = sqrt((square - sum * sum) / (double)(chains - 1));
+        ck_assert_double_lt(standard_error, 0.1);
+        ck_assert_msg(fabs(sum) < 4.5 * standard_error, "moment %d of column %d is off by %g ± %g",
+                      power, (int)col, sum, standard_error);
+    }
+}
+
+START_TEST(a_gaussian_takes_about_one_gradient_for_each_independent_draw)
+{
+    begin(correlated, uniform_matrix(use_variant(_i), 64, 6, -2, 2));
+    const lmo_span draws = converge(6);
+    double bulk[6], tail[6], again[6];
+    ASSERT_OK(lmo_task_read_diagnostics(task, lmo_span_none(), lmo_span_f64(bulk, 1, 6),
+                                        lmo_span_f64(tail, 1, 6)));
+    ASSERT_OK(lmo_diagnose_chains(context, lmo_view_of(draws), 64, lmo_span_none(),
+                                  lmo_span_f64(again, 1, 6), lmo_span_none()));
+    for (int col = 0; col < 6; col++) {
+        check_moments(draws, col, 0, 10);
+        ck_assert_double_eq(bulk[col], again[col]);
+        ck_assert_double_lt(64 * figure(LMO_FIGURE_GRADIENTS) / fmin(bulk[col], tail[col]), 2);
+    }
+    ck_assert_double_gt(figure(LMO_FIGURE_ACCEPTANCE), 0.99);
+    ck_assert_double_eq(figure(LMO_FIGURE_DIVERGENCES), 0);
+    ck_assert_double_eq(figure(LMO_FIGURE_THINNING), 1);
+    ck_assert(isnan(figure(LMO_FIGURE_DISTANCE)));
+    end();
+}
+END_TEST
+
+START_TEST(the_dimension_may_pass_the_number_of_chains)
+{
+    const int64_t cols = _i == 0 ? 60 : MAX_COLS;
+    begin(correlated, uniform_matrix(LMO_F64, 32, cols, -2, 2));
+    const lmo_span draws = converge(cols);
+    for (int64_t col = 0; col < cols; col += 29)
+        check_moments(draws, col, 0, 10);
+    end();
+}
+END_TEST
+
+START_TEST(chains_arrive_from_afar_at_any_scale)
+{
+    begin(far_and_skewed, zeros(LMO_F64, _i % 2 ? 1 : 32, 3));
+    ASSERT_OK(lmo_task_set_seed(task, (uint64_t)_i));
+    ASSERT_OK(lmo_task_set_chains(task, 32));
+    const lmo_span draws = converge(3);
+    for (int col = 0; col < 3; col++)
+        check_moments(draws, col, places[col], pow(M_PI * widths[col], 2) / 3);
+    end();
+}
+END_TEST
+
+START_TEST(no_draw_passes_a_bound)
+{
+    /* Half of the starts are past it. */
+    begin(gamma_2, uniform_matrix(_i ? LMO_F32 : LMO_F64, 128, 1, -2, 2));
+    ASSERT_OK(lmo_task_set_bounds(task, lmo_view_f32((float[]){0}, 1, 1), lmo_view_none()));
+    const lmo_span draws = converge(1);
+    check_moments(draws, 0, 2, 2);
+    ck_assert_double_gt(asked.least, 0);
+    for (int64_t row = 0; row < draws.rows; row++)
+        ck_assert_double_gt(peek(lmo_view_of(draws), row, 0), 0);
+    end();
+}
+END_TEST
+
+START_TEST(each_coordinate_has_bounds_of_its_own)
+{
+    begin(mixed_bounds, lmo_span_f64((double[]){2, 0, 0}, 1, 3));
+    ASSERT_OK(lmo_task_set_bounds(task, lmo_view_f64((double[]){1, -INFINITY, -INFINITY}, 1, 3),
+                                  lmo_view_f64((double[]){3, 4, INFINITY}, 1, 3)));
+    const lmo_span draws = converge(3);
+    ck_assert_int_eq(draws.rows, 128 * DRAWS);
+    check_moments(draws, 0, 1 + 4.0 / 7, 4 * 10.0 / (49 * 8));
+    check_moments(draws, 1, 3, 1);
+    check_moments(draws, 2, 0, 1);
+    end();
+}
+END_TEST
+
+START_TEST(a_density_of_zero_is_a_rejection)
+{
+    begin(half_normal, uniform_matrix(LMO_F64, 64, 2, -2, 2));
+    check_moments(converge(2), 0, sqrt(2 / M_PI), 1 - 2 / M_PI);
+    ck_assert_double_eq(figure(LMO_FIGURE_DIVERGENCES), 0);
+    end();
+}
+END_TEST
+
+START_TEST(what_cannot_be_sampled_gets_a_negative_verdict)
+{
+    static const struct {
+        law_fn *law;
+        int64_t cols;
+        const char *words;
+    } cases[] = {{funnel, 6, "bends too sharply"},
+                 {two_modes, 1, "several modes"},
+                 {improper, 2, "improper"},
+                 {past_rounding, 1, "diverged"}};
+    begin(cases[_i].law, uniform_matrix(LMO_F64, 24, cases[_i].cols, -2, 2));
+    ASSERT_OK(lmo_task_set_draws(task, 50));
+    if (cases[_i].law == past_rounding)
+        ASSERT_OK(lmo_task_set_bounds(task, lmo_view_f64((double[]){0}, 1, 1),
+                                      lmo_view_f64((double[]){1}, 1, 1)));
+    ASSERT_OK(lmo_task_run(task));
+    ck_assert_int_eq(lmo_task_outcome(task), LMO_OUTCOME_NOT_CONVERGED);
+    ck_assert_msg(strstr(lmo_task_verdict(task), cases[_i].words), "%s", lmo_task_verdict(task));
+    ck_assert_int_eq(read_draws(cases[_i].cols).rows, 24 * 50);
+    end();
+}
+END_TEST
+
+START_TEST(too_few_draws_are_not_enough)
+{
+    begin(standard, uniform_matrix(LMO_F64, 2, 1, -2, 2));
+    ASSERT_OK(lmo_task_set_draws(task, 41));
+    ASSERT_OK(lmo_task_run(task));
+    ck_assert_int_eq(lmo_task_outcome(task), LMO_OUTCOME_NOT_CONVERGED);
+    ck_assert_ptr_nonnull(strstr(lmo_task_verdict(task), "more draws"));
+    ck_assert_double_eq(figure(LMO_FIGURE_THINNING), 1);
+    end();
+}
+END_TEST
+
+static double spoiling;
+static double spoiled(const double *x, int64_t cols, double *slope)
+{
+    const double value = standard(x, cols, slope);
+    slope[cols - 1] *= spoiling;
+    return value;
+}
+
+START_TEST(a_wrong_gradient_is_caught_at_the_start)
+{
+    spoiling = (double[]){-1, 0, 2, 1.05}[_i / 2];
+    begin(spoiled, uniform_matrix(_i % 2 ? LMO_F32 : LMO_F64, 16, 40, -2, 2));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "its coordinate 39 is", lmo_task_run(task));
+    ck_assert_int_lt(asked.calls, 100);
+    end();
+}
+END_TEST
+
+/* Right gradients that finite differences find hard: at a kink, under heavy rounding, and fine. */
+static double awkward(const double *x, int64_t cols, double *slope)
+{
+    (void)cols;
+    slope[0] = x[0] < 0 ? 1 : -1;
+    slope[1] = -x[1];
+    slope[2] = cos(1e5 * x[2]);
+    return (double)(float)(3000 - fabs(x[0]) - x[1] * x[1] / 2) + 1e-5 * sin(1e5 * x[2]);
+}
+
+START_TEST(a_right_gradient_is_never_refused)
+{
+    const lmo_span start = uniform_matrix(LMO_F64, 3000, 3, -2, 2);
+    set(start, 0, 0, 0);
+    begin(awkward, start);
+    ck_assert_double_eq(figure(LMO_FIGURE_DRAWS), 0);
+    end();
+}
+END_TEST
+
+START_TEST(a_start_with_no_density_is_refused)
+{
+    begin(gamma_2, uniform_matrix(LMO_F64, 8, 1, -2, -1));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "no row of start has a finite log density",
+                 lmo_task_run(task));
+    ASSERT_OK(lmo_task_set_bounds(task, lmo_view_f64((double[]){0}, 1, 1), lmo_view_none()));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "strictly within the bounds", lmo_task_run(task));
+    spoiling = NAN;
+    begin(spoiled, zeros(LMO_F64, 1, 2));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "no row of start has a finite gradient", lmo_task_run(task));
+    end();
+}
+END_TEST
+
+static int stop_often(void *user, double done)
+{
+    double *last = user;
+    ck_assert(*last <= done && done <= 1);
+    *last = done;
+    return asked.calls % 7 == 0;
+}
+
+START_TEST(stops_failures_and_threads_change_no_bit)
+{
+    const lmo_span start = uniform_matrix(LMO_F64, 16, 3, -2, 2);
+    begin(far_and_skewed, start);
+    const lmo_span expected = converge(3);
+
+    ASSERT_OK(lmo_context_set_threads(context, 3));
+    begin(far_and_skewed, start);
+    asked.failing_call = 150;
+    ASSERT_FAILS(LMO_ERROR_CALLBACK, "log density", lmo_task_run(task));
+    ck_assert_int_eq(lmo_context_callback_code(context), 7);
+    double done = 0, rhat[3];
+    ASSERT_OK(lmo_task_set_progress(task, stop_often, &done));
+    int runs = 0;
+    do {
+        ASSERT_OK(lmo_task_run(task));
+        if (++runs % 8 != 1)
+            continue;
+        ASSERT_OK(lmo_task_read_diagnostics(task, lmo_span_f64(rhat, 1, 3), lmo_span_none(),
+                                            lmo_span_none()));
+        ck_assert_int_eq(isnan(rhat[0]) != 0, figure(LMO_FIGURE_DRAWS) < 4);
+    } while (lmo_task_outcome(task) == LMO_OUTCOME_STOPPED);
+    ck_assert_int_gt(runs, 10);
+    ck_assert_double_eq(done, 1);
+    ck_assert(same_bits(read_draws(3), expected));
+
+    begin(far_and_skewed, start);
+    ASSERT_OK(lmo_task_set_seed(task, 1));
+    ck_assert(!same_bits(converge(3), expected));
+    end();
+}
+END_TEST
+
+START_TEST(bad_arguments_are_refused)
+{
+    const lmo_view one = lmo_view_f64((double[]){1}, 1, 1);
+    const lmo_view nan = lmo_view_f64((double[]){NAN}, 1, 1);
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "NULL", lmo_task_create_sample(context, NULL, 0, one, &task));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "start", lmo_task_create_sample(context, ask, 0, nan, &task));
+    ck_assert_str_eq(lmo_task_verdict(NULL), "");
+    begin(standard, zeros(LMO_F64, 1, 1));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "chains", lmo_task_set_chains(task, 1));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "draws", lmo_task_set_draws(task, 3));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "under upper", lmo_task_set_bounds(task, one, one));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "under upper", lmo_task_set_bounds(task, nan, one));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "upper",
+                 lmo_task_set_bounds(task, one, lmo_view_f64((double[]){2, 3}, 1, 2)));
+    ASSERT_FAILS(LMO_ERROR_UNSUPPORTED, "a sample has no", lmo_task_set_step_size(task, 1));
+    ASSERT_OK(lmo_task_set_chains(task, INT32_MAX));
+    ASSERT_OK(lmo_task_set_draws(task, INT32_MAX));
+    ASSERT_FAILS(LMO_ERROR_MEMORY, "", lmo_task_run(task));
+    ASSERT_OK(lmo_task_set_chains(task, 4));
+    ASSERT_OK(lmo_task_set_draws(task, 4));
+    const lmo_span room = zeros(LMO_F64, 15, 1);
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "no draws yet", lmo_task_read_draws(task, room));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "has begun", lmo_task_set_draws(task, 5));
+    ASSERT_OK(lmo_task_run(task));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "draws", lmo_task_read_draws(task, room));
+    end();
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, a_gaussian_takes_about_one_gradient_for_each_independent_draw, 0,
+                        variant_count());
+    tcase_add_loop_test(tests, the_dimension_may_pass_the_number_of_chains, 0, 2);
+    tcase_add_loop_test(tests, chains_arrive_from_afar_at_any_scale, 0, 4);
+    tcase_add_loop_test(tests, no_draw_passes_a_bound, 0, 2);
+    tcase_add_test(tests, each_coordinate_has_bounds_of_its_own);
+    tcase_add_test(tests, a_density_of_zero_is_a_rejection);
+    tcase_add_loop_test(tests, what_cannot_be_sampled_gets_a_negative_verdict, 0, 4);
+    tcase_add_test(tests, too_few_draws_are_not_enough);
+    tcase_add_loop_test(tests, a_wrong_gradient_is_caught_at_the_start, 0, 8);
+    tcase_add_test(tests, a_right_gradient_is_never_refused);
+    tcase_add_test(tests, a_start_with_no_density_is_refused);
+    tcase_add_test(tests, stops_failures_and_threads_change_no_bit);
+    tcase_add_test(tests, bad_arguments_are_refused);
+}
