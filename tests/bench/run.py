@@ -59,8 +59,8 @@ def cells(row, peak):
     return [
         row.work.replace("float", "f"),
         duration(row.seconds),
-        f"{row.peer}, {duration(row.peer_seconds)}",
-        f"{float(f'{row.ratio:.3g}'):g}×",
+        f"{row.peer}, {duration(row.peer_seconds)}" if row.peer else "",
+        f"{float(f'{row.ratio:.3g}'):g}×" if row.peer else "",
         f"{row.required:g}×{', **missed**' if misses else ''}" if row.required else "",
         f"{row.multiply_adds / row.seconds / peak * bytes_each / 4:.0%}" if bytes_each else "",
         f"{max(row.megabytes, 0):.1f}" if row.megabytes is not None else "",
