@@ -1,5 +1,5 @@
-/* Summarises a file of raw doubles, of which each rank reads its share, on one thread each. It prints
- * the seconds that took, and then the points.
+/* Summarises a file of raw doubles, of which each rank reads its share, on one thread each. It
+ * prints the seconds that took, and then the points.
  *
  *     split_summary FILE ROWS COLUMNS COUNT REAL_ROWS SEED */
 #include <lmo/mpi.h>

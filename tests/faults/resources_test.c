@@ -24,6 +24,7 @@ typedef struct scene {
     lmo_objective *objective, *terms[2], *score;
     lmo_norm *norm, *blocks[BLOCKS];
     lmo_stepper *stepper;
+    lmo_task *task;
 } scene;
 
 /* The call succeeds, or else it met the doomed request and succeeds the next time. */
@@ -255,6 +256,7 @@ static void end_scene(scene *s)
     for (int k = 0; k < BLOCKS; k++)
         lmo_norm_destroy(s->blocks[k]);
     lmo_stepper_destroy(s->stepper);
+    lmo_task_destroy(s->task);
     ledger.is_open = false;
     if (ledger.bytes != 0)
         ck_abort_msg("with request %d refused, %d bytes leak", (int)ledger.doomed,
@@ -285,19 +287,90 @@ static lmo_span play(recipe row, const char *path)
     return result;
 }
 
-START_TEST(a_refused_request_changes_nothing_and_leaks_nothing)
+static void match(scene *s)
+{
+    ATTEMPT(lmo_task_create_match(s->context, s->particles, s->target, &s->task));
+    ATTEMPT(lmo_task_set_kernel(s->task, LMO_KERNEL_IMQ, 0));
+}
+
+static void summary(scene *s)
+{
+    ATTEMPT(lmo_task_create_summary(s->context, s->target, s->x.rows, &s->task));
+    ATTEMPT(lmo_task_set_weighted(s->task, 1));
+}
+
+static void few_steps(scene *s)
+{
+    ATTEMPT(lmo_task_set_steps(s->task, 2));
+}
+
+static void real_rows(scene *s)
+{
+    ATTEMPT(lmo_task_set_real_rows(s->task, 1));
+}
+
+static const recipe tasks[] = {
+    {match, few_steps, 6, 9, 2, LMO_F32, LMO_METHOD_NONE},
+    {summary, few_steps, 26, 10000, 2, LMO_F64, LMO_METHOD_NONE},
+    {summary, real_rows, 4, 30, 2, LMO_F64, LMO_METHOD_NONE},
+};
+
+/* Returns the points after a run from a checkpoint. */
+static lmo_span play_task(recipe row, const char *path)
+{
+    scene made = begin_scene(row, 2);
+    scene *s = &made;
+    const lmo_span result = zeros(row.dtype, row.n, row.d);
+    double distance;
+    ATTEMPT(lmo_task_save_file(s->task, path));
+    ATTEMPT(lmo_task_load_file(s->task, path));
+    ATTEMPT(lmo_task_run(s->task));
+    ATTEMPT(lmo_task_measure(s->task, LMO_FIGURE_DISTANCE, &distance));
+    ATTEMPT(lmo_task_read_points(s->task, result));
+    end_scene(s);
+    return result;
+}
+
+static void refuse_each_request(lmo_span (*player)(recipe, const char *), recipe row)
 {
     char path[] = "checkpoint-XXXXXX";
     ck_assert_int_eq(close(mkstemp(path)), 0);
     ledger = (resource_ledger){0};
-    const lmo_span expected = play(recipes[_i], path);
+    const lmo_span expected = player(row, path);
     const int64_t requests = ledger.requests;
     ck_assert_int_gt(requests, 10);
     for (int64_t doomed = 1; doomed <= requests; doomed++) {
         ledger = (resource_ledger){.doomed = doomed};
-        ck_assert_msg(same_bits(play(recipes[_i], path), expected), "request %d", (int)doomed);
+        ck_assert_msg(same_bits(player(row, path), expected), "request %d", (int)doomed);
     }
     ck_assert_int_eq(remove(path), 0);
+}
+
+START_TEST(a_refused_request_changes_nothing_and_leaks_nothing)
+{
+    refuse_each_request(play, recipes[_i]);
+}
+END_TEST
+
+START_TEST(nor_does_one_of_a_task)
+{
+    refuse_each_request(play_task, tasks[_i]);
+}
+END_TEST
+
+START_TEST(a_summary_makes_no_copy_of_its_data)
+{
+    const recipe row = {summary,        _i == 0 ? few_steps : real_rows, 16, 20000, 300, LMO_F64,
+                        LMO_METHOD_NONE};
+    ledger = (resource_ledger){0};
+    scene made = begin_scene(row, 2);
+    scene *s = &made;
+    ledger.most_bytes = ledger.bytes + row.m * row.d * 8 * 3 / 4;
+    double count;
+    ATTEMPT(lmo_task_run(s->task));
+    ATTEMPT(lmo_task_measure(s->task, LMO_FIGURE_RANDOM_ROWS, &count));
+    ck_assert_double_gt(count, 16);
+    end_scene(s);
 }
 END_TEST
 
@@ -370,6 +443,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_refused_request_changes_nothing_and_leaks_nothing, 0,
                         LENGTH_OF(recipes));
+    tcase_add_loop_test(tests, nor_does_one_of_a_task, 0, LENGTH_OF(tasks));
+    tcase_add_loop_test(tests, a_summary_makes_no_copy_of_its_data, 0, 2);
     tcase_add_loop_test(tests, steps_after_the_first_allocate_nothing, 0, 4 * LENGTH_OF(recipes));
     tcase_add_test(tests, a_million_steps_do_not_grow_the_process);
     tcase_add_test(tests, mmd_fits_in_memory_where_dense_drmmd_says_what_it_needs);

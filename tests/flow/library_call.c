@@ -26,8 +26,10 @@ int main(int argc, char **argv)
     lmo_task *task = NULL;
     const int failed =
         lmo_context_create(&context) ||
-        lmo_particles_wrap(context, lmo_span_f64(numbers + sources * cols, targets, cols), &target) ||
-        (sources > 0 && lmo_particles_wrap(context, lmo_span_f64(numbers, sources, cols), &source)) ||
+        lmo_particles_wrap(context, lmo_span_f64(numbers + sources * cols, targets, cols),
+                           &target) ||
+        (sources > 0 &&
+         lmo_particles_wrap(context, lmo_span_f64(numbers, sources, cols), &source)) ||
         (source ? lmo_task_create_match(context, source, target, &task)
                 : lmo_task_create_summary(context, target, count, &task)) ||
         lmo_task_run(task) || lmo_task_read_points(task, lmo_span_f64(result, count, cols));

@@ -33,7 +33,8 @@ START_TEST(split_data_gives_as_good_a_summary)
     lmo_span own;
     lmo_task *split = summary_of(split_particles(all, &own), COUNT, real_rows, weighted);
     const double distance = distance_of(split, all);
-    lmo_task *whole = summary_of(make_particles(all.positions, all.weights), COUNT, real_rows, weighted);
+    lmo_task *whole =
+        summary_of(make_particles(all.positions, all.weights), COUNT, real_rows, weighted);
     ck_assert_double_le(distance, 1.05 * distance_of(whole, all));
     ck_assert_double_eq_tol(figure_of(split, LMO_FIGURE_DISTANCE), distance, 0.15 * distance);
     ck_assert_double_ge(figure_of(split, LMO_FIGURE_RANDOM_ROWS), 4 * COUNT);

@@ -18,7 +18,8 @@ START_TEST(a_match_lands_on_its_target_and_stops_when_it_has)
 {
     const lmo_dtype dtype = _i % 2 ? LMO_F32 : LMO_F64;
     const double offset = _i < 2 ? 0 : 1e4;
-    const lmo_span source = normal_matrix(dtype, 200, 2, offset + 2, 2), target = normal_matrix(dtype, 200, 2, offset, 1);
+    const lmo_span source = normal_matrix(dtype, 200, 2, offset + 2, 2),
+                   target = normal_matrix(dtype, 200, 2, offset, 1);
     lmo_task *task = match_of(source, target);
     const lmo_span moved = result_of(task, 200, 2);
     const double least = wasserstein2(source, target);
@@ -30,7 +31,8 @@ START_TEST(a_match_lands_on_its_target_and_stops_when_it_has)
     ck_assert_double_eq_tol(figure_of(task, LMO_FIGURE_DISPLACEMENT), displacement, 1e-9);
     ck_assert_int_eq(lmo_task_outcome(task), LMO_OUTCOME_CONVERGED);
     ck_assert_double_lt(figure_of(task, LMO_FIGURE_STEPS_TAKEN), 1000);
-    ck_assert(isnan(figure_of(task, LMO_FIGURE_RANDOM_ROWS)) && isnan(figure_of(task, LMO_FIGURE_RANK)));
+    ck_assert(isnan(figure_of(task, LMO_FIGURE_RANDOM_ROWS)) &&
+              isnan(figure_of(task, LMO_FIGURE_RANK)));
 }
 END_TEST
 
@@ -52,7 +54,8 @@ START_TEST(a_stray_point_does_not_stop_the_rest_early)
     for (int64_t j = 0; j < 59; j++) {
         double least = HUGE_VAL;
         for (int64_t i = 0; i < 60; i++)
-            least = fmin(least, hypot(get(moved, i, 0) - get(target, j, 0), get(moved, i, 1) - get(target, j, 1)));
+            least = fmin(least, hypot(get(moved, i, 0) - get(target, j, 0),
+                                      get(moved, i, 1) - get(target, j, 1)));
         ck_assert_double_le(least, 0.1);
     }
 }
@@ -71,14 +74,16 @@ END_TEST
 
 START_TEST(a_given_length_keeps_the_units_that_it_is_in)
 {
-    const lmo_span source = MATRIX(LMO_F64, 1, 2, 3000, 4), target = MATRIX(LMO_F64, 2, 2, -1000, -1, 1000, 1);
+    const lmo_span source = MATRIX(LMO_F64, 1, 2, 3000, 4),
+                   target = MATRIX(LMO_F64, 2, 2, -1000, -1, 1000, 1);
     lmo_task *task = match_of(source, target);
     ASSERT_OK(lmo_task_set_step_size(task, 0.5));
     ASSERT_OK(lmo_task_set_steps(task, 1));
     ASSERT_OK(lmo_task_set_norm(task, make_lp_norm(INFINITY), 0));
     if (_i == 1)
         ASSERT_OK(lmo_task_set_units(task, LMO_UNITS_STANDARD));
-    ck_assert(same_bits(result_of(task, 1, 2), MATRIX(LMO_F64, 1, 2, _i == 1 ? 2500 : 2999.5, 3.5)));
+    ck_assert(
+        same_bits(result_of(task, 1, 2), MATRIX(LMO_F64, 1, 2, _i == 1 ? 2500 : 2999.5, 3.5)));
 }
 END_TEST
 
@@ -117,7 +122,8 @@ static lmo_task *task_of_kind(int kind)
         return task;
     }
     seed_random(6);
-    lmo_task *task = summary_of(wrap_particles(normal_matrix(LMO_F64, kind == 2 ? 9000 : 200, 2, 50, 1)), 30, kind == 4, 1);
+    lmo_task *task = summary_of(
+        wrap_particles(normal_matrix(LMO_F64, kind == 2 ? 9000 : 200, 2, 50, 1)), 30, kind == 4, 1);
     if (kind == 2)
         ASSERT_OK(lmo_task_set_steps(task, 70));
     return task;
@@ -127,7 +133,8 @@ START_TEST(a_stopped_run_goes_on_or_resumes_with_the_same_bits)
 {
     char path[] = P_tmpdir "/lmo-task-XXXXXX";
     close(mkstemp(path));
-    lmo_task *unbroken = task_of_kind(_i / 2), *broken = task_of_kind(_i / 2), *resumed = task_of_kind(_i / 2);
+    lmo_task *unbroken = task_of_kind(_i / 2), *broken = task_of_kind(_i / 2),
+             *resumed = task_of_kind(_i / 2);
     const lmo_span expected = result_of(unbroken, 30, 2);
     watch seen = {broken, .stop_at = _i % 2 == 0 || _i / 2 == 4 ? 1 : 60, .path = path};
     ASSERT_OK(lmo_task_set_progress(broken, on_progress, &seen));
@@ -154,13 +161,16 @@ START_TEST(another_tasks_checkpoint_is_refused_and_changes_nothing)
     ASSERT_OK(lmo_task_save_file(small_match(), path));
     lmo_task *task = small_match();
     ASSERT_OK(lmo_task_set_seed(task, 3));
-    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "seed is 0 in the checkpoint and 3 here", lmo_task_load_file(task, path));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "seed is 0 in the checkpoint and 3 here",
+                 lmo_task_load_file(task, path));
     ASSERT_OK(lmo_task_set_seed(task, 0));
     ASSERT_OK(lmo_task_load_file(task, path));
     ASSERT_FAILS(LMO_ERROR_ARGUMENT, "task is a match", lmo_task_load_file(task_of_kind(3), path));
     const lmo_span other = normal_matrix(LMO_F64, 30, 2, 0, 1);
-    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "differs in the target", lmo_task_load_file(match_of(other, other), path));
-    ASSERT_OK(lmo_stepper_save_file(make_stepper(wrap_particles(other), make_lp_norm(2), 0, 1), path));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "differs in the target",
+                 lmo_task_load_file(match_of(other, other), path));
+    ASSERT_OK(
+        lmo_stepper_save_file(make_stepper(wrap_particles(other), make_lp_norm(2), 0, 1), path));
     ASSERT_FAILS(LMO_ERROR_ARGUMENT, "a stepper's", lmo_task_load_file(task, path));
     unlink(path);
     ck_assert(same_bits(result_of(task, 30, 2), result_of(small_match(), 30, 2)));
@@ -173,7 +183,8 @@ START_TEST(bad_calls_are_refused)
     lmo_task *task = small_match();
     double value;
     int64_t rows[30];
-    ASSERT_FAILS(unsupported, "a match has no choice of real rows", lmo_task_set_real_rows(task, 1));
+    ASSERT_FAILS(unsupported, "a match has no choice of real rows",
+                 lmo_task_set_real_rows(task, 1));
     ASSERT_FAILS(unsupported, "no indices", lmo_task_read_indices(task, rows, 30));
     ASSERT_FAILS(unsupported, "real rows", lmo_task_read_indices(task_of_kind(3), rows, 30));
     ASSERT_FAILS(refused, "count", lmo_task_read_indices(task_of_kind(4), rows, 29));
@@ -184,8 +195,9 @@ START_TEST(bad_calls_are_refused)
     ASSERT_FAILS(refused, "figure", lmo_task_measure(task, (lmo_figure)0, &value));
     ASSERT_FAILS(refused, "points", lmo_task_read_points(task, zeros(LMO_F32, 30, 3)));
     ASSERT_FAILS(refused, "has begun", lmo_task_set_seed(task, 1));
-    ASSERT_FAILS(refused, "dimension", lmo_task_create_match(context, wrap_particles(zeros(LMO_F64, 1, 1)),
-                                                             wrap_particles(zeros(LMO_F64, 1, 2)), &task));
+    ASSERT_FAILS(refused, "dimension",
+                 lmo_task_create_match(context, wrap_particles(zeros(LMO_F64, 1, 1)),
+                                       wrap_particles(zeros(LMO_F64, 1, 2)), &task));
     ck_assert(lmo_task_run(NULL) == refused && lmo_task_outcome(NULL) == LMO_OUTCOME_NONE);
 
     task = small_match();

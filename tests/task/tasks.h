@@ -6,7 +6,8 @@
 #include "support/harness.h"
 #include "support/matrix.h"
 
-static inline lmo_task *summary_of(const lmo_particles *data, int64_t count, int real_rows, int weighted)
+static inline lmo_task *summary_of(const lmo_particles *data, int64_t count, int real_rows,
+                                   int weighted)
 {
     lmo_task *task;
     ASSERT_OK(lmo_task_create_summary(context, data, count, &task));
@@ -19,7 +20,8 @@ static inline lmo_task *summary_of(const lmo_particles *data, int64_t count, int
 static inline lmo_task *match_of(lmo_span source, lmo_span target)
 {
     lmo_task *task;
-    ASSERT_OK(lmo_task_create_match(context, wrap_particles(source), wrap_particles(target), &task));
+    ASSERT_OK(
+        lmo_task_create_match(context, wrap_particles(source), wrap_particles(target), &task));
     ASSERT_OK(lmo_task_set_objective(KEEP(task), LMO_TASK_MMD));
     return task;
 }
