@@ -99,6 +99,7 @@ subdir('compare') # after faults, whose wrappers it links
 subdir('flow')
 subdir('fuzz')
 subdir('install')
+subdir('match')
 subdir('mpi')
 subdir('process')
 subdir('python')

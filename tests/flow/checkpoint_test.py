@@ -24,6 +24,7 @@ class CheckpointTest(ProgramTest):
         files = self.write("x", normal_cloud(1, 900, mean=3)), self.write("y", normal_cloud(2, 90))
         for flags in [
             "--precision=f32 --standardise",
+            "--objective=mmd --precision=f32 --standardise",
             "--kernel=gaussian --tolerance=1e-3",
             "--kernel=imq --norm=linf --tau=1",
             "--step-size=0.1 --momentum=0.5 --slices=40 --seed=7",
@@ -40,7 +41,7 @@ class CheckpointTest(ProgramTest):
 
     def test_an_interrupted_run_writes_only_its_checkpoint(self):
         files = self.two_clouds()
-        self.assertGreater(self.interrupt(*files, "--steps=1000000000000"), 0)
+        self.assertGreater(self.interrupt(*files, "--objective=mmd", "--steps=1000000000000"), 0)
         self.assertEqual(self.files(), {*files, "saved"})
 
     def test_another_run_is_refused_with_the_difference(self):

@@ -55,7 +55,7 @@ class CommandTest(ProgramTest):
         self.succeed(*self.two_clouds())
         self.assertNotRegex(self.said, "[%\033]")
 
-        process, screen = self.start_on_terminal(*self.two_clouds())
+        process, screen = self.start_on_terminal(*self.two_clouds(), "--objective=mmd")
         shown = b"".join(screen)
         self.finish(process, 0)
         self.assertRegex(shown, rb"\r  0% \[ +\]")

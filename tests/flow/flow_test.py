@@ -16,9 +16,10 @@ class FlowTest(ProgramTest):
     def reported(self):
         return [float(value) for value in re.findall(r"([-+.e\d]+) at step", self.said)]
 
-    def test_no_flag_is_needed_and_the_report_is_true(self):
+    def test_a_flow_needs_no_other_flag_and_its_report_is_true(self):
         source, target = normal_cloud(1, 50, mean=5), normal_cloud(2, 50)
-        result = self.points(self.write("source", source), self.write("target", target))
+        files = self.write("source", source), self.write("target", target)
+        result = self.points(*files, "--objective=mmd")
         before, after = energy_mmd(source, target), energy_mmd(result, target)
         self.assertLess(after, 1e-4 * before)
         for printed, true in zip(self.reported(), [before, after], strict=True):
@@ -149,7 +150,8 @@ class FlowTest(ProgramTest):
 
         target = normal_cloud(2, 40)
         source = self.write("source", in_units(normal_cloud(1, 40, mean=3), 5e4))
-        result = self.points(source, self.write("target", in_units(target, 7)), "--standardise")
+        files = source, self.write("target", in_units(target, 7))
+        result = self.points(*files, "--standardise", "--objective=mmd")
         self.assertLess(
             energy_mmd([[(x - 1e9) / 1e6, y / 1e-6] for x, y, *_ in result], target), 1e-3
         )

@@ -1,7 +1,7 @@
 library_call = executable('library_call', 'library_call.c', dependencies: lmo_dep)
 
 # These run the program as a user does, and need nothing beyond Python's standard library.
-foreach name : ['checkpoint', 'command', 'flow', 'method', 'output', 'release', 'summary']
+foreach name : ['checkpoint', 'command', 'flow', 'map', 'method', 'output', 'release', 'summary']
   test(
     'lmo-flow ' + name,
     python,

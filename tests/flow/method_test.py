@@ -21,7 +21,7 @@ class MethodTest(ProgramTest):
     def test_a_large_input_is_summed_fast_unless_the_user_objects(self):
         files = self.two_clouds(7200)
         for flags, method in [
-            ([], "Sums: sliced, along 12 "),
+            (["--objective=mmd"], "Sums: sliced, along 12 "),
             (["--kernel=gaussian", "--objective=mmd"], "Sums: on a grid, to a tolerance of 0.0001"),
         ]:
             self.succeed(*files, "--steps=0", *flags)

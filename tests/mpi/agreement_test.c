@@ -91,6 +91,27 @@ START_TEST(evaluations_agree_in_both_precisions)
 }
 END_TEST
 
+START_TEST(the_sinkhorn_divergence_agrees_in_its_steps_and_plan)
+{
+    const start first = {normal_matrix(LMO_F64, 23, 3, 1, 1), uniform_matrix(LMO_F64, 23, 1, 1, 2)};
+    const lmo_span y = normal_matrix(LMO_F64, 17, 3, 0, 1), all = copy_as(LMO_F64, first.positions);
+    const lmo_span expected = zeros(LMO_F64, 23, 3), means = own_rows(zeros(LMO_F64, 23, 3));
+    lmo_span own;
+    lmo_particles *clouds[] = {wrap_particles(all), split_particles(first, &own)};
+    ASSERT_OK(lmo_particles_set_weights(clouds[0], lmo_view_of(first.weights)));
+    for (int is_split = 0; is_split < 2; is_split++) {
+        lmo_objective *objective;
+        ASSERT_OK(lmo_objective_create_sinkhorn(context, wrap_particles(y), 0.5, 3, &objective));
+        ASSERT_OK(lmo_stepper_run(make_stepper(clouds[is_split], make_lp_norm(2), 1, 0.5),
+                                  KEEP(objective), 4));
+        ASSERT_OK(lmo_objective_apply_plan(objective, clouds[is_split], lmo_view_of(y),
+                                           is_split ? means : expected));
+    }
+    assert_share(own, all, TOLERANCE);
+    assert_share(means, expected, TOLERANCE);
+}
+END_TEST
+
 START_TEST(predictions_agree)
 {
     const twins pair = make_twins(NETWORK_SCENARIO, LMO_F64);
@@ -179,6 +200,7 @@ void add_tests(TCase *tests)
     start_ranks();
     tcase_add_loop_test(tests, every_scenario_agrees_with_the_serial_run, 0, SCENARIO_COUNT);
     tcase_add_loop_test(tests, evaluations_agree_in_both_precisions, 0, 2 * OBJECTIVE_SCENARIOS);
+    tcase_add_test(tests, the_sinkhorn_divergence_agrees_in_its_steps_and_plan);
     tcase_add_test(tests, predictions_agree);
     tcase_add_test(tests, copied_particles_step_from_given_gradients);
     tcase_add_test(tests, all_ranks_end_a_run_together);

@@ -98,9 +98,10 @@ def test_a_task_resumes_after_ctrl_c(clouds, tmp_path):
         if done > 0.5:
             raise KeyboardInterrupt
 
-    settings, shares = {"steps": 100, "checkpoint": tmp_path / "match.lmo"}, []
+    flow = {"objective": "mmd", "steps": 100}
+    settings, shares = flow | {"checkpoint": tmp_path / "match.lmo"}, []
     with pytest.raises(KeyboardInterrupt):
         liblmo.match(*clouds, progress=press, **settings)
     resumed = liblmo.match(*clouds, progress=shares.append, **settings)
     assert min(shares) > 0.5
-    assert_array_equal(resumed.points, liblmo.match(*clouds, steps=100).points)
+    assert_array_equal(resumed.points, liblmo.match(*clouds, **flow).points)

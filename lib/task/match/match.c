@@ -6,14 +6,25 @@
 
 #include <math.h>
 
-static bool wants_map(const lmo_flow_task *self)
+/* No function can part equal rows. */
+static bool is_one_point_repeated(lmo_array points)
+{
+    for (int64_t k = points.cols; k < lmo_array_count(points); k++)
+        if (lmo_array_get(points, 0, k) != lmo_array_get(points, 0, k - points.cols))
+            return false;
+    return points.rows > 1;
+}
+
+static bool wants_map(const lmo_flow_task *self, lmo_array source)
 {
     const lmo_task_settings *given = &self->task.settings;
     const int flow_settings = LMO_TASK_KERNEL | LMO_TASK_LAMBDA | LMO_TASK_NORM |
                               LMO_TASK_STEP_SIZE | LMO_TASK_MOMENTUM | LMO_TASK_SLICES |
                               LMO_TASK_TOLERANCE;
-    return !lmo_task_has(&self->task, flow_settings) && !given->exact &&
-           (!given->objective || given->objective == LMO_TASK_SINKHORN);
+    if (lmo_task_has(&self->task, flow_settings) || given->exact)
+        return false;
+    return given->objective ? given->objective == LMO_TASK_SINKHORN
+                            : self->blur > 0 || !is_one_point_repeated(source);
 }
 
 static lmo_status prepare(lmo_task *task)
@@ -21,7 +32,9 @@ static lmo_status prepare(lmo_task *task)
     lmo_flow_task *self = (lmo_flow_task *)task;
     lmo_release(self->fit);
     self->fit = NULL;
-    if (!wants_map(self))
+    lmo_measure source;
+    LMO_TRY(lmo_particles_measure(self->source, &source));
+    if (!wants_map(self, source.positions))
         return lmo_flow_prepare(task);
     LMO_TRY(lmo_fit_create(self, &self->fit));
     return lmo_fit_begin(self->fit);

@@ -25,6 +25,8 @@ enum {
 #define TOLERANCE 3e-3
 /* Once this share of the anchors' mass maps to itself, the blur is under their spacing. */
 #define RESOLVED 0.8
+/* Of the floor. Aligned clouds that are this close hold the same points, but for a stray or two. */
+#define COPIES 0.01
 /* The noise in the distance between two samples reaches about this many times its mean. */
 #define NOISY_FLOORS 4
 /* In the frame: about what the anchors themselves leave, however many the rows. */
@@ -55,6 +57,12 @@ bool lmo_fit_is_far(const lmo_fit *self)
     return self->progress.distance > fmax(NOISY_FLOORS * self->floor, ANCHORS_FLOOR);
 }
 
+/* Whether a setting, and not the distance, says how far to go. */
+static bool is_told(const lmo_fit *self)
+{
+    return given_blur(self) > 0 || lmo_task_has(task_of(self), LMO_TASK_STEPS);
+}
+
 static void forget_points(lmo_fit *self)
 {
     free(self->points.data);
@@ -78,7 +86,7 @@ static lmo_status align(lmo_fit *self)
         forget_points(self);
     }
     self->progress.steps = 1;
-    self->progress.is_done = self->progress.distance == 0;
+    self->progress.is_done = self->progress.distance <= (is_told(self) ? 0 : COPIES * self->floor);
     return LMO_OK;
 }
 
@@ -166,8 +174,7 @@ static lmo_status try_transport(lmo_fit *self)
     LMO_TRY(lmo_fit_judge(self, self->map->frame, points, &distance));
 
     const double left = distance / progress->distance;
-    const bool is_told = least_blur > 0 || lmo_task_has(task_of(self), LMO_TASK_STEPS);
-    const bool is_free = !is_told && progress->distance <= self->floor;
+    const bool is_free = !is_told(self) && progress->distance <= self->floor;
     if (left < (is_free ? PAYS : 1)) {
         LMO_TRY(keep(self, step, points));
         progress->distance = distance;
@@ -179,7 +186,7 @@ static lmo_status try_transport(lmo_fit *self)
                                  ? blur == least_blur || progress->steps >= MOST_STEPS_TO_BLUR
                                  : resolved > RESOLVED || progress->steps >= MOST_STEPS;
     progress->is_done = has_arrived || progress->distance == 0 || (is_free && left >= PAYS) ||
-                        (!is_told && progress->misses >= MOST_MISSES);
+                        (!is_told(self) && progress->misses >= MOST_MISSES);
     return LMO_OK;
 }
 
