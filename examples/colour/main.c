@@ -1,18 +1,18 @@
-/* Gives one photograph the colours of another. Its colours are particles in the colour cube, and
- * flow to those of the other along the sliced energy distance. */
-#include "grade.h"
+/* Gives one photograph the colours of another, by matching the two as clouds in the colour cube. */
 #include "photo.h"
 
 #include <lmo/lmo.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    SLICES = 12,
-    STEPS = 200,
     COLOURS = 1 << 24
 };
+
+/* In levels of 255. A finer match would tear close colours apart, and turn noise into speckle. */
+#define BLUR 60
 
 static const char usage[] =
     "usage: colour-transfer PHOTO MODEL OUTPUT [LIGHTNESS]\n"
@@ -22,8 +22,8 @@ static const char usage[] =
 /* A photograph's distinct colours. Each weighs as much as its pixels show. */
 typedef struct palette {
     int64_t count;
-    uint8_t (*colours)[3];
     float *points, *weights;
+    int64_t *rows; /* of each of the 2²⁴ colours, from 1; 0 for one that is absent */
 } palette;
 
 static void *zeros(int64_t count, size_t size)
@@ -36,89 +36,89 @@ static void *zeros(int64_t count, size_t size)
     return memory;
 }
 
+static int64_t *row_of(palette self, const pixel *p)
+{
+    return &self.rows[p->colour[0] | p->colour[1] << 8 | p->colour[2] << 16];
+}
+
 static palette find_palette(photo image)
 {
-    palette self = {0};
-    int64_t *totals = zeros(COLOURS, sizeof *totals);
+    palette self = {.rows = zeros(COLOURS, sizeof *self.rows)};
     for (const pixel *p = image.pixels; p < image.pixels + (int64_t)image.width * image.height;
          p++) {
-        int64_t *total = &totals[p->colour[0] | p->colour[1] << 8 | p->colour[2] << 16];
+        int64_t *total = row_of(self, p); /* until the rows are numbered */
         self.count += *total == 0 && p->alpha > 0;
         *total += p->alpha;
     }
-    self.colours = zeros(self.count, sizeof *self.colours);
     self.points = zeros(3 * self.count, sizeof *self.points);
     self.weights = zeros(self.count, sizeof *self.weights);
     for (int64_t code = 0, row = 0; row < self.count; code++) {
-        if (totals[code] == 0)
+        if (self.rows[code] == 0)
             continue;
         for (int k = 0; k < 3; k++)
-            self.points[3 * row + k] = self.colours[row][k] = (uint8_t)(code >> 8 * k);
-        self.weights[row++] = (float)totals[code];
+            self.points[3 * row + k] = (uint8_t)(code >> 8 * k);
+        self.weights[row] = (float)self.rows[code];
+        self.rows[code] = ++row;
     }
-    free(totals);
     return self;
 }
 
 static void free_palette(palette self)
 {
-    free(self.colours);
     free(self.points);
     free(self.weights);
+    free(self.rows);
 }
 
-/* Moves the points of `own` in place. */
-static bool flow(palette own, palette model)
+static bool match(palette own, palette model, float *moved)
 {
     lmo_context *context = NULL;
-    lmo_particles *particles = NULL, *target = NULL;
-    lmo_kernel *kernel = NULL;
-    lmo_objective *energy = NULL;
-    lmo_stepper *stepper = NULL;
+    lmo_particles *source = NULL, *target = NULL;
+    lmo_task *task = NULL;
 
     const bool failed =
         lmo_context_create(&context) ||
-        lmo_particles_wrap(context, lmo_span_f32(own.points, own.count, 3), &particles) ||
-        lmo_particles_set_weights(particles, lmo_view_f32(own.weights, own.count, 1)) ||
-        lmo_particles_create(context, lmo_view_f32(model.points, model.count, 3), &target) ||
+        lmo_particles_wrap(context, lmo_span_f32(own.points, own.count, 3), &source) ||
+        lmo_particles_set_weights(source, lmo_view_f32(own.weights, own.count, 1)) ||
+        lmo_particles_wrap(context, lmo_span_f32(model.points, model.count, 3), &target) ||
         lmo_particles_set_weights(target, lmo_view_f32(model.weights, model.count, 1)) ||
-        lmo_kernel_create(context, LMO_KERNEL_ENERGY, 1.0, &kernel) ||
-        lmo_objective_create_mmd(context, kernel, target, &energy) ||
-        lmo_objective_set_slices(energy, SLICES) ||
-        lmo_stepper_create_auto(context, particles, energy, STEPS, &stepper) ||
-        lmo_stepper_run(stepper, energy, STEPS);
+        lmo_task_create_match(context, source, target, &task) || lmo_task_set_blur(task, BLUR) ||
+        lmo_task_run(task) || lmo_task_read_points(task, lmo_span_f32(moved, own.count, 3));
     if (failed)
         (void)fprintf(stderr, "colour-transfer: %s\n", lmo_context_message(context));
 
-    lmo_stepper_destroy(stepper);
-    lmo_objective_destroy(energy);
-    lmo_kernel_destroy(kernel);
+    lmo_task_destroy(task);
     lmo_particles_destroy(target);
-    lmo_particles_destroy(particles);
+    lmo_particles_destroy(source);
     lmo_context_destroy(context);
     return !failed;
 }
 
-static void repaint(photo image, palette moved, double lightness)
+/* `lightness` is the share to take of the change in lightness. */
+static void repaint(pixel *p, const float moved[3], double lightness)
 {
-    grade *shifts = zeros(1, sizeof *shifts);
-    for (int64_t i = 0; i < moved.count; i++)
-        add_to_grade(shifts, moved.colours[i], moved.points + 3 * i, (double)moved.weights[i]);
-    smooth_grade(shifts);
-    for (int i = 0; i < image.width * image.height; i++)
-        apply_grade(shifts, lightness, image.pixels[i].colour);
-    free(shifts);
+    static const double luma[3] = {0.299, 0.587, 0.114};
+    double withheld = 0;
+    for (int k = 0; k < 3; k++)
+        withheld += (1 - lightness) * luma[k] * ((double)moved[k] - p->colour[k]);
+    for (int k = 0; k < 3; k++)
+        p->colour[k] = (uint8_t)lround(fmin(fmax((double)moved[k] - withheld, 0), 255));
 }
 
 static bool transfer(photo image, photo model, double lightness)
 {
     const palette own = find_palette(image), wanted = find_palette(model);
-    const bool moved = flow(own, wanted);
-    if (moved)
-        repaint(image, own, lightness);
+    float *moved = zeros(3 * own.count, sizeof *moved);
+    const bool matched = match(own, wanted, moved);
+    for (int i = 0; matched && i < image.width * image.height; i++) {
+        const int64_t row = *row_of(own, &image.pixels[i]);
+        if (row > 0)
+            repaint(&image.pixels[i], moved + 3 * (row - 1), lightness);
+    }
+    free(moved);
     free_palette(own);
     free_palette(wanted);
-    return moved;
+    return matched;
 }
 
 static bool parse_share(const char *text, double *share)

@@ -3,7 +3,6 @@ stb_dep = dependency('stb', required: false, disabler: true, include_type: 'syst
 
 colour_transfer = executable(
   'colour-transfer',
-  'grade.c',
   'main.c',
   'photo.c',
   dependencies: [lmo_dep, stb_dep, m_dep],
