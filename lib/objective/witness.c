@@ -14,6 +14,6 @@ lmo_status lmo_objective_witness(lmo_objective *objective, const lmo_particles *
     const lmo_query query = {.at = &at,
                              .gradient = gradient,
                              .variation = witness,
-                             .divisor = self ? 1 + self->lambda : 0};
+                             .divisor = self && self->lambda > 0 ? 1 + self->lambda : 0};
     return lmo_objective_answer(objective, particles, query);
 }

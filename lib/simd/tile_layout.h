@@ -281,33 +281,46 @@ static void merge_logarithms(const lmo_geometry *geometry, lmo_totals into, lmo_
     }
 }
 
-static void write_rows(const lmo_geometry *geometry, lmo_totals totals, int64_t first_row,
-                       lmo_array out)
+/* Writes the square of LANES points from `first` and up to LANES columns from `col`. */
+INLINE void write_square(const double *from, const double *gains, lmo_array out, int64_t first,
+                         int64_t col, int64_t rows, int64_t cols)
+{
+    typedef double doubles __attribute__((vector_size(LANES * sizeof(double)), aligned(8)));
+    vec square[LANES];
+    EACH (k, LANES) {
+        const doubles sums = *(const doubles *)(from + (col + lmo_min(k, cols - 1)) * PANEL);
+        square[k] = __builtin_convertvector(sums * *(const doubles *)gains, vec);
+    }
+    vec_transpose(square);
+    real *to = (real *)out.data + first * out.cols + col;
+    if (rows == LANES && cols == LANES) {
+        EACH (i, LANES)
+            vec_store(to + i * out.cols, square[i]);
+        return;
+    }
+    vec spilled[LANES];
+    memcpy(spilled, square, sizeof spilled);
+    for (int64_t i = 0; i < rows; i++)
+        vec_store_first(to + i * out.cols, cols, spilled[i]);
+}
+
+static __attribute__((noinline)) void write_rows(const lmo_geometry *geometry, lmo_totals totals,
+                                                 int64_t first_row, lmo_array out)
 {
     for (int64_t first = 0; out.data && first < out.rows; first += LANES) {
         const double *from = totals.vectors +
                              (first / PANEL * vector_rows(geometry) + first_row) * PANEL +
                              first % PANEL;
+        const int64_t rows = lmo_min(LANES, out.rows - first);
         double gains[LANES];
         for (int i = 0; i < LANES; i++)
             gains[i] = geometry->in_logarithms ? 1 / totals.potentials[first + i] : 1;
-        for (int64_t col = 0; col < out.cols; col += LANES) {
-            const int64_t cols = lmo_min(LANES, out.cols - col);
-            vec square[LANES] = {0};
-            for (int64_t k = 0; k < cols; k++) {
-                INDEPENDENT
-                for (int i = 0; i < LANES; i++)
-                    ((real *)&square[k])[i] = (real)(gains[i] * from[(col + k) * PANEL + i]);
-            }
-            vec_transpose(square);
-            for (int64_t i = 0; i < lmo_min(LANES, out.rows - first); i++) {
-                real *to = (real *)out.data + (first + i) * out.cols + col;
-                if (cols == LANES)
-                    vec_store(to, square[i]);
-                else
-                    vec_store_first(to, cols, square[i]);
-            }
-        }
+        /* The stores go to many rows at once. Clearing those first brings them in as one stream. */
+        if (out.cols > LANES)
+            memset((real *)out.data + first * out.cols, 0,
+                   (size_t)(rows * out.cols) * sizeof(real));
+        for (int64_t col = 0; col < out.cols; col += LANES)
+            write_square(from, gains, out, first, col, rows, lmo_min(LANES, out.cols - col));
     }
 }
 

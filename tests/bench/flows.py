@@ -1,12 +1,11 @@
 """Exact kernel flows."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import peers
 from calls import discrepancy, gradient_call
-from liblmo import Norm, Particles, Stepper
+from liblmo import Norm, Particles, Stepper, _core
 from report import check_agreement, race_peers
 
 # XLA's speed on each form of the kernel varies severalfold between processors, so all are tried.
@@ -96,23 +95,35 @@ def high_dimension_rows(context):
     yield best_peers_row(context, 4096, 784, np.float32, (256, 1024), 1.3)
 
 
+def witness_row(context, count, places, blocks, with_gradient):
+    d, s = 300, 300**0.5
+    x, y = clouds(count // 2, d, np.float32)
+    at = np.random.default_rng(1).normal(size=(places, d)).astype(np.float32)
+    objective, particles = discrepancy(context, "gaussian", s, y), Particles(x, context=context)
+    values, gradient = np.empty(places, np.float32), np.empty_like(at) if with_gradient else None
+
+    def ours():  # Objective.witness() always finds the gradient too
+        _core.objective_witness(objective._handle, particles._handle, at, values, gradient)
+        return (values, gradient)[: 1 + with_gradient]
+
+    field = np.r_[x, y], np.repeat(np.float32([2, -2]) / count, count // 2), at, s
+    others = {
+        "JAX": fastest([peers.witness_jax(*field, b, with_gradient) for b in blocks]),
+        "PyTorch": fastest([peers.witness_torch(*field, b, with_gradient) for b in blocks]),
+    }
+    for other in others.values():
+        for mine, theirs in zip(ours(), other(), strict=True):
+            check_agreement(mine, theirs, 2e-4)
+    what = "the witness and its gradient" if with_gradient else "the witness"
+    work = f"{what} of {count:,} points at {places:,}, d = {d}, float32"
+    multiply_adds = (1 + with_gradient) * count * places * d
+    return race_peers(
+        work, ours, others, required=1.2, multiply_adds=multiply_adds, dtype=np.float32
+    )
+
+
 def witness_rows(context):
     """Few points against many, either way round."""
-    d, s = 300, 300**0.5
-    for count, places, blocks in ((200, 8000, (250, 1000, 8000)), (8000, 200, (50, 200))):
-        x, y = clouds(count // 2, d, np.float32)
-        at = np.random.default_rng(1).normal(size=(places, d)).astype(np.float32)
-        objective, particles = discrepancy(context, "gaussian", s, y), Particles(x, context=context)
-        ours = partial(objective.witness, particles, at)
-        field = np.r_[x, y], np.repeat(np.float32([2, -2]) / count, count // 2), at, s
-        others = {
-            "JAX": fastest([peers.witness_jax(*field, block) for block in blocks]),
-            "PyTorch": fastest([peers.witness_torch(*field, block) for block in blocks]),
-        }
-        for other in others.values():
-            for mine, theirs in zip(ours(), other(), strict=True):
-                check_agreement(mine, theirs, 2e-4)
-        work = f"witness and gradient of {count:,} points at {places:,}, d = {d}, float32"
-        yield race_peers(
-            work, ours, others, required=1.2, multiply_adds=2 * count * places * d, dtype=np.float32
-        )
+    for with_gradient in (False, True):
+        yield witness_row(context, 200, 8000, (250, 1000, 8000), with_gradient)
+        yield witness_row(context, 8000, 200, (50, 200), with_gradient)

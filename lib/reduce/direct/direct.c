@@ -40,7 +40,8 @@ static void cut_work(direct_sum *self)
     self->geometry.width =
         lmo_round_up(lmo_divide_up(count, blocks > 1 ? lmo_round_up(blocks, 2) : 1), LMO_TILE);
     self->blocks = lmo_divide_up(count, self->geometry.width);
-    self->parts = lmo_min(lmo_divide_up(ENOUGH_TASKS, self->blocks), sources / PART_SIZE);
+    self->parts = lmo_min(lmo_divide_up(ENOUGH_TASKS, self->blocks),
+                          sources / (rows <= 64 ? PART_SIZE : 2 * PART_SIZE));
     if (self->blocks == 1 && count * sources * (rows + 8) > 1 << 17)
         self->parts = lmo_max(self->parts, 2);
     self->parts = self->parts > 1 ? self->parts / 2 * 2 : 1;
@@ -148,17 +149,18 @@ static void add_part(const direct_sum *self, int source, int64_t part, int64_t r
     }
 }
 
-static void merge_parts(const direct_sum *self, int64_t row)
+/* The range is of the numbers in the first part's totals, for each block in turn. */
+static void merge_parts(void *job, lmo_range range)
 {
-    double *into = lmo_array_rows(self->totals, row, row + 1).data;
-    for (int64_t part = 1; part < self->parts; part++) {
-        const double *from = into + part * self->totals.cols;
-        if (self->geometry.in_logarithms)
-            self->loops->merge_logarithms(&self->geometry, totals_of(self, row, 0),
-                                          totals_of(self, row + part, 0));
-        else
-            for (int64_t i = 0; i < self->totals.cols; i++)
-                into[i] += from[i];
+    const direct_sum *self = job;
+    const int64_t size = self->totals.cols;
+    for (int64_t begin = range.begin, count; begin < range.end; begin += count) {
+        double *into =
+            (double *)self->totals.data + begin / size * self->parts * size + begin % size;
+        count = lmo_min(range.end - begin, size - begin % size);
+        for (int64_t part = 1; part < self->parts; part++)
+            for (int64_t i = 0; i < count; i++)
+                into[i] += into[part * size + i];
     }
 }
 
@@ -226,8 +228,11 @@ static void finish_block(void *job, lmo_range range)
 {
     const direct_sum *self = job;
     for (int64_t index = range.begin; index < range.end; index++) {
-        merge_parts(self, index * self->parts);
-        write_block(self, index, index * self->parts);
+        const int64_t row = index * self->parts;
+        for (int64_t part = 1; self->geometry.in_logarithms && part < self->parts; part++)
+            self->loops->merge_logarithms(&self->geometry, totals_of(self, row, 0),
+                                          totals_of(self, row + part, 0));
+        write_block(self, index, row);
     }
 }
 
@@ -244,6 +249,9 @@ lmo_status lmo_direct_sum(lmo_context *context, const lmo_reduction *reduction,
         for (; self.round < lmo_round_up(self.blocks, 2) - 1; self.round++)
             LMO_TRY(lmo_parallel_for_interruptible(context, self.blocks / 2, 1, add_shared_pairs,
                                                    &self));
+    if (self.parts > 1 && !geometry.in_logarithms)
+        lmo_parallel_for(context, self.blocks * self.totals.cols, lmo_row_grain(self.parts / 2),
+                         merge_parts, &self);
     lmo_parallel_for(context, self.blocks, lmo_row_grain(self.parts * self.totals.cols),
                      finish_block, &self);
     return LMO_OK;
