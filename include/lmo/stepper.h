@@ -38,10 +38,12 @@ LMO_API lmo_status lmo_stepper_create(lmo_context *context, lmo_particles *parti
  * is a temperature or a weight decay, the last planned step puts back the start if F was lower
  * there.
  *
- * It needs an objective with a target, and gives #LMO_ERROR_UNSUPPORTED for others. The plan suits
- * that target and kernel, and an objective of another spread or bandwidth is refused. So are a step
- * size, its schedule, adaptive steps and a momentum of 0. lmo_stepper_set_norm() gives it any other
- * norm and τ. */
+ * The plan suits that target and kernel, and an objective of another spread or bandwidth is
+ * refused. So are a step size, its schedule, adaptive steps and a momentum of 0.
+ * lmo_stepper_set_norm() gives it any other norm and τ.
+ *
+ * A network, a callback or a sum has no target. The lengths then come from the distance between the
+ * particles, so start them about as far apart as the details that matter. */
 LMO_API lmo_status lmo_stepper_create_auto(lmo_context *context, lmo_particles *particles,
                                            const lmo_objective *objective, int64_t steps,
                                            lmo_stepper **out);

@@ -2,6 +2,7 @@
 #include "stepper/plan.h"
 
 #include "particles/particles.h"
+#include "particles/statistics.h"
 #include "stepper/stepper.h"
 
 #include <float.h>
@@ -25,7 +26,7 @@ lmo_plan lmo_automatic_plan(lmo_scales scales, int64_t steps)
     const lmo_phase whole = {
         .rule = LMO_RULE_RPROP,
         .end = steps,
-        .first_floor = 3e-3 * scales.detail,
+        .first_floor = (lmo_has_target(scales) ? 3e-3 : 0.05) * scales.detail,
         .last_floor = 1e-5 * scales.detail,
         .ceiling = HUGE_VAL,
         .gradient_unit = scales.gradient_unit,
@@ -54,22 +55,38 @@ static double momentum_for(const lmo_plan *plan)
     return fmin(0.9, 1 - 1 / (1.5 + (double)plan->phases[0].end / 100));
 }
 
+/* Without a target the particles' own size is the only length, and there is no box around them. */
+static lmo_status find_own_scales(const lmo_objective *objective, lmo_measure measure,
+                                  double *extent, lmo_scales *scales)
+{
+    const int64_t dimension = measure.positions.cols;
+    lmo_spread spread;
+    LMO_TRY(lmo_measure_spread(lmo_context_of(objective), measure, extent, &spread));
+    double from_origin = 0;
+    for (int64_t axis = 0; axis < dimension; axis++) {
+        from_origin = hypot(from_origin, extent[axis]);
+        extent[dimension + axis] = -DBL_MAX;
+        extent[2 * dimension + axis] = DBL_MAX;
+    }
+    const double size = spread.median > 0 ? spread.median : from_origin > 0 ? from_origin : 1;
+    *scales = (lmo_scales){.spread = size, .detail = size, .reach = HUGE_VAL};
+    return LMO_OK;
+}
+
 /* The extent is in working memory. */
 static lmo_status find_scales(lmo_scratch *scratch, const lmo_objective *objective,
                               lmo_measure measure, lmo_scales *scales, double **extent)
 {
     lmo_context *context = scratch->context;
-    if (!objective->class->scales)
-        return LMO_FAIL(
-            context, LMO_ERROR_UNSUPPORTED,
-            "the automatic stepper needs an objective with a target, such as MMD or DrMMD");
     LMO_TRY(lmo_objective_check_points(objective, lmo_whole_shape(measure)));
     *extent = lmo_scratch_take(scratch, 3 * measure.positions.cols, sizeof **extent);
     LMO_TRY(scratch->status);
     LMO_TRY(lmo_measure_collect(scratch, measure, &measure));
-    LMO_TRY(objective->class->scales(objective, measure, *extent, scales));
+    LMO_TRY((objective->class->scales ? objective->class->scales
+                                      : find_own_scales)(objective, measure, *extent, scales));
     if (!isfinite(scales->spread))
-        return LMO_FAIL(context, LMO_ERROR_NUMERICAL, "the distance to the target overflows");
+        return LMO_FAIL(context, LMO_ERROR_NUMERICAL, "the distance %s overflows",
+                        objective->class->scales ? "to the target" : "between the particles");
     return LMO_OK;
 }
 

@@ -5,6 +5,8 @@
 #include "objective/objective.h"
 #include "stepper/rule.h"
 
+#include <math.h>
+
 enum {
     LMO_MAX_PHASES = 2
 };
@@ -58,6 +60,12 @@ static inline int64_t lmo_plan_phase_begin(const lmo_plan *plan, int phase)
 static inline int64_t lmo_plan_end(const lmo_plan *plan)
 {
     return plan->phases[plan->phase_count - 1].end;
+}
+
+/* The energy kernel has a unit of gradient, and every other kernel a finite reach. */
+static inline bool lmo_has_target(lmo_scales scales)
+{
+    return scales.gradient_unit > 0 || isfinite(scales.reach);
 }
 
 double lmo_phase_floor(const lmo_phase *phase, int64_t step);

@@ -66,7 +66,7 @@ static lmo_status keep_the_better(lmo_step *step)
     assessment start = {0}, end = {0};
     LMO_TRY(assess(step, step->stepper->start, false, &start));
     LMO_TRY(assess(step, step->positions, false, &end));
-    bool is_better = end.value < start.value;
+    bool is_better = !(end.value >= start.value); /* a callback may give no value */
     if (fabs(end.value - start.value) <= start.error + end.error) {
         LMO_TRY(assess(step, step->stepper->start, true, &start));
         LMO_TRY(assess(step, step->positions, true, &end));

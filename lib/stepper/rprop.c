@@ -150,6 +150,14 @@ static lmo_status lower_floors(lmo_step *step)
     return LMO_OK;
 }
 
+/* A minibatch's noise turns the gradient at random, so the steps rest on the floor, and that must
+ * serve as their schedule. */
+static void raise_floors(lmo_step *step)
+{
+    step->phase->first_floor = 0.1 * step->progress.plan.scales.detail;
+    step->phase->last_floor = 5e-3 * step->progress.plan.scales.detail;
+}
+
 /* No step is longer than the gain times the particle's range times its imbalance of mass. A low
  * gain makes the steps a gradient flow, which keeps neighbours together and does not blow up noise
  * in a small gradient. With exact gradients it then rises, for the last few particles to find a
@@ -166,8 +174,11 @@ static double find_gain(const lmo_step *step)
 lmo_status lmo_rprop_choose(lmo_step *step)
 {
     const int64_t number = step->report.step;
-    if (number == 0 && !step->stepper->settings.anneals)
+    const bool has_target = lmo_has_target(step->progress.plan.scales);
+    if (number == 0 && has_target && !step->stepper->settings.anneals)
         LMO_TRY(lower_floors(step));
+    if (number == 0 && !has_target && step->is_stochastic)
+        raise_floors(step);
     rprop self = {step, lmo_phase_floor(step->phase, number), find_gain(step), step->starts_phase,
                   number >= step->phase->end};
     step->jitter = JITTER;
