@@ -24,6 +24,7 @@
 #include <lmo/discrepancy.h>
 #include <lmo/kernel.h>
 #include <lmo/map.h>
+#include <lmo/model.h>
 #include <lmo/monitor.h>
 #include <lmo/network.h>
 #include <lmo/norm.h>
@@ -38,6 +39,7 @@
 #include <lmo/sum.h>
 #include <lmo/svgd.h>
 #include <lmo/task.h>
+#include <lmo/train.h>
 #include <lmo/version.h>
 
 #endif

@@ -82,6 +82,10 @@ struct destroy {
     {
         lmo_map_destroy(object);
     }
+    void operator()(lmo_model *object) const noexcept
+    {
+        lmo_model_destroy(object);
+    }
     void operator()(lmo_task *object) const noexcept
     {
         lmo_task_destroy(object);

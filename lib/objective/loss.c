@@ -73,24 +73,41 @@ static double logistic(double *f, double label)
     return log1p(odds) + (margin > 0 ? 0 : -margin);
 }
 
-/* The likeliest class stays out of the sum, so that a confident prediction keeps its small loss and
- * its small derivative. */
-static double softmax(double *f, int64_t classes, int64_t label)
+int64_t lmo_likeliest_class(const double *logits, int64_t classes)
 {
     int64_t likeliest = 0;
     for (int64_t k = 1; k < classes; k++)
-        likeliest = f[k] > f[likeliest] ? k : likeliest;
+        likeliest = logits[k] > logits[likeliest] ? k : likeliest;
+    return likeliest;
+}
+
+/* Turns logits into probabilities, and returns the odds against the likeliest class. That class
+ * stays out of the sum, so that a confident prediction keeps its small loss and derivative. */
+static double normalise(double *f, int64_t classes, int64_t likeliest)
+{
     const double top = f[likeliest];
-    const double deficit = top - f[label];
     double others = 0;
     for (int64_t k = 0; k < classes; k++) {
-        f[k] = exp(f[k] - top);
+        f[k] = k == likeliest ? 1 : exp(f[k] - top);
         others += k == likeliest ? 0 : f[k];
     }
     const double inverse = 1 / (1 + others);
     for (int64_t k = 0; k < classes; k++)
         f[k] *= inverse;
-    f[label] = label == likeliest ? -others * inverse : f[label] - 1;
+    return others;
+}
+
+void lmo_softmax(double *logits, int64_t classes)
+{
+    normalise(logits, classes, lmo_likeliest_class(logits, classes));
+}
+
+static double softmax(double *f, int64_t classes, int64_t label)
+{
+    const int64_t likeliest = lmo_likeliest_class(f, classes);
+    const double deficit = f[likeliest] - f[label];
+    const double others = normalise(f, classes, likeliest);
+    f[label] = label == likeliest ? -others * f[label] : f[label] - 1;
     return log1p(others) + deficit;
 }
 

@@ -19,4 +19,10 @@ lmo_status lmo_loss_check_labels(lmo_context *context, lmo_loss loss, int64_t ou
 double lmo_loss_differentiate(lmo_context *context, lmo_loss loss, lmo_array predictions,
                               lmo_array labels, const int64_t *picks, double weight);
 
+/* The first of the greatest logits. */
+int64_t lmo_likeliest_class(const double *logits, int64_t classes);
+
+/* Replaces logits by probabilities. */
+void lmo_softmax(double *logits, int64_t classes);
+
 #endif

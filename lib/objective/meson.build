@@ -21,5 +21,6 @@ sources += files(
   'sum.c',
   'surrogate.c',
   'svgd.c',
+  'sweep.c',
   'witness.c',
 )

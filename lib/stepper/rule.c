@@ -68,9 +68,35 @@ static lmo_status adapt_each(lmo_step *step)
                             "the adaptive rule's S");
 }
 
+static double sum_euclidean_squares(void *job, lmo_range range)
+{
+    const lmo_step *step = job;
+    double sum = 0;
+    for (int64_t i = range.begin; i < range.end; i++) {
+        double square = 0;
+        for (int64_t axis = 0; axis < step->units.cols; axis++) {
+            const double unit = lmo_array_get(step->units, i, axis);
+            square += unit * unit;
+        }
+        sum += step->measure.weights[i] * squared_length(step, i) * square;
+    }
+    return sum;
+}
+
+/* So that one schedule suits every norm and τ. */
+static lmo_status keep_length(lmo_step *step)
+{
+    double sum;
+    LMO_TRY(lmo_step_sum(step, step->units.cols, sum_euclidean_squares, step, &sum));
+    const lmo_ramp lengths = step->stepper->settings.ramps[LMO_SETTING_STEP_SIZE];
+    step->report.step_size = sum > 0 ? lmo_ramp_at(lengths, step->report.step) / sqrt(sum) : 0;
+    return LMO_OK;
+}
+
 const lmo_rule lmo_rules[LMO_RULE_COUNT] = {
     [LMO_RULE_SCHEDULE] = {"off", follow_schedule, false, false},
     [LMO_RULE_ADAGRAD] = {"global", adapt_globally, false, false},
     [LMO_RULE_ADAGRAD_EACH] = {"per particle", adapt_each, true, false},
     [LMO_RULE_RPROP] = {"automatic", lmo_rprop_choose, true, true},
+    [LMO_RULE_LENGTH] = {"by length", keep_length, false, false},
 };

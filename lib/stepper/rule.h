@@ -11,6 +11,7 @@ typedef enum lmo_rule_kind {
     LMO_RULE_ADAGRAD = LMO_ADAPTIVE_GLOBAL,
     LMO_RULE_ADAGRAD_EACH = LMO_ADAPTIVE_PER_PARTICLE,
     LMO_RULE_RPROP = 3,
+    LMO_RULE_LENGTH = 4, /* the schedule is of the moves' root mean square Euclidean length */
     LMO_RULE_COUNT
 } lmo_rule_kind;
 

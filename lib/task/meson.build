@@ -20,3 +20,4 @@ sources += files(
 subdir('compare')
 subdir('sample')
 subdir('match')
+subdir('train')

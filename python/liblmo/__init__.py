@@ -7,6 +7,7 @@ from ._context import Context
 from ._discrepancy import Discrepancy, drmmd, mmd
 from ._map import Map
 from ._match import Match, match
+from ._model import Model
 from ._norm import Norm
 from ._objective import Call, Kernel, Objective
 from ._particles import Particles, median_bandwidth, principal_components
@@ -32,6 +33,7 @@ __all__ = [
     "diagnose",
     "Diagnostics",
     "svgd",
+    "Model",
     "mmd",
     "drmmd",
     "Discrepancy",

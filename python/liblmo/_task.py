@@ -55,7 +55,7 @@ def kernel(kind: str | None, bandwidth: float | None) -> tuple[str, float] | Non
     return None if kind is None else (kind, bandwidth or 0)
 
 
-def run(task: _core.Task, label: str, progress: Watcher, checkpoint: Path = None) -> str:
+def watch(task: _core.Task, label: str, progress: Watcher, checkpoint: Path = None) -> str:
     """Runs it under a bar or the caller's own function, and returns the outcome."""
     if checkpoint is not None and os.path.exists(checkpoint):
         _core.task_load_file(task, os.fsencode(checkpoint))
@@ -71,7 +71,12 @@ def run(task: _core.Task, label: str, progress: Watcher, checkpoint: Path = None
             _save(task, checkpoint)
             raise
     _save(task, checkpoint)
-    outcome = _core.task_outcome(task)
+    return _core.task_outcome(task)
+
+
+def run(task: _core.Task, label: str, progress: Watcher, checkpoint: Path = None) -> str:
+    """The same for a task that moves points toward a target, which warns if it stalls."""
+    outcome = watch(task, label, progress, checkpoint)
     if outcome == "stalled":
         message = f"{label} stalled farther from its target than a random sample of that would be"
         warnings.warn(message, RuntimeWarning, stacklevel=3)

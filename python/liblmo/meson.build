@@ -39,6 +39,7 @@ modules = [
   '_frames.py',
   '_map.py',
   '_match.py',
+  '_model.py',
   '_norm.py',
   '_objective.py',
   '_particles.py',
@@ -57,5 +58,6 @@ foreach name : modules
 endforeach
 interpreter.install_sources(modules, subdir: 'liblmo')
 
+subdir('sklearn')
 subdir('torch')
 alias_target('package', package)

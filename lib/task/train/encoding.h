@@ -1,0 +1,43 @@
+/* Between the data and the numbers that a network reads and writes. */
+#ifndef LMO_TASK_TRAIN_ENCODING_H
+#define LMO_TASK_TRAIN_ENCODING_H
+
+#include "task/train/rows.h"
+#include "task/units.h"
+
+/* Fewer rows count as this many, for every choice that is made from their number. */
+#define LMO_FEWEST_ROWS 128
+
+/* Its arrays are f64, and for free(). Units have three rows: the origins, scales and gains. */
+typedef struct lmo_encoding {
+    lmo_array input_units;
+    lmo_array label_units; /* left out for a classifier */
+    lmo_array classes;     /* a rising column; left out for a regression */
+} lmo_encoding;
+
+static inline lmo_scaling lmo_scaling_of(lmo_array units)
+{
+    double *all = units.data;
+    return (lmo_scaling){units.cols, all, all + units.cols, all + 2 * units.cols};
+}
+
+static inline int64_t lmo_encoding_outputs(const lmo_encoding *self)
+{
+    return self->classes.data ? self->classes.rows : self->label_units.cols;
+}
+
+void lmo_encoding_free(lmo_encoding *self);
+
+/* These fill one array each, which must be freed even after a failure. */
+lmo_status lmo_find_classes(lmo_context *context, lmo_array labels, lmo_array *classes);
+lmo_status lmo_choose_label_units(lmo_context *context, lmo_measure labels, lmo_array *units);
+lmo_status lmo_choose_input_units(lmo_context *context, lmo_measure inputs,
+                                  const lmo_row_table *table, bool share_a_scale, lmo_array *units);
+
+/* Both fill `out` as lmo_dataset_read() does. A class becomes its place among the classes. */
+void lmo_encode_inputs(lmo_context *context, const lmo_encoding *self, lmo_array inputs,
+                       const int64_t *rows, int64_t first, lmo_array out);
+void lmo_encode_labels(lmo_context *context, const lmo_encoding *self, lmo_array labels,
+                       const int64_t *rows, lmo_array out);
+
+#endif

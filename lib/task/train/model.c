@@ -1,0 +1,160 @@
+/* A model's contents and predictions. */
+#include "task/train/model.h"
+
+#include "base/integer.h"
+#include "base/view.h"
+#include "objective/loss.h"
+#include "objective/sweep.h"
+#include "task/task.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static void dispose(void *handle)
+{
+    lmo_model *self = handle;
+    lmo_encoding_free(&self->encoding);
+    free(self->neurons.data);
+}
+
+static lmo_status copy_part(lmo_context *context, lmo_array part, lmo_array *out)
+{
+    return part.data ? lmo_view_clone(context, lmo_array_view(part), "the model", out) : LMO_OK;
+}
+
+static lmo_status copy_parts(lmo_model *self, const lmo_encoding *encoding, lmo_array neurons)
+{
+    lmo_context *context = lmo_context_of(self);
+    LMO_TRY(copy_part(context, encoding->input_units, &self->encoding.input_units));
+    LMO_TRY(copy_part(context, encoding->label_units, &self->encoding.label_units));
+    LMO_TRY(copy_part(context, encoding->classes, &self->encoding.classes));
+    return copy_part(context, neurons, &self->neurons);
+}
+
+lmo_status lmo_model_make(lmo_context *context, lmo_activation activation,
+                          const lmo_encoding *encoding, lmo_array neurons, lmo_model **out)
+{
+    lmo_model *self = lmo_handle_create(context, sizeof *self, dispose);
+    if (!self)
+        return LMO_ERROR_MEMORY;
+    self->activation = activation;
+    return lmo_end_constructor(copy_parts(self, encoding, neurons), self, out);
+}
+
+void lmo_model_destroy(lmo_model *model)
+{
+    lmo_release(model);
+}
+
+int64_t lmo_model_input_count(const lmo_model *model)
+{
+    return model ? model->encoding.input_units.cols : 0;
+}
+
+int64_t lmo_model_label_count(const lmo_model *model)
+{
+    return model ? lmo_max(model->encoding.label_units.cols, 1) : 0;
+}
+
+int64_t lmo_model_class_count(const lmo_model *model)
+{
+    return model ? model->encoding.classes.rows : 0;
+}
+
+int64_t lmo_model_width(const lmo_model *model)
+{
+    return model ? model->neurons.rows : 0;
+}
+
+static lmo_status check_classifier(const lmo_model *model)
+{
+    LMO_TRY(lmo_check_self(model, "model"));
+    if (!model->encoding.classes.data)
+        return LMO_FAIL(lmo_context_of(model), LMO_ERROR_UNSUPPORTED,
+                        "the model of a regression has no classes");
+    return LMO_OK;
+}
+
+lmo_status lmo_model_read_classes(const lmo_model *model, lmo_span classes)
+{
+    LMO_TRY(check_classifier(model));
+    return lmo_task_deliver(lmo_context_of(model), classes, model->encoding.classes, "classes");
+}
+
+lmo_status lmo_model_read_neurons(const lmo_model *model, lmo_span neurons)
+{
+    LMO_TRY(lmo_check_self(model, "model"));
+    return lmo_task_deliver(lmo_context_of(model), neurons, model->neurons, "neurons");
+}
+
+/* Leaves the network's outputs in working memory, in f64. */
+static lmo_status find_outputs(lmo_scratch *scratch, const lmo_model *self, lmo_view inputs,
+                               lmo_array *outputs)
+{
+    lmo_context *context = scratch->context;
+    const lmo_neuron neuron = lmo_neuron_for(self->activation, &self->encoding);
+    LMO_TRY(lmo_context_start(context));
+    lmo_array raw;
+    LMO_TRY(lmo_view_borrow(scratch, inputs, "inputs", &raw));
+    if (raw.cols != lmo_model_input_count(self))
+        return LMO_REFUSE(context,
+                          "inputs has %" PRId64 " columns; the model was trained on %" PRId64,
+                          raw.cols, lmo_model_input_count(self));
+    const lmo_measure neurons = {
+        .positions =
+            lmo_scratch_take_array(scratch, self->neurons.rows, self->neurons.cols, raw.dtype),
+        .weights = lmo_scratch_take(scratch, self->neurons.rows, sizeof *neurons.weights),
+    };
+    lmo_array block = lmo_dataset_take_block(
+        scratch, &(lmo_dataset){.measure.positions = raw, .dtype = raw.dtype});
+    *outputs = lmo_scratch_take_array(scratch, raw.rows, neuron.outputs, LMO_F64);
+    LMO_TRY(scratch->status);
+    lmo_array_copy(context, neurons.positions, self->neurons);
+    lmo_weigh_equally(neurons);
+    for (int64_t first = 0; first < raw.rows; first += block.rows) {
+        LMO_TRY(lmo_check_interrupt(context));
+        block.rows = lmo_min(block.rows, raw.rows - first);
+        lmo_encode_inputs(context, &self->encoding, raw, NULL, first, block);
+        LMO_TRY(lmo_sweep_predictions(context, neuron, neurons, block,
+                                      lmo_array_rows(*outputs, first, first + block.rows)));
+    }
+    return lmo_check_finite(context, *outputs, LMO_ERROR_NUMERICAL, "the network's output");
+}
+
+/* In place. */
+static lmo_array decode(const lmo_encoding *encoding, lmo_array outputs)
+{
+    const double *classes = encoding->classes.data;
+    for (int64_t row = 0; row < outputs.rows; row++) {
+        double *f = (double *)outputs.data + row * outputs.cols;
+        if (classes)
+            ((double *)outputs.data)[row] = classes[lmo_likeliest_class(f, outputs.cols)];
+        for (int64_t col = 0; col < encoding->label_units.cols; col++)
+            f[col] = lmo_to_data_units(lmo_scaling_of(encoding->label_units), col, f[col]);
+    }
+    return classes ? lmo_vector_f64(outputs.data, outputs.rows) : outputs;
+}
+
+lmo_status lmo_model_predict(const lmo_model *model, lmo_view inputs, lmo_span predictions)
+{
+    LMO_TRY(lmo_check_self(model, "model"));
+    LMO_KEEP(kept, model);
+    LMO_SCRATCH(scratch, lmo_context_of(model));
+    lmo_array outputs;
+    LMO_TRY(find_outputs(&scratch, model, inputs, &outputs));
+    return lmo_task_deliver(scratch.context, predictions, decode(&model->encoding, outputs),
+                            "predictions");
+}
+
+lmo_status lmo_model_predict_probabilities(const lmo_model *model, lmo_view inputs,
+                                           lmo_span probabilities)
+{
+    LMO_TRY(check_classifier(model));
+    LMO_KEEP(kept, model);
+    LMO_SCRATCH(scratch, lmo_context_of(model));
+    lmo_array outputs;
+    LMO_TRY(find_outputs(&scratch, model, inputs, &outputs));
+    for (int64_t row = 0; row < outputs.rows; row++)
+        lmo_softmax((double *)outputs.data + row * outputs.cols, outputs.cols);
+    return lmo_task_deliver(scratch.context, probabilities, outputs, "probabilities");
+}

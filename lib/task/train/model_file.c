@@ -1,0 +1,109 @@
+/* Saving a model and loading it. docs/training.md has the sections. */
+#include "stepper/sections.h"
+#include "task/train/model.h"
+
+static const lmo_format format = {{'\x89', 'L', 'M', 'N', '\r', '\n', '\x1a', '\n'}, 1, "model"};
+
+/* `activation` lends the memory for its section. */
+static lmo_sections outline(const lmo_model *model, lmo_word *activation)
+{
+    lmo_sections sections = {0};
+    activation->integer = model->activation;
+    lmo_sections_put(&sections, "function", lmo_words(activation, 1, 1));
+    lmo_sections_put(&sections, "inputs", model->encoding.input_units);
+    lmo_sections_put(&sections, "labels", model->encoding.label_units);
+    lmo_sections_put(&sections, "classes", model->encoding.classes);
+    lmo_sections_put(&sections, "neurons", model->neurons);
+    return sections;
+}
+
+int64_t lmo_model_saved_size(const lmo_model *model)
+{
+    if (!model)
+        return 0;
+    lmo_word word;
+    const lmo_sections sections = outline(model, &word);
+    return lmo_sections_size(&sections);
+}
+
+lmo_status lmo_model_save(const lmo_model *model, void *buffer, int64_t capacity)
+{
+    LMO_TRY(lmo_check_self(model, "model"));
+    lmo_context *context = lmo_context_of(model);
+    LMO_TRY(lmo_check_pointer(context, buffer, "buffer"));
+    LMO_TRY(lmo_check_range(context, capacity, lmo_model_saved_size(model), INT64_MAX, "capacity"));
+    lmo_word word;
+    const lmo_sections sections = outline(model, &word);
+    lmo_sections_encode(&format, &sections, buffer);
+    return LMO_OK;
+}
+
+lmo_status lmo_model_save_file(const lmo_model *model, const char *path)
+{
+    LMO_TRY(lmo_check_self(model, "model"));
+    LMO_TRY(lmo_check_pointer(lmo_context_of(model), path, "path"));
+    lmo_word word;
+    const lmo_sections sections = outline(model, &word);
+    return lmo_sections_write_file(lmo_context_of(model), &format, &sections, path);
+}
+
+static bool are_units(lmo_array units)
+{
+    return units.data && units.rows == 3 && units.cols > 0 && units.dtype == LMO_F64;
+}
+
+/* A right checksum does not show that this library wrote the numbers. */
+static bool do_parts_fit(int64_t activation, const lmo_encoding *encoding, lmo_array neurons)
+{
+    const lmo_array classes = encoding->classes;
+    const bool has_labels = classes.data
+                                ? classes.rows > 0 && classes.cols == 1 &&
+                                      classes.dtype == LMO_F64 && !encoding->label_units.data
+                                : are_units(encoding->label_units);
+    return activation >= LMO_ACTIVATION_TANH && activation <= LMO_ACTIVATION_RELU && has_labels &&
+           are_units(encoding->input_units) && neurons.rows > 0 &&
+           neurons.cols == encoding->input_units.cols + 1 + lmo_encoding_outputs(encoding);
+}
+
+static lmo_status decode(lmo_context *context, const unsigned char *bytes, int64_t size,
+                         lmo_model **out)
+{
+    LMO_SCRATCH(scratch, context);
+    int64_t version;
+    lmo_sections sections;
+    lmo_array function;
+    LMO_TRY(lmo_format_check(context, &format, bytes, size, &version));
+    LMO_TRY(lmo_sections_decode(&scratch, &format, bytes, size, &sections));
+    LMO_TRY(lmo_sections_require(context, &format, &sections, "function", lmo_words(NULL, 1, 1),
+                                 &function));
+    const int64_t activation = ((const lmo_word *)function.data)->integer;
+    const lmo_encoding encoding = {lmo_sections_get(&sections, "inputs"),
+                                   lmo_sections_get(&sections, "labels"),
+                                   lmo_sections_get(&sections, "classes")};
+    const lmo_array neurons = lmo_sections_get(&sections, "neurons");
+    if (!do_parts_fit(activation, &encoding, neurons))
+        return LMO_FAIL(context, LMO_ERROR_FORMAT, "the model is damaged: its parts do not fit");
+    const lmo_status status =
+        lmo_model_make(context, (lmo_activation)activation, &encoding, neurons, out);
+    return status == LMO_ERROR_ARGUMENT ? LMO_ERROR_FORMAT : status; /* a number is not finite */
+}
+
+lmo_status lmo_model_load(lmo_context *context, const void *buffer, int64_t size, lmo_model **out)
+{
+    LMO_BEGIN_CONSTRUCTOR(context, out);
+    LMO_TRY(lmo_check_pointer(context, buffer, "buffer"));
+    LMO_TRY(lmo_check_range(context, size, 0, INT64_MAX, "size"));
+    return decode(context, buffer, size, out);
+}
+
+lmo_status lmo_model_load_file(lmo_context *context, const char *path, lmo_model **out)
+{
+    LMO_BEGIN_CONSTRUCTOR(context, out);
+    LMO_TRY(lmo_check_pointer(context, path, "path"));
+    LMO_SCRATCH(scratch, context);
+    unsigned char *bytes;
+    int64_t size;
+    LMO_TRY(lmo_format_read_file(&scratch, &format, path, &bytes, &size));
+    const lmo_status status = decode(context, bytes, size, out);
+    return status == LMO_OK ? LMO_OK : LMO_FAIL(context, status, "%s: %s", path, context->message);
+}

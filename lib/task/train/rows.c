@@ -1,0 +1,110 @@
+#include "task/train/rows.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/parallel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct keyed_row {
+    uint64_t key;
+    int64_t row;
+} keyed_row;
+
+typedef struct hashing {
+    lmo_array inputs, labels;
+    keyed_row *keyed;
+} hashing;
+
+/* It reads f32, so that data gives one order in both precisions. */
+static uint64_t hash_row(uint64_t hash, lmo_array array, int64_t row)
+{
+    for (int64_t col = 0; col < array.cols; col++) {
+        const float number = (float)lmo_array_get(array, row, col);
+        uint32_t bits;
+        memcpy(&bits, &number, sizeof bits);
+        hash = ((hash << 32 | hash >> 32) ^ bits) * UINT64_C(0x9e3779b97f4a7c15);
+    }
+    return hash;
+}
+
+static void hash_rows(void *job, lmo_range range)
+{
+    const hashing *self = job;
+    for (keyed_row *each = self->keyed + range.begin; each < self->keyed + range.end; each++)
+        each->key = hash_row(hash_row(1, self->labels, each->row), self->inputs, each->row);
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    const keyed_row *a = left, *b = right;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    return (a->row > b->row) - (a->row < b->row);
+}
+
+/* The guide is that of indexed search (Chen and Asau, 1974). */
+static lmo_status add_weights(lmo_context *context, lmo_row_table *self, const double *weights)
+{
+    self->cumulative = lmo_allocate(context, self->count, sizeof *self->cumulative);
+    self->guide = lmo_allocate(context, self->count, sizeof *self->guide);
+    if (!self->cumulative || !self->guide)
+        return LMO_ERROR_MEMORY;
+    double sum = 0, squares = 0;
+    for (int64_t place = 0; place < self->count; place++) {
+        const double weight = weights[self->rows[place]];
+        self->cumulative[place] = sum += weight;
+        squares += weight * weight;
+    }
+    self->cumulative[self->count - 1] = 1; /* whatever the rounding */
+    self->effective = 1 / squares;
+    for (int64_t k = 0, place = 0; k < self->count; k++) {
+        while (self->cumulative[place] <= (double)k / (double)self->count)
+            place++;
+        self->guide[k] = place;
+    }
+    return LMO_OK;
+}
+
+lmo_status lmo_row_table_create(lmo_context *context, lmo_measure inputs, lmo_array labels,
+                                lmo_row_table *out)
+{
+    LMO_SCRATCH(scratch, context);
+    keyed_row *keyed = lmo_scratch_take(&scratch, labels.rows, sizeof *keyed);
+    *out = (lmo_row_table){.rows = lmo_allocate(context, labels.rows, sizeof *out->rows)};
+    if (!keyed || !out->rows)
+        return LMO_ERROR_MEMORY;
+    for (int64_t row = 0; row < labels.rows; row++)
+        if (inputs.weights[row] > 0)
+            keyed[out->count++].row = row;
+    lmo_parallel_for(context, out->count, lmo_row_grain(inputs.positions.cols), hash_rows,
+                     &(hashing){inputs.positions, labels, keyed});
+    qsort(keyed, (size_t)out->count, sizeof *keyed, compare_keys);
+    bool are_equal = true;
+    for (int64_t place = 0; place < out->count; place++) {
+        out->rows[place] = keyed[place].row;
+        are_equal &= inputs.weights[keyed[place].row] == inputs.weights[keyed[0].row];
+    }
+    out->effective = (double)out->count;
+    return are_equal ? LMO_OK : add_weights(context, out, inputs.weights);
+}
+
+void lmo_row_table_free(lmo_row_table *self)
+{
+    free(self->rows);
+    free(self->cumulative);
+    free(self->guide);
+    *self = (lmo_row_table){0};
+}
+
+int64_t lmo_row_table_place(const lmo_row_table *self, double share)
+{
+    const int64_t part = lmo_min((int64_t)(share * (double)self->count), self->count - 1);
+    if (!self->guide)
+        return part;
+    int64_t place = self->guide[part];
+    while (self->cumulative[place] <= share)
+        place++;
+    return place;
+}
