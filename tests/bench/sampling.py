@@ -1,7 +1,7 @@
 """The sampling task beside BlackJAX, and a step of SVGD beside JAX.
 
-A sampler's effective size comes from the errors of each chain's variances against their true values,
-in the worst coordinate, so a bias counts against it. Both sides' times include the warm-up.
+A sampler's effective size comes from the errors of each chain's variances against their true
+values, in the worst coordinate, so a bias counts against it. Both sides' times include warm-up.
 """
 
 import subprocess

@@ -120,6 +120,14 @@ static void sum(scene *s)
     ATTEMPT(lmo_objective_create_sum(s->context, s->terms, (double[]){1, 0.5}, 2, &s->objective));
 }
 
+static void stein(scene *s)
+{
+    callback(s);
+    s->terms[0] = s->objective;
+    ATTEMPT(
+        lmo_objective_create_svgd(s->context, s->terms[0], LMO_KERNEL_GAUSSIAN, 0, &s->objective));
+}
+
 static void automatic(scene *s)
 {
     ATTEMPT(lmo_stepper_create_auto(s->context, s->particles, s->objective, STEPS, &s->stepper));
@@ -218,6 +226,7 @@ static const recipe recipes[] = {
     {network, layered, 7, 20, 18, LMO_F32, LMO_METHOD_NONE},
     {network, spectral, 7, 20, 18, LMO_F64, LMO_METHOD_NONE},
     {callback, users_norm, 5, 5, 2, LMO_F32, LMO_METHOD_NONE},
+    {stein, plain, 20, 5, 16, LMO_F32, LMO_METHOD_NONE},
     {sum, density_score, 8, 11, 3, LMO_F64, LMO_METHOD_NONE},
 };
 
@@ -374,6 +383,42 @@ START_TEST(a_summary_makes_no_copy_of_its_data)
 }
 END_TEST
 
+static int quartic(void *user, lmo_view points, lmo_span log_density, lmo_span gradient)
+{
+    (void)user;
+    for (int64_t row = 0; row < points.rows; row++) {
+        const double x = peek(points, row, 0), y = peek(points, row, 1);
+        set(log_density, row, 0, -x * x * x * x / 4 - y * y / 2);
+        set(gradient, row, 0, -x * x * x);
+        set(gradient, row, 1, -y);
+    }
+    return 0;
+}
+
+START_TEST(a_sample_survives_a_refused_request_and_leaks_nothing)
+{
+    const lmo_span start = zeros(LMO_F32, 1, 2), draws = zeros(LMO_F64, 64 * 4, 2);
+    const lmo_view lower = lmo_view_f64((double[]){-3, -INFINITY}, 1, 2);
+    int64_t doomed = 0;
+    do {
+        ledger = (resource_ledger){.doomed = ++doomed};
+        scene *s = &(scene){0};
+        lmo_task *task;
+        ATTEMPT(lmo_context_create(&s->context));
+        ATTEMPT(lmo_task_create_sample(s->context, quartic, NULL, lmo_view_of(start), &task));
+        ATTEMPT(lmo_task_set_bounds(task, lower, lmo_view_none()));
+        ATTEMPT(lmo_task_set_chains(task, 64));
+        ATTEMPT(lmo_task_set_draws(task, 4));
+        ATTEMPT(lmo_task_run(task));
+        ATTEMPT(lmo_task_read_draws(task, draws));
+        ledger.is_open = true;
+        lmo_task_destroy(task);
+        end_scene(s);
+    } while (ledger.requests >= doomed);
+    ck_assert_int_gt(doomed, 10);
+}
+END_TEST
+
 static int look_on(void *user, const lmo_report *report)
 {
     (void)user;
@@ -446,6 +491,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, nor_does_one_of_a_task, 0, LENGTH_OF(tasks));
     tcase_add_loop_test(tests, a_summary_makes_no_copy_of_its_data, 0, 2);
     tcase_add_loop_test(tests, steps_after_the_first_allocate_nothing, 0, 4 * LENGTH_OF(recipes));
+    tcase_add_test(tests, a_sample_survives_a_refused_request_and_leaks_nothing);
     tcase_add_test(tests, a_million_steps_do_not_grow_the_process);
     tcase_add_test(tests, mmd_fits_in_memory_where_dense_drmmd_says_what_it_needs);
 }

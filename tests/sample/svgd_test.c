@@ -75,7 +75,8 @@ static void check_field(lmo_view x, lmo_view weights, lmo_view at, bool is_gauss
         }
         for (int64_t k = 0; k < x.cols; k++)
             ck_assert_double_eq_tol(peek(lmo_view_of(found), i, k), field[k] / total,
-                                    x.dtype == LMO_F32 ? 1e-5 : 1e-13);
+                                    (x.dtype == LMO_F32 ? 1e-5 : 1e-13) *
+                                        (1 + fabs(field[k] / total)));
     }
 }
 
@@ -86,6 +87,8 @@ START_TEST(the_field_follows_its_definition)
     const int64_t cols = _i % 4 < 2 ? 2 : 20;
     const lmo_span x = normal_matrix(dtype, 70, cols, 1, 1),
                    at = normal_matrix(dtype, 9, cols, 0, 1);
+    if (_i / 4 % 3 == 2) /* an outlier, which must cost the others no digits */
+        set(x, 0, 1, 1e6);
     const lmo_view weights = lmo_view_of(uniform_matrix(dtype, 70, 1, 0, 1));
     lmo_particles *particles = wrap(x);
     ASSERT_OK(lmo_particles_set_weights(particles, weights));

@@ -1,4 +1,4 @@
-/* Fitting the metric by Fisher divergence (Seyboldt, Carlson and Carpenter).
+/* Fitting the metric by Fisher divergence (Seyboldt et al., 2026).
  *
  * The best Σ is the geometric mean of cov(x) and cov(∇log p)⁻¹, which is exact for a Gaussian from
  * any cloud. Half of the states choose its directions, and the other half measure along them, so
