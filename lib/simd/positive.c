@@ -155,9 +155,10 @@ static void spread(const lmo_nodes *nodes, const lmo_placement *placed, void *lo
     }
     for (int64_t k = 0; k < nodes->count; k += LANES) {
         const int64_t left = nodes->count - k;
-        const vec sum = load_some(sums + k, left);
-        if (vec_any(sum > 0))
-            store_some(field + k, left, load_some(field + k, left) + log2_or_zero(sum));
+        const vec peak = load_some(field + k, left);
+        if (vec_any(peak > ZERO / 2))
+            store_some(field + k, left,
+                       vec_max(peak + log2_or_zero(load_some(sums + k, left)), vec_splat(ZERO)));
     }
 }
 

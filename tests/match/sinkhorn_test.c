@@ -187,6 +187,24 @@ START_TEST(large_clouds_keep_within_a_per_cent)
 }
 END_TEST
 
+/* The lattice starts at the least point, whose third spline is therefore exactly 0. */
+START_TEST(a_far_point_at_the_lattices_edge_takes_only_its_share)
+{
+    const transport_problem problem = {uniform_matrix(LMO_F64, 2500, 2, 0, 1),
+                                       .y = uniform_matrix(LMO_F64, 2500, 2, 0, 1), .blur = 0.04,
+                                       .reach = INFINITY};
+    const lmo_span is_far = zeros(LMO_F64, 2500, 1), shares = zeros(LMO_F64, 2500, 1);
+    set(problem.y, 0, 0, -2);
+    set(is_far, 0, 0, 1);
+    ASSERT_OK(lmo_objective_apply_plan(objective_for(problem), wrap_particles(problem.x),
+                                       lmo_view_of(is_far), shares));
+    double total = 0;
+    for (int64_t i = 0; i < shares.rows; i++)
+        total += get(shares, i, 0);
+    ck_assert_double_eq_tol(total, 1, 0.2);
+}
+END_TEST
+
 /* Two clusters, with 80% and 20% of the mass in one cloud and the reverse in the other. */
 START_TEST(a_reach_keeps_mass_in_its_own_cluster)
 {
@@ -275,6 +293,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, it_is_symmetric_never_negative_and_zero_on_equal_clouds, 0, 60);
     tcase_add_test(tests, a_small_blur_gives_half_the_squared_wasserstein_distance);
     tcase_add_loop_test(tests, large_clouds_keep_within_a_per_cent, 0, 4);
+    tcase_add_test(tests, a_far_point_at_the_lattices_edge_takes_only_its_share);
     tcase_add_test(tests, a_reach_keeps_mass_in_its_own_cluster);
     tcase_add_loop_test(tests, any_stepper_arrives_and_resumes_with_the_same_bits, 0, 6);
     tcase_add_test(tests, what_it_cannot_do_it_says);

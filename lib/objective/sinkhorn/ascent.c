@@ -16,6 +16,7 @@ enum {
 /* Wolfe's conditions on the rise, and on the slope that is left. */
 #define LEAST_RISE 1e-4
 #define MOST_SLOPE 0.9
+#define NARROWEST 1.05 /* of a bracket, past which only noise can be at fault */
 #define MOST_GAIN 1e3
 
 typedef struct search {
@@ -92,7 +93,9 @@ static lmo_status search_line(search *self, bool *found)
     const double noise = self->ascent->value_noise;
     double length = 1, too_short = 0, too_long = HUGE_VAL;
     *found = false;
-    for (int turn = 0; turn < MOST_TRIALS && slope > 0 && slope < HUGE_VAL; turn++) {
+    for (int turn = 0;
+         turn < MOST_TRIALS && too_long > NARROWEST * too_short && slope > 0 && slope < HUGE_VAL;
+         turn++) {
         add_scaled(self, self->trial.place, self->present.place, length, self->direction);
         LMO_TRY(evaluate(self, &self->trial));
         const double rise = self->trial.value - self->present.value;
