@@ -8,6 +8,7 @@
  * lmo_task_run() returns #LMO_OK whether or not the chains converged, so **test lmo_task_outcome()
  * for #LMO_OUTCOME_CONVERGED**. That asks of every coordinate an R̂ of at most 1.01 and effective
  * sizes of at least 400, and of the run at most √n/10 divergences, for the least effective size n.
+ * The log density must also be small enough that its precision rounds it by at most 0.5.
  */
 #ifndef LMO_SAMPLE_H
 #define LMO_SAMPLE_H

@@ -397,8 +397,8 @@ static int quartic(void *user, lmo_view points, lmo_span log_density, lmo_span g
 
 START_TEST(a_sample_survives_a_refused_request_and_leaks_nothing)
 {
-    const lmo_span start = zeros(LMO_F32, 1, 2), draws = zeros(LMO_F64, 64 * 4, 2);
-    const lmo_view lower = lmo_view_f64((double[]){-3, -INFINITY}, 1, 2);
+    const lmo_span start = zeros(LMO_F32, 1, 2), draws = zeros(LMO_F64, 256, 2);
+    const lmo_view lower = lmo_view_f64((double[]){-3, -(double)INFINITY}, 1, 2);
     int64_t doomed = 0;
     do {
         ledger = (resource_ledger){.doomed = ++doomed};

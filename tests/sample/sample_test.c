@@ -66,7 +66,7 @@ static const double places[] = {1000, 0, -3e4}, widths[] = {1e-5, 1, 1e4};
 static double far_and_skewed(const double *x, int64_t cols, double *slope)
 {
     double sum = 0;
-    for (int64_t k = 0; k < cols; k++) {
+    for (int64_t k = 0; k < cols && k < 3; k++) {
         const double z = (x[k] - places[k]) / widths[k];
         slope[k] = -tanh(z / 2) / widths[k];
         sum -= fabs(z) + 2 * log1p(exp(-fabs(z)));
@@ -135,7 +135,7 @@ static lmo_task *task;
 static void begin(law_fn *law, lmo_span start)
 {
     lmo_task_destroy(task);
-    asked = (caller){.law = law, .least = INFINITY, .most = -INFINITY};
+    asked = (caller){.law = law, .least = INFINITY, .most = -(double)INFINITY};
     ASSERT_OK(lmo_task_create_sample(context, ask, &asked, lmo_view_of(start), &task));
 }
 
@@ -255,10 +255,11 @@ END_TEST
 START_TEST(each_coordinate_has_bounds_of_its_own)
 {
     begin(mixed_bounds, lmo_span_f64((double[]){2, 0, 0}, 1, 3));
-    ASSERT_OK(lmo_task_set_bounds(task, lmo_view_f64((double[]){1, -INFINITY, -INFINITY}, 1, 3),
-                                  lmo_view_f64((double[]){3, 4, INFINITY}, 1, 3)));
+    ASSERT_OK(lmo_task_set_bounds(
+        task, lmo_view_f64((double[]){1, -(double)INFINITY, -(double)INFINITY}, 1, 3),
+        lmo_view_f64((double[]){3, 4, INFINITY}, 1, 3)));
     const lmo_span draws = converge(3);
-    ck_assert_int_eq(draws.rows, 128 * DRAWS);
+    ck_assert_int_eq(draws.rows, (int64_t)128 * DRAWS);
     check_moments(draws, 0, 1 + 4.0 / 7, 4 * 10.0 / (49 * 8));
     check_moments(draws, 1, 3, 1);
     check_moments(draws, 2, 0, 1);
@@ -281,7 +282,7 @@ START_TEST(what_cannot_be_sampled_gets_a_negative_verdict)
         law_fn *law;
         int64_t cols;
         const char *words;
-    } cases[] = {{funnel, 6, "bends too sharply"},
+    } cases[] = {{funnel, 6, "a funnel"},
                  {two_modes, 1, "several modes"},
                  {improper, 2, "improper"},
                  {past_rounding, 1, "diverged"}};
@@ -293,7 +294,24 @@ START_TEST(what_cannot_be_sampled_gets_a_negative_verdict)
     ASSERT_OK(lmo_task_run(task));
     ck_assert_int_eq(lmo_task_outcome(task), LMO_OUTCOME_NOT_CONVERGED);
     ck_assert_msg(strstr(lmo_task_verdict(task), cases[_i].words), "%s", lmo_task_verdict(task));
-    ck_assert_int_eq(read_draws(cases[_i].cols).rows, 24 * 50);
+    ck_assert_int_eq(read_draws(cases[_i].cols).rows, (int64_t)24 * 50);
+    end();
+}
+END_TEST
+
+static double lofty(const double *x, int64_t cols, double *slope)
+{
+    return 1e8 + standard(x, cols, slope);
+}
+
+START_TEST(a_density_that_rounding_hides_gets_a_negative_verdict)
+{
+    begin(lofty, uniform_matrix(LMO_F32, 32, 1, -2, 2));
+    ASSERT_OK(lmo_task_run(task));
+    ck_assert_int_eq(lmo_task_outcome(task), LMO_OUTCOME_NOT_CONVERGED);
+    ck_assert_ptr_nonnull(strstr(lmo_task_verdict(task), "f32 rounds it"));
+    begin(lofty, uniform_matrix(LMO_F64, 32, 1, -2, 2));
+    check_moments(converge(1), 0, 0, 1);
     end();
 }
 END_TEST
@@ -323,7 +341,7 @@ START_TEST(a_wrong_gradient_is_caught_at_the_start)
     spoiling = (double[]){-1, 0, 2, 1.05}[_i / 2];
     begin(spoiled, uniform_matrix(_i % 2 ? LMO_F32 : LMO_F64, 16, 40, -2, 2));
     ASSERT_FAILS(LMO_ERROR_ARGUMENT, "its coordinate 39 is", lmo_task_run(task));
-    ck_assert_int_lt(asked.calls, 100);
+    ck_assert_int_lt(asked.calls, 150);
     end();
 }
 END_TEST
@@ -338,8 +356,19 @@ static double awkward(const double *x, int64_t cols, double *slope)
     return (double)(float)(3000 - fabs(x[0]) - x[1] * x[1] / 2) + 1e-5 * sin(1e5 * x[2]);
 }
 
+static double offset;
+static double rounded(const double *x, int64_t cols, double *slope)
+{
+    return (double)(float)(offset + standard(x, cols, slope)) + 0.1;
+}
+
 START_TEST(a_right_gradient_is_never_refused)
 {
+    for (int k = 0; k < 24; k++) {
+        offset = ldexp(1.3, k);
+        begin(rounded, uniform_matrix(LMO_F64, 300, 1, -20, 20));
+        ck_assert_double_eq(figure(LMO_FIGURE_DRAWS), 0);
+    }
     const lmo_span start = uniform_matrix(LMO_F64, 3000, 3, -2, 2);
     set(start, 0, 0, 0);
     begin(awkward, start);
@@ -442,6 +471,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, each_coordinate_has_bounds_of_its_own);
     tcase_add_test(tests, a_density_of_zero_is_a_rejection);
     tcase_add_loop_test(tests, what_cannot_be_sampled_gets_a_negative_verdict, 0, 4);
+    tcase_add_test(tests, a_density_that_rounding_hides_gets_a_negative_verdict);
     tcase_add_test(tests, too_few_draws_are_not_enough);
     tcase_add_loop_test(tests, a_wrong_gradient_is_caught_at_the_start, 0, 8);
     tcase_add_test(tests, a_right_gradient_is_never_refused);

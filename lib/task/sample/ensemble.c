@@ -75,7 +75,7 @@ static lmo_status find_median(lmo_context *context, const double *values, int64_
  * wider in every direction to matter. */
 static double least_plausible(const double *log_density, int64_t count, int64_t cols)
 {
-    double best = -INFINITY;
+    double best = -(double)INFINITY;
     for (int64_t k = 0; k < count; k++)
         best = fmax(best, log_density[k]);
     return best - 50 - 20 * (double)cols;
@@ -122,7 +122,7 @@ lmo_status lmo_ensemble_create(lmo_density *density, lmo_array start, int64_t ch
     lmo_context *context = density->context;
     *out = (lmo_ensemble){.density = density,
                           .seed = seed,
-                          .last_level = -INFINITY,
+                          .last_level = -(double)INFINITY,
                           .tuning_unit = lmo_max(4, 256 / chains),
                           .acceptance = FIRST_ACCEPTANCE,
                           .step_size = QUARTER_TURN / 2,

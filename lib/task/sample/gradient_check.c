@@ -2,7 +2,7 @@
  *
  * Each chain probes one coordinate, at ever shorter spacings, since nothing is known yet of the
  * density's scale or rounding. A gradient is wrong only if no spacing agrees with it, while the
- * differences at two spacings, and on both sides, agree with each other. */
+ * differences at three spacings, and on both sides, agree with each other. */
 #include "task/sample/density.h"
 
 #include "base/integer.h"
@@ -12,17 +12,25 @@
 
 enum {
     MAX_PASSES = 64, /* past so many coordinates for each chain, an even choice of them */
-    SPACINGS = 14
+    SPACINGS = 20
 };
-static const double FIRST_SPACING = 0.125, SHRINKING = 0.125, AGREEMENT = 0.01, CONSISTENCY = 0.1;
+/* Rounded differences would often coincide at spacings in a simple ratio. */
+static const double FIRST_SPACING = 0.125, SHRINKING = 0.23, AGREEMENT = 0.01, CONSISTENCY = 0.1;
 
 typedef struct probe {
     int64_t col;
     double spacing;
-    double last;    /* the central difference at the spacing before */
-    double witness; /* a central difference that contradicts the gradient, or NaN */
+    double rounding; /* of the log density */
+    double last[2];  /* the central differences at the two spacings before */
+    double witness;  /* a central difference that contradicts the gradient, or NaN */
     bool agrees;
 } probe;
+
+/* A callback may work in f32 whatever it is given, which its values then betray. */
+static double rounding_of(double value)
+{
+    return fabs(value) * ((double)(float)value == value ? (double)FLT_EPSILON : DBL_EPSILON);
+}
 
 static void judge(probe *self, double claimed, double forward, double backward)
 {
@@ -31,13 +39,19 @@ static void judge(probe *self, double claimed, double forward, double backward)
         return;
     /* Against a witness, one agreement may be a chance of rounding. */
     const double margin = AGREEMENT * fabs(claimed);
-    self->agrees |= error <= margin && (isnan(self->witness) ||
-                                        (claimed != 0 && fabs(self->last - claimed) <= margin));
+    const bool agreed = claimed != 0 && fabs(self->last[0] - claimed) <= margin;
+    self->agrees |= error <= margin && (isnan(self->witness) || agreed);
+
+    const double slack = CONSISTENCY * error;
+    const bool is_steady = fabs(forward - backward) < 2 * slack &&
+                           fabs(central - self->last[0]) < slack &&
+                           fabs(central - self->last[1]) < slack;
     /* A difference of exactly 0 may be a spacing that rounding has swallowed. */
-    if (central != 0 && fabs(forward - backward) < CONSISTENCY * error &&
-        fabs(central - self->last) < CONSISTENCY * error && isnan(self->witness))
+    if (is_steady && central != 0 && error * self->spacing > 4 * self->rounding &&
+        isnan(self->witness))
         self->witness = central;
-    self->last = central;
+    self->last[1] = self->last[0];
+    self->last[0] = central;
 }
 
 static lmo_status find_slopes(lmo_density *density, lmo_states base, const probe *probes,
@@ -104,8 +118,11 @@ lmo_status lmo_density_check_gradient(lmo_density *density, lmo_array points)
             const int64_t col = (pass * rows + row) * cols / (passes * rows);
             const double x = lmo_row(base.points, row)[col];
             const double room = fmin(x - density->lower[col], density->upper[col] - x);
-            probes[row] =
-                (probe){col, FIRST_SPACING * fmin(fmax(fabs(x), 1), room), NAN, NAN, false};
+            probes[row] = (probe){.col = col,
+                                  .spacing = FIRST_SPACING * fmin(fmax(fabs(x), 1), room),
+                                  .rounding = rounding_of(base.log_density[row]),
+                                  .last = {NAN, NAN},
+                                  .witness = NAN};
         }
         LMO_TRY(run_probes(density, base, probes));
     }

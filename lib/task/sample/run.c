@@ -14,6 +14,8 @@ enum {
     MAX_THINNING = 32
 };
 static const double MAX_RHAT = 1.01, LEAST_SIZE = 400;
+/* The chains follow the rounded density, whose steps would begin to show past this. */
+static const double MAX_ROUNDING = 0.5;
 /* A divergence turns back an excursion that is worth about one effective sample, so among n of
  * those the share that is missed stays well under the Monte Carlo error while there are few beside
  * √n. */
@@ -25,6 +27,7 @@ typedef struct findings {
     double rhat, size; /* the worst */
     int64_t rhat_col, size_col;
     bool diverges;
+    double rounding; /* of the log density */
 } findings;
 
 lmo_status lmo_sampler_diagnose(lmo_sampler *self)
@@ -57,6 +60,10 @@ static findings find_worst(const lmo_sampler *self)
             worst.size_col = col;
         }
     }
+    const double *levels = self->ensemble.chains.log_density;
+    for (int64_t chain = 0; chain < self->chains; chain++)
+        worst.rounding = fmax(worst.rounding, fabs(levels[chain]));
+    worst.rounding *= self->density.dtype == LMO_F32 ? (double)FLT_EPSILON : DBL_EPSILON;
     worst.diverges = (double)self->divergences > DIVERGENCES_PER_ROOT * sqrt(worst.size);
     return worst;
 }
@@ -65,16 +72,22 @@ static void explain(lmo_sampler *self, findings worst)
 {
     char *text = self->verdict;
     const size_t room = sizeof self->verdict;
-    if (worst.diverges || lmo_ensemble_is_cut_short(&self->ensemble))
+    if (worst.rounding > MAX_ROUNDING)
+        (void)snprintf(text, room,
+                       "the log density is so large that %s rounds it by about %.1g: take a "
+                       "constant from it, or use more precision",
+                       lmo_dtype_name(self->density.dtype), worst.rounding);
+    else if (worst.diverges || lmo_ensemble_is_cut_short(&self->ensemble))
         (void)snprintf(text, room,
                        "the worst R-hat is %.3f, and %" PRId64 " of %" PRId64
-                       " transitions diverged: the density bends too sharply somewhere, so give "
-                       "its bounds, or write it in other variables, such as non-centred ones",
+                       " transitions diverged: the density bends too sharply, as in a funnel, so "
+                       "give its bounds, or write it in other variables, such as non-centred ones",
                        worst.rhat, self->divergences, self->transitions * self->chains);
     else if (worst.rhat > MAX_RHAT)
         (void)snprintf(text, room,
-                       "coordinate %" PRId64 " has an R-hat of %.3f, over %g: the chains disagree, "
-                       "so take more draws, or look for several modes or an improper density",
+                       "coordinate %" PRId64
+                       " has an R-hat of %.3f, over %g: the chains disagree, so take more draws, "
+                       "or look for a funnel, several modes or an improper density",
                        worst.rhat_col, worst.rhat, MAX_RHAT);
     else
         (void)snprintf(text, room,
@@ -89,7 +102,7 @@ static void thin(lmo_sampler *self)
     const int64_t kept = self->drawn / 2;
     const size_t bytes = lmo_array_bytes(lmo_array_rows(self->draws, 0, 1));
     for (int64_t chain = 0; chain < self->chains; chain++) {
-        char *rows = lmo_array_rows(self->draws, chain * self->wanted, self->draws.rows).data;
+        char *rows = (char *)self->draws.data + (size_t)(chain * self->wanted) * bytes;
         for (int64_t k = 0; k < kept; k++)
             memcpy(rows + (size_t)k * bytes, rows + (size_t)(2 * k + 1 + self->drawn % 2) * bytes,
                    bytes);
@@ -111,19 +124,21 @@ static lmo_status review(lmo_sampler *self)
 {
     LMO_TRY(lmo_sampler_diagnose(self));
     const findings worst = find_worst(self);
-    if (worst.rhat <= MAX_RHAT && worst.size >= LEAST_SIZE && !worst.diverges) {
+    if (worst.rhat <= MAX_RHAT && worst.size >= LEAST_SIZE && !worst.diverges &&
+        worst.rounding <= MAX_ROUNDING) {
         self->outcome = LMO_OUTCOME_CONVERGED;
         return LMO_OK;
     }
     /* R̂² - 1 and the inverse of the effective size both fall as the inverse of the length. */
     const double shortfall =
         fmax((worst.rhat * worst.rhat - 1) / (MAX_RHAT * MAX_RHAT - 1), LEAST_SIZE / worst.size);
-    /* Thinning cannot make the draws worth much more than their number. */
-    const bool are_too_few = (double)(self->chains * self->wanted) < LEAST_SIZE;
-    const bool length_may_do = !are_too_few && !worst.diverges && self->thinning < MAX_THINNING &&
+    /* Thinning cannot make the draws worth much more than their number, nor mend rounding. */
+    const bool is_hopeless =
+        (double)(self->chains * self->wanted) < LEAST_SIZE || worst.rounding > MAX_ROUNDING;
+    const bool length_may_do = !is_hopeless && !worst.diverges && self->thinning < MAX_THINNING &&
                                shortfall * (double)self->thinning < MAX_THINNING;
     const bool tuning_may_do =
-        !are_too_few &&
+        !is_hopeless &&
         self->retunings < (lmo_ensemble_is_cut_short(&self->ensemble) ? 1 : MAX_RETUNINGS) &&
         (worst.diverges || self->thinning <= 2);
     if (length_may_do) {

@@ -106,7 +106,7 @@ static lmo_status copy_start(lmo_sampler *self, lmo_view start)
     density->upper = density->lower + given.cols;
     density->stand_in = density->upper + given.cols;
     for (int64_t col = 0; col < given.cols; col++) {
-        density->lower[col] = -INFINITY;
+        density->lower[col] = -(double)INFINITY;
         density->upper[col] = INFINITY;
     }
     self->chains = given.rows > 1 ? given.rows : DEFAULT_CHAINS;
@@ -157,7 +157,7 @@ lmo_status lmo_task_set_bounds(lmo_task *task, lmo_view lower, lmo_view upper)
     LMO_SCRATCH(scratch, lmo_context_of(task));
     const lmo_array both = lmo_scratch_take_array(&scratch, 2, self->start.cols, LMO_F64);
     LMO_TRY(scratch.status);
-    LMO_TRY(read_bound(&scratch, lower, -INFINITY, "lower", lmo_array_rows(both, 0, 1)));
+    LMO_TRY(read_bound(&scratch, lower, -(double)INFINITY, "lower", lmo_array_rows(both, 0, 1)));
     LMO_TRY(read_bound(&scratch, upper, INFINITY, "upper", lmo_array_rows(both, 1, 2)));
     bool has_bounds = false;
     for (int64_t col = 0; col < both.cols; col++) {
