@@ -114,7 +114,7 @@ static lmo_status find_surprisals(lmo_training *self)
 }
 
 /* A column or two leave little room to overfit, and their steps are cheap. So they get less decay
- * and more steps. */
+ * and more steps. With more columns than rows, a few steps fit the rows. */
 static void plan_steps(lmo_training *self)
 {
     const lmo_task *task = &self->task;
@@ -131,7 +131,8 @@ static void plan_steps(lmo_training *self)
         descent->hold_end = descent->end / 2;
         return;
     }
-    descent->hold_end = (int64_t)fmax(14 * root_rows, 1000 / root_cols);
+    const double tallness = fmin(pow(root_rows / root_cols, 2), 1);
+    descent->hold_end = (int64_t)fmax(tallness * fmax(14 * root_rows, 1000 / root_cols), 16);
     descent->end = 2 * descent->hold_end;
     descent->next_review = (int64_t)fmax(EARLIEST_REVIEW, 0.75 * root_rows);
     descent->reviewed = HUGE_VAL;
