@@ -106,7 +106,8 @@ static lmo_status diagonalise(lmo_context *context, double goal, lmo_spectrum *s
     job.small = lmo_array_rows(job.small, first, rank);
     lmo_parallel_for(context, order, PANEL, rotate_panel, &job);
     self->vectors.rows = rank - first;
-    void *shrunk = realloc(self->vectors.data, lmo_array_bytes(self->vectors));
+    void *shrunk = realloc(self->vectors.data,
+                           (size_t)lmo_max(1, lmo_array_count(self->vectors)) * sizeof(double));
     self->vectors.data = shrunk ? shrunk : self->vectors.data;
     return LMO_OK;
 }
@@ -122,12 +123,13 @@ static lmo_status factor_sample(lmo_context *context, lmo_radial kernel, lmo_mea
         .positions = lmo_scratch_take_array(&scratch, count, points.cols, points.dtype),
         .weights = lmo_scratch_take(&scratch, count, sizeof(double))};
     LMO_TRY(scratch.status);
+    const size_t bytes = lmo_array_bytes(lmo_array_rows(points, 0, 1));
     double passed = measure.weights[0];
     for (int64_t i = 0, row = 0; i < count; i++) { /* systematic resampling */
         while (passed < ((double)i + 0.5) / (double)count && row + 1 < points.rows)
             passed += measure.weights[++row];
-        const lmo_array from = lmo_array_rows(points, row, row + 1);
-        memcpy(lmo_array_rows(sample.positions, i, i + 1).data, from.data, lmo_array_bytes(from));
+        memcpy((char *)sample.positions.data + (size_t)i * bytes,
+               (const char *)points.data + (size_t)row * bytes, bytes);
     }
     lmo_weigh_equally(sample);
     const lmo_status status = lmo_cholesky_factor(context, kernel, sample, goal, max_rank, out);
@@ -152,7 +154,7 @@ lmo_status lmo_spectrum_create_low_rank(lmo_context *context, lmo_radial kernel,
                     : lmo_cholesky_factor(context, kernel, measure, goal, max_rank, &factor);
     lmo_spectrum spectrum = {factor.rows, NULL, measure.weights, factor.rows.rows,
                              factor.remainder};
-    if (status == LMO_OK && (factor.remainder <= goal || spectrum.rank < max_rank))
+    if (status == LMO_OK && !is_hopeless && (factor.remainder <= goal || spectrum.rank < max_rank))
         status = diagonalise(context, goal, &spectrum);
     lmo_scratch_trim(context);
     if (status != LMO_OK || !spectrum.values) {

@@ -2,6 +2,7 @@ sources += files(
   'direct/direct.c',
   'direct/divided.c',
   'direct/geometry.c',
+  'direct/method.c',
   'energy.c',
   'gram.c',
   'grid/estimate.c',

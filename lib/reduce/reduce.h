@@ -69,7 +69,7 @@ typedef struct lmo_accuracy {
 /* All arrays are finite and of one precision, and all points of one dimension. Every output is
  * optional, and asking for a potential or the energy changes no bit of the gradient. A source whose
  * points are `at` itself costs about half as much, unless it is in logarithms. */
-typedef struct lmo_reduction {
+typedef struct lmo_reduction { /* NOLINT(clang-analyzer-optin.performance.Padding): by topic */
     lmo_radial kernel;
     lmo_accuracy accuracy;
     lmo_array at;

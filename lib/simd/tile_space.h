@@ -87,7 +87,7 @@ INLINE void pull_axes(int vectors, int axes, int64_t first, int64_t stride, cons
     for (int64_t j = 0; !takes_pairs && j < count; j++, point += stride) {
         vec pushes[PULL_AXES];
         EACH (k, mirrored * axes)
-            pushes[k] = received[k * RECEIVED_STRIDE + j];
+            pushes[k] = received[(int64_t)k * RECEIVED_STRIDE + j];
         EACH (v, vectors) {
             const vec slope = vec_held(pairs[j][v]);
             const vec mirror_slope = mirrored ? vec_held(mirror[j][v]) : slope;
@@ -99,7 +99,7 @@ INLINE void pull_axes(int vectors, int axes, int64_t first, int64_t stride, cons
             }
         }
         EACH (k, mirrored * axes)
-            received[k * RECEIVED_STRIDE + j] = pushes[k];
+            received[(int64_t)k * RECEIVED_STRIDE + j] = pushes[k];
     }
     EACH (k, axes)
         EACH (v, vectors)

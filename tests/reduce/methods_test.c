@@ -17,8 +17,8 @@ enum {
 
 typedef struct problem {
     lmo_kernel_kind kind;
-    int64_t points, targets, dimension; /* no targets: the points are the only source */
-    int64_t elsewhere; /* points of evaluation, unless those are the first source */
+    int points, targets, dimension; /* no targets: the points are the only source */
+    int64_t elsewhere;              /* points of evaluation, unless those are the first source */
     double tolerance;
     double bandwidth; /* 0 for √d */
     int64_t slices, columns;
@@ -268,7 +268,7 @@ static double reference_energy(const lmo_reduction *reduction)
 START_TEST(the_energy_is_right_beside_a_far_point)
 {
     static const double strays[] = {0, 1e6, -1e6, 1e30};
-    const int64_t dimension = 1 + _i / 8 % 2;
+    const int dimension = 1 + _i / 8 % 2;
     lmo_reduction reduction = make_reduction(
         _i % 2 == 0 ? LMO_F32 : LMO_F64,
         (problem){ENERGY, 60, _i < 16 ? 46 : 47, dimension, .slices = (dimension - 1) * SLICES});

@@ -75,7 +75,7 @@ static lmo_status take_memory(lmo_scratch *scratch, direct_sum *self)
 static lmo_totals totals_of(const direct_sum *self, int64_t row, int source)
 {
     const int64_t width = self->geometry.width;
-    double *vectors = lmo_array_rows(self->totals, row, row + 1).data;
+    double *vectors = (double *)self->totals.data + row * self->totals.cols;
     double *peaks = vectors + vector_rows(self) * width;
     const bool is_wanted =
         self->reduction->sources[source].potential || self->geometry.in_logarithms;
@@ -175,7 +175,7 @@ static void write_block(const direct_sum *self, int64_t index, int64_t row)
     for (int s = 0; s < reduction->source_count; s++) {
         const lmo_totals totals = totals_of(self, row, s);
         double *potential = reduction->sources[s].potential;
-        for (int64_t i = 0; potential && i < end - first; i++)
+        for (int64_t i = 0; potential && totals.potentials && i < end - first; i++)
             potential[first + i] = reduction->in_logarithms
                                        ? log(totals.potentials[i]) + M_LN2 * totals.peaks[i]
                                        : totals.potentials[i];
@@ -257,44 +257,10 @@ lmo_status lmo_direct_sum(lmo_context *context, const lmo_reduction *reduction,
     return LMO_OK;
 }
 
-static double cost(const lmo_context *context, const lmo_reduction *reduction)
-{
-    (void)context;
-    double pairs = 0;
-    for (int s = 0; s < reduction->source_count; s++)
-        pairs += (double)reduction->at.rows * (double)reduction->sources[s].points.rows *
-                 (lmo_is_at_source(reduction, s) ? 0.6 : 1);
-    return pairs * (1.1 + (double)reduction->at.cols / 6) *
-           (reduction->at.dtype == LMO_F32 ? 1 : 2.5);
-}
-
-static lmo_status reserve(lmo_context *context, const lmo_reduction *reduction)
+lmo_status lmo_direct_reserve(lmo_context *context, const lmo_reduction *reduction)
 {
     direct_sum self = {.reduction = reduction, .geometry = lmo_shape_of(reduction)};
     LMO_SCRATCH(scratch, context);
     lmo_scratch_take_array(&scratch, 1, reduction->at.cols, reduction->at.dtype); /* the centre */
     return take_memory(&scratch, &self);
 }
-
-static lmo_status apply(lmo_context *context, const lmo_reduction *reduction, double budget,
-                        lmo_reduction_report *report)
-{
-    /* A tile keeps either the kernel's values or its slopes, and only the Gaussian's are equal. */
-    if (reduction->column_sums.data && reduction->gradient.data &&
-        reduction->kernel.kind != LMO_KERNEL_GAUSSIAN) {
-        lmo_reduction halves[] = {*reduction, *reduction};
-        halves[0].gradient.data = halves[1].column_sums.data = NULL;
-        LMO_TRY(apply(context, &halves[0], budget, report));
-        return apply(context, &halves[1], budget, report);
-    }
-    LMO_SCRATCH(scratch, context);
-    lmo_geometry geometry;
-    bool needs_f64;
-    LMO_TRY(lmo_choose_geometry(&scratch, reduction, &geometry, &needs_f64));
-    if (needs_f64)
-        return lmo_reduce_in_f64(context, &lmo_direct_method, reduction, budget, report);
-    *report = (lmo_reduction_report){.method = LMO_METHOD_DIRECT};
-    return (reduction->team ? lmo_divided_sum : lmo_direct_sum)(context, reduction, geometry);
-}
-
-const lmo_method_class lmo_direct_method = {.cost = cost, .reserve = reserve, .apply = apply};

@@ -10,4 +10,6 @@ lmo_status lmo_direct_sum(lmo_context *context, const lmo_reduction *reduction,
 lmo_status lmo_divided_sum(lmo_context *context, const lmo_reduction *reduction,
                            lmo_geometry geometry);
 
+lmo_status lmo_direct_reserve(lmo_context *context, const lmo_reduction *reduction);
+
 #endif

@@ -15,10 +15,11 @@ enum {
 static void copy_sample(lmo_array points, const double *weights, double factor, int first,
                         lmo_array out, double *out_weights)
 {
+    const size_t bytes = lmo_array_bytes(lmo_array_rows(out, 0, 1));
     for (int i = 0; i < out.rows; i++) {
         const int64_t row = lmo_sample_index(points.rows, first + i);
-        memcpy(lmo_array_rows(out, i, i + 1).data, lmo_array_rows(points, row, row + 1).data,
-               lmo_array_bytes(lmo_array_rows(out, 0, 1)));
+        memcpy((char *)out.data + (size_t)i * bytes,
+               (const char *)points.data + (size_t)row * bytes, bytes);
         out_weights[i] = factor * (weights ? weights[row] : 1);
     }
 }
@@ -48,7 +49,7 @@ lmo_status lmo_estimate_norms(lmo_context *context, const lmo_reduction *reducti
     const lmo_array gradients[] = {lmo_scratch_take_like(&scratch, points),
                                    lmo_scratch_take_like(&scratch, points)};
     LMO_TRY(scratch.status);
-    double at_weights[POINTS];
+    double at_weights[POINTS] = {0};
     double weights[SOURCES];
     copy_sample(at, strengths.at_weights, (double)at.rows / POINTS / strengths.at_mass, 0, points,
                 at_weights);

@@ -65,18 +65,18 @@ static bool overlap(const lmo_box *box, const double *low, const double *high)
 
 static void gather_run(leaf_sum *self, const lmo_tree_point *points, int64_t count)
 {
-    const lmo_tree_point *near[LMO_TILE];
+    uint8_t near[LMO_TILE] = {0};
     int64_t found = 0;
     for (int64_t i = 0; i < count; i++) {
-        near[found] = points + i;
+        near[found] = (uint8_t)i;
         found += overlap(&self->reach, points[i].x, points[i].x);
     }
     if (self->tile.source.count + found > LMO_MAX_BLOCK)
         add_gathered(self);
     const lmo_array gathered = rows_in(self->whole, self->points, LMO_MAX_BLOCK);
     for (int64_t i = 0; i < found; i++) {
-        copy_point(gathered, self->tile.source.count + i, near[i]);
-        self->weights[self->tile.source.count + i] = self->all_weights[near[i]->row];
+        copy_point(gathered, self->tile.source.count + i, points + near[i]);
+        self->weights[self->tile.source.count + i] = self->all_weights[points[near[i]].row];
     }
     self->tile.source.count += found;
 }
