@@ -81,7 +81,7 @@ END_TEST
 static double mmd(lmo_span x, lmo_span y, lmo_kernel_kind kind, double bandwidth)
 {
     const discrepancy problem = {kind, bandwidth, .x = x, .y = y};
-    return 2 * reference_answer(problem, zeros(x.dtype, 1, x.cols)).value;
+    return 2 * reference_answer(problem, zeros(LMO_F64, 1, x.cols)).value;
 }
 
 /* Row `row` goes to the first sample if that bit of `mask` is set. */

@@ -78,13 +78,13 @@ static void list_splits(lmo_bins *self)
 {
     const int chosen = self->split_length - 1;
     const size_t bytes = (size_t)self->split_length * sizeof *self->splits;
-    uint16_t split[MOST_SMALLER_BINS + 1];
+    uint16_t split[MOST_SMALLER_BINS + 1] = {0};
     for (int i = 0; i <= chosen; i++)
         split[i] = (uint16_t)(i < chosen ? i : self->moving);
     for (int64_t index = 1; index < self->split_count;) {
         if (memcmp(split, self->splits, bytes) != 0)
             memcpy(self->splits + index++ * self->split_length, split, bytes);
-        int place = chosen - 1;
+        int64_t place = lmo_max(chosen - 1, 0);
         while (place > 0 && split[place] + 1 == split[place + 1])
             place--;
         for (split[place++]++; place < chosen; place++)

@@ -8,7 +8,6 @@
 
 #include <float.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     SURVEYED_NUMBERS = 1 << 16,
@@ -196,8 +195,8 @@ lmo_array lmo_take_spaced_rows(lmo_scratch *scratch, lmo_array all, int64_t coun
     const lmo_array out = lmo_scratch_take_array(scratch, count, all.cols, all.dtype);
     for (int64_t i = 0; scratch->status == LMO_OK && i < count; i++) {
         const int64_t row = spaced_row(all.rows, i, count);
-        const lmo_array to = lmo_array_rows(out, i, i + 1);
-        memcpy(to.data, lmo_array_rows(all, row, row + 1).data, lmo_array_bytes(to));
+        lmo_array_copy(scratch->context, lmo_array_rows(out, i, i + 1),
+                       lmo_array_rows(all, row, row + 1));
     }
     return out;
 }
