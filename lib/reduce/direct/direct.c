@@ -34,11 +34,17 @@ static void cut_work(direct_sum *self)
     const int64_t rows = self->geometry.dimension + self->geometry.columns;
     /* A wide block spares packing the sources again, and a narrow one stays in the cache. */
     const int64_t most = rows <= 64 ? LMO_MAX_BLOCK : LMO_MAX_BLOCK / 2;
+    self->own = -1;
+    for (int s = reduction->source_count - 1; s >= 0 && !reduction->in_logarithms; s--)
+        if (lmo_is_at_source(reduction, s))
+            self->own = s;
     int64_t blocks = lmo_divide_up(count, most);
     if (sources < count)
         blocks = lmo_max(blocks, 8);
-    self->geometry.width =
-        lmo_round_up(lmo_divide_up(count, blocks > 1 ? lmo_round_up(blocks, 2) : 1), LMO_TILE);
+    /* Threads come in even numbers, and a round of shared pairs has a task for two blocks. */
+    if (blocks > 1)
+        blocks = lmo_round_up(blocks, self->own < 0 ? 2 : 4);
+    self->geometry.width = lmo_round_up(lmo_divide_up(count, blocks), LMO_TILE);
     self->blocks = lmo_divide_up(count, self->geometry.width);
     self->parts = lmo_min(lmo_divide_up(ENOUGH_TASKS, self->blocks),
                           sources / (rows <= 64 ? PART_SIZE : 2 * PART_SIZE));
@@ -46,10 +52,6 @@ static void cut_work(direct_sum *self)
         self->parts = lmo_max(self->parts, 2);
     self->parts = self->parts > 1 ? self->parts / 2 * 2 : 1;
 
-    self->own = -1;
-    for (int s = reduction->source_count - 1; s >= 0 && !reduction->in_logarithms; s--)
-        if (lmo_is_at_source(reduction, s))
-            self->own = s;
     self->tasks_finish = self->parts == 1 && (self->own < 0 || self->blocks == 1);
 }
 
