@@ -56,7 +56,8 @@ typedef int (*lmo_progress_fn)(void *user, double done);
 LMO_API lmo_status lmo_task_set_progress(lmo_task *task, lmo_progress_fn progress, void *user);
 
 /** Why the last lmo_task_run() ended: #LMO_OUTCOME_CONVERGED if more steps would not have paid, and
- * #LMO_OUTCOME_STALLED if the points are farther from the target than a random sample of it. */
+ * #LMO_OUTCOME_STALLED if the points are farther from the target than a random sample of it. A
+ * sample has the tests of sample.h, and #LMO_OUTCOME_NOT_CONVERGED. */
 LMO_API lmo_outcome lmo_task_outcome(const lmo_task *task);
 
 /** @}
