@@ -1,5 +1,6 @@
 #include "task/units.h"
 
+#include "base/parallel.h"
 #include "particles/particles.h"
 #include "particles/statistics.h"
 
@@ -19,39 +20,53 @@ enum {
 /* A column is far from 0 if its median is this many deviations away. */
 #define FAR 4
 
+typedef struct sampled_columns {
+    lmo_array sample;
+    const lmo_columns *columns;
+    bool trims;
+    double *modes, *radii;
+} sampled_columns;
+
+/* The distance from the middle of `count` sorted values within which three quarters of the others
+ * lie. */
+static double usual_distance(const double *values, int64_t count)
+{
+    const double median = values[count / 2];
+    int64_t low = count / 2, high = low;
+    for (int64_t taken = 0; count > 1 && taken <= 3 * (count - 2) / 4; taken++) {
+        if (high + 1 == count || (low > 0 && median - values[low - 1] < values[high + 1] - median))
+            low--;
+        else
+            high++;
+    }
+    return fmax(median - values[low], values[high] - median);
+}
+
 /* Fills the medians, the modes of columns that are mostly one value, and the distance from each
  * median past which a value is left out. A missing-value code may fill most of a column, so with
  * `trims` the medians and distances count each value once. */
-static lmo_status find_radii(lmo_context *context, lmo_measure measure, bool trims,
-                             const lmo_columns *columns, double *modes, double *radii)
+static void find_radii(void *job, lmo_range range)
 {
-    LMO_SCRATCH(scratch, context);
-    lmo_measure sample;
-    LMO_TRY(lmo_dataset_sample(&scratch, &(lmo_dataset){measure, .dtype = LMO_F64},
-                               (lmo_stream){.purpose = LMO_PURPOSE_STATISTICS}, SAMPLE, &sample));
-    for (int64_t col = 0; col < columns->count; col++) {
+    const sampled_columns *self = job;
+    const lmo_columns *columns = self->columns;
+    for (int64_t col = range.begin; col < range.end; col++) {
         double values[SAMPLE];
         for (int64_t i = 0; i < SAMPLE; i++)
-            values[i] = lmo_array_get(sample.positions, i, col);
-        modes[col] = lmo_sort_for_quantile(values, SAMPLE, 0.5);
+            values[i] = lmo_array_get(self->sample, i, col);
+        self->modes[col] = lmo_sort_for_quantile(values, SAMPLE, 0.5);
         int64_t count = 1;
         for (int64_t i = 1; i < SAMPLE; i++)
-            if (!trims || values[i] != values[count - 1])
+            if (!self->trims || values[i] != values[count - 1])
                 values[count++] = values[i];
         const double median = columns->median[col] = values[count / 2];
-        for (int64_t i = 0; i < count; i++)
-            values[i] = fabs(values[i] - median);
-        lmo_sort_for_quantile(values, count, 0); /* whose first is the median's own 0 */
         const double reach = fmax(columns->most[col] - median, median - columns->least[col]);
-        const double usual = trims && count > 1 ? values[1 + 3 * (count - 2) / 4] : 0;
-        radii[col] = fmax(DBL_MIN, usual > 0 ? fmin(reach, WILD * usual) : reach);
+        const double usual = self->trims ? usual_distance(values, count) : 0;
+        self->radii[col] = fmax(DBL_MIN, usual > 0 ? fmin(reach, WILD * usual) : reach);
     }
-    return LMO_OK;
 }
 
 /* The sums are of 1, u, u² and being off the mode, for offsets u in units of the radius, which
- * cannot overflow.
- */
+ * cannot overflow. */
 static void add_moments(lmo_measure measure, const double *median, const double *modes,
                         const double *radii, double *sums)
 {
@@ -93,7 +108,11 @@ lmo_status lmo_survey_columns(lmo_context *context, lmo_measure measure, bool tr
     double *modes = lmo_scratch_take(&scratch, count, sizeof *modes);
     double *sums = lmo_scratch_take_zeros(&scratch, 4 * count, sizeof *sums);
     LMO_TRY(scratch.status);
-    LMO_TRY(find_radii(context, measure, trims, out, modes, radii));
+    lmo_measure sample;
+    LMO_TRY(lmo_dataset_sample(&scratch, &(lmo_dataset){measure, .dtype = LMO_F64},
+                               (lmo_stream){.purpose = LMO_PURPOSE_STATISTICS}, SAMPLE, &sample));
+    lmo_parallel_for(context, count, 16, find_radii,
+                     &(sampled_columns){sample.positions, out, trims, modes, radii});
     add_moments(measure, out->median, modes, radii, sums);
     LMO_TRY(lmo_team_sum(measure.team, sums, 4 * count));
     for (int64_t col = 0; col < count; col++) {
