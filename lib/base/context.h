@@ -9,6 +9,7 @@
 typedef struct lmo_scratch_cache {
     struct lmo_scratch_block *taken;
     struct lmo_scratch_block *_Atomic idle; /* the last returned comes first */
+    _Atomic int64_t bytes;                  /* of all its blocks */
     int64_t call;                           /* the number of the user's call in progress */
     int64_t call_bytes, most_call_bytes;    /* of the blocks that this call, and any, has used */
 } lmo_scratch_cache;

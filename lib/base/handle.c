@@ -47,7 +47,7 @@ void lmo_release(void *self)
     free(handle);
     /* The working memory may have served this handle alone. A run in progress still needs it. */
     if (context->held == 0)
-        lmo_scratch_trim(context);
+        lmo_scratch_trim_if_large(context);
     lmo_context_destroy(context);
 }
 

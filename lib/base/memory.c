@@ -81,12 +81,10 @@ static int64_t size_class(int64_t bytes)
     return lmo_round_up(bytes, unit);
 }
 
-static void free_blocks(block *list)
+static void free_block(lmo_scratch_cache *cache, block *unused)
 {
-    for (block *next; list; list = next) {
-        next = list->next;
-        free(list);
-    }
+    cache->bytes -= unused->capacity;
+    free(unused);
 }
 
 /* A thread detaches the whole idle list to work on it, and only the calling thread puts one back.
@@ -112,18 +110,18 @@ static block *unlink_block(block **link, int64_t capacity)
 }
 
 /* free() alone may keep tens of megabytes of such pages for the process. */
-static void give_back(block *evicted)
+static void give_back(lmo_scratch_cache *cache, block *evicted)
 {
     const int64_t page = sysconf(_SC_PAGESIZE);
     const int64_t skipped = -(intptr_t)evicted->memory & (page - 1);
     if (evicted->capacity >= 2 * page)
         madvise(evicted->memory + skipped, (size_t)((evicted->capacity - skipped) / page * page),
                 MADV_DONTNEED);
-    free(evicted);
+    free_block(cache, evicted);
 }
 
 /* Least recently used eviction, to make space for `bytes` more. The present call's blocks stay. */
-static void evict(const lmo_scratch_cache *cache, block **link, int64_t bytes)
+static void evict(lmo_scratch_cache *cache, block **link, int64_t bytes)
 {
     const int64_t used = cache->call_bytes + bytes;
     const int64_t most = lmo_max(used, cache->most_call_bytes);
@@ -136,7 +134,7 @@ static void evict(const lmo_scratch_cache *cache, block **link, int64_t bytes)
             link = &each->next;
         } else {
             *link = each->next;
-            give_back(each);
+            give_back(cache, each);
         }
     }
 }
@@ -149,8 +147,10 @@ static block *allocate_block(lmo_context *context, int64_t capacity)
     if (lmo_check_memory(context, (double)together) != LMO_OK)
         return NULL;
     block *made = lmo_allocate(context, (int64_t)sizeof *made + capacity, 1);
-    if (made)
+    if (made) {
         *made = (block){.capacity = capacity, .call = -1};
+        context->scratch.bytes += capacity;
+    }
     return made;
 }
 
@@ -230,5 +230,14 @@ void lmo_scratch_return(lmo_scratch *scratch)
 
 void lmo_scratch_trim(lmo_context *context)
 {
-    free_blocks(detach_idle(&context->scratch));
+    for (block *list = detach_idle(&context->scratch), *next; list; list = next) {
+        next = list->next;
+        free_block(&context->scratch, list);
+    }
+}
+
+void lmo_scratch_trim_if_large(lmo_context *context)
+{
+    if (context->scratch.bytes > SPARE_BYTES)
+        lmo_scratch_trim(context);
 }

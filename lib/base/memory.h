@@ -58,4 +58,7 @@ void lmo_scratch_notice_call(lmo_context *context);
 /* Frees the working memory that is not taken. Any thread may, at any time. */
 void lmo_scratch_trim(lmo_context *context);
 
+/* The same, but a few megabytes stay: a small call would spend a third of its time on new pages. */
+void lmo_scratch_trim_if_large(lmo_context *context);
+
 #endif

@@ -46,7 +46,8 @@ def resident_megabytes(field):
 
 def peak_megabytes(call):
     """How far one of liblmo's calls grows the process, starting with no working memory."""
-    liblmo.Norm.lp(2, context=context)  # destroying a handle releases working memory
+    # Destroying a handle releases the working memory, if there is much of it.
+    liblmo.Norm.lp(2, context=context).dual(np.ones((2**21, 1)))
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = resident_megabytes("VmRSS")
