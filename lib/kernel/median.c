@@ -13,14 +13,18 @@
 
 enum {
     MAX_PAIRS = 1 << 20,
-    MAX_EXHAUSTIVE_POINTS = 1448
+    MAX_EXHAUSTIVE_POINTS = 1448,
+    DIGIT_BITS = 9,
+    DIGITS = 1 << DIGIT_BITS,
+    DRAWN_AT_ONCE = 64
 };
 
 typedef struct pooled_cloud {
     const lmo_gram_loops *loops;
     const void **points;
     int64_t count, dimension;
-    double scale; /* keeps the squares in range */
+    size_t prefetched_bytes; /* of each point */
+    double scale;            /* keeps the squares in range */
     lmo_stream stream;
     double *distances;
 } pooled_cloud;
@@ -45,13 +49,22 @@ static void measure_all_pairs(void *job, lmo_range range)
             pool->distances[i * (i - 1) / 2 + j] = distance_between(pool, i, j);
 }
 
+/* In stages over a few pairs, so that their cache misses overlap. */
 static void measure_drawn_pairs(void *job, lmo_range range)
 {
     const pooled_cloud *pool = job;
-    for (int64_t pair = range.begin; pair < range.end; pair++) {
-        const int64_t i = lmo_random_below(pool->stream, 2 * (uint64_t)pair, pool->count);
-        const int64_t j = lmo_random_below(pool->stream, 2 * (uint64_t)pair + 1, pool->count);
-        pool->distances[pair] = distance_between(pool, i, j);
+    for (int64_t first = range.begin; first < range.end; first += DRAWN_AT_ONCE) {
+        const int64_t ends = 2 * lmo_min(DRAWN_AT_ONCE, range.end - first);
+        int64_t drawn[2 * DRAWN_AT_ONCE] = {0};
+        for (int64_t k = 0; k < ends; k++) {
+            drawn[k] = lmo_random_below(pool->stream, (uint64_t)(2 * first + k), pool->count);
+            __builtin_prefetch(pool->points + drawn[k]);
+        }
+        for (int64_t k = 0; k < ends; k++)
+            for (size_t byte = 0; byte < pool->prefetched_bytes; byte += LMO_ALIGNMENT)
+                __builtin_prefetch((const char *)pool->points[drawn[k]] + byte);
+        for (int64_t k = 0; k < ends; k += 2)
+            pool->distances[first + k / 2] = distance_between(pool, drawn[k], drawn[k + 1]);
     }
 }
 
@@ -79,25 +92,38 @@ static int64_t collect_distances(lmo_context *context, pooled_cloud *pool, int64
     return kept;
 }
 
-/* The value that sorting would put at `rank`. Positive doubles are ordered as their bits are, so
- * those can be found from the top down. */
-static double select_rank(const double *values, int64_t count, int64_t rank)
+static int64_t digit_of(double value, int shift)
 {
-    double found = 0;
-    uint64_t found_bits = 0;
-    for (int bit = 62; bit >= 0; bit--) {
-        const uint64_t trial_bits = found_bits | (uint64_t)1 << bit;
-        double trial;
-        memcpy(&trial, &trial_bits, sizeof trial);
-        int64_t not_below = 0;
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (int64_t)(bits >> shift) & (DIGITS - 1);
+}
+
+/* The mean of the two middle values, by radix selection: positive doubles are ordered as their bits
+ * are. Each round keeps the values that share one more digit with the lower of the two. */
+static double select_median(double *values, int64_t count)
+{
+    const bool is_even = count % 2 == 0;
+    int64_t rank = (count - 1) / 2;
+    double next = INFINITY; /* the least of those dropped from above */
+    for (int shift = 63 - DIGIT_BITS; shift >= 0 && count > 1; shift -= DIGIT_BITS) {
+        int32_t counts[DIGITS] = {0};
         for (int64_t i = 0; i < count; i++)
-            not_below += values[i] >= trial;
-        if (count - not_below <= rank) {
-            found = trial;
-            found_bits = trial_bits;
+            counts[digit_of(values[i], shift)]++;
+        int64_t digit = 0, kept = 0;
+        while (rank >= counts[digit])
+            rank -= counts[digit++];
+        if (rank + 1 == counts[digit])
+            for (int64_t i = 0; i < count; i++)
+                next = digit_of(values[i], shift) > digit && values[i] < next ? values[i] : next;
+        for (int64_t i = 0; i < count; i++) {
+            const double value = values[i];
+            values[kept] = value;
+            kept += digit_of(value, shift) == digit;
         }
+        count = kept;
     }
-    return found;
+    return is_even && rank + 1 == count ? (values[0] + next) / 2 : values[0];
 }
 
 static lmo_status add_points(pooled_cloud *pool, const lmo_particles *cloud, double *magnitude)
@@ -132,6 +158,7 @@ lmo_status lmo_median_bandwidth(const lmo_particles *cloud, const lmo_particles 
         .points =
             lmo_scratch_take(&scratch, shape.rows + lmo_particles_count(other), sizeof(void *)),
         .dimension = shape.cols,
+        .prefetched_bytes = (size_t)lmo_min(256, shape.cols * (int64_t)lmo_dtype_size(shape.dtype)),
         .stream = {seed, LMO_PURPOSE_MEDIAN, 0},
     };
     LMO_TRY(scratch.status);
@@ -149,9 +176,7 @@ lmo_status lmo_median_bandwidth(const lmo_particles *cloud, const lmo_particles 
     if (count == 0)
         return LMO_REFUSE(context,
                           "all points are equal, so there is no median distance between them");
-    const double lower = select_rank(pool.distances, count, (count - 1) / 2);
-    const double upper = select_rank(pool.distances, count, count / 2);
-    const double median = (lower + upper) / 2 / pool.scale;
+    const double median = select_median(pool.distances, count) / pool.scale;
     if (!isfinite(median))
         return LMO_FAIL(context, LMO_ERROR_NUMERICAL, "the median distance overflows");
     *bandwidth = median;
