@@ -64,6 +64,33 @@ START_TEST(every_row_of_a_batch_gets_its_own_direction)
 }
 END_TEST
 
+START_TEST(an_extreme_row_changes_no_bit_of_its_neighbours)
+{
+    const lmo_dtype dtype = use_variant(_i);
+    const double huge = dtype == LMO_F32 ? 3e38 : 1e307;
+    for (size_t i = 0; i < COUNT(orders); i++)
+        for (int64_t cols = 3; cols < 12; cols += 4) {
+            lmo_norm *norm = make_lp_norm(orders[i]);
+            const lmo_span gradients = normal_matrix(dtype, 20, cols, 0, 1);
+            const lmo_span usual = directions_of(norm, 0, gradients);
+            for (int64_t col = 0; col < cols; col++) {
+                set(gradients, 0, col, huge);
+                set(gradients, 1, col, 1 / huge);
+            }
+            const lmo_span directions = zeros(dtype, 20, cols);
+            ASSERT_OK(
+                lmo_norm_oracle(norm, 0, lmo_view_of(gradients), directions, lmo_span_none()));
+            for (int64_t row = 0; row < 2; row++)
+                ck_assert_double_eq_tol(get(directions, row, 0),
+                                        orders[i] == 1 ? -1 : -pow((double)cols, -1 / orders[i]),
+                                        8 * precision_epsilon(dtype));
+            for (int64_t row = 2; row < 20; row++)
+                for (int64_t col = 0; col < cols; col++)
+                    ck_assert_double_eq(get(directions, row, col), get(usual, row, col));
+        }
+}
+END_TEST
+
 /* The exponent 1/(p − 1) magnifies any rounding of the entries' ratios. */
 START_TEST(p_near_one_tells_close_entries_apart)
 {
@@ -171,6 +198,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, lp_oracles_meet_their_identities, 0, variants);
     tcase_add_loop_test(tests, long_rows_keep_their_accuracy, 0, variants);
     tcase_add_loop_test(tests, every_row_of_a_batch_gets_its_own_direction, 0, variants);
+    tcase_add_loop_test(tests, an_extreme_row_changes_no_bit_of_its_neighbours, 0, variants);
     tcase_add_loop_test(tests, p_near_one_tells_close_entries_apart, 0, variants);
     tcase_add_loop_test(tests, large_p_counts_entries_whose_ratio_underflows, 0, variants);
     tcase_add_loop_test(tests, subnormal_gradients_have_whole_directions, 0, variants);

@@ -76,35 +76,44 @@ lmo_status lmo_check_same_space(lmo_context *context, lmo_array a, const char *a
 }
 
 /* Adding one to an exponent carries into the sign bit only if it is all ones. Unlike isfinite(),
- * that vectorises. */
-static double flag_non_finite(void *job, lmo_range range)
+ * that vectorises. A word holds one f64 or two f32s. */
+bool lmo_is_finite(lmo_array array)
 {
-    const lmo_array *array = job;
-    const char *bytes = array->data;
-    uint32_t narrow = 0;
-    uint64_t wide = 0;
-    if (array->dtype == LMO_F32) {
-        for (int64_t i = range.begin; i < range.end; i++) {
-            uint32_t bits;
-            memcpy(&bits, bytes + 4 * i, 4);
-            narrow |= (bits & 0x7f800000U) + 0x00800000U;
-        }
-    } else {
-        for (int64_t i = range.begin; i < range.end; i++) {
-            uint64_t bits;
-            memcpy(&bits, bytes + 8 * i, 8);
-            wide |= (bits & 0x7ff0000000000000U) + 0x0010000000000000U;
+    typedef uint64_t words __attribute__((vector_size(16)));
+    enum {
+        CHAINS = 4
+    };
+    const bool is_f32 = array.dtype == LMO_F32;
+    const uint64_t exponents = is_f32 ? 0x7f8000007f800000U : 0x7ff0000000000000U;
+    const uint64_t ones = is_f32 ? 0x0080000000800000U : 0x0010000000000000U;
+    const char *bytes = array.data;
+    size_t left = lmo_array_bytes(array);
+    words flags[CHAINS] = {{0}}, bits;
+    for (; left >= sizeof flags; left -= sizeof flags) {
+#pragma GCC unroll 4
+        for (int k = 0; k < CHAINS; k++, bytes += sizeof bits) {
+            memcpy(&bits, bytes, sizeof bits);
+            flags[k] |= (bits & exponents) + ones;
         }
     }
-    return narrow >> 31 || wide >> 63;
+    bits = flags[0] | flags[1] | flags[2] | flags[3];
+    bool is_finite = ((bits[0] | bits[1]) & (exponents + ones)) == 0;
+    const int64_t count = lmo_array_count(array);
+    for (int64_t i = count - (int64_t)(left / lmo_dtype_size(array.dtype)); i < count; i++)
+        is_finite &= isfinite(lmo_array_get(array, 0, i)) != 0;
+    return is_finite;
+}
+
+static double flag_non_finite(void *job, lmo_range range)
+{
+    return !lmo_is_finite(lmo_array_rows(*(const lmo_array *)job, range.begin, range.end));
 }
 
 lmo_status lmo_check_finite(lmo_context *context, lmo_array array, lmo_status status,
                             const char *name)
 {
-
-    if (lmo_parallel_sum(context, lmo_array_count(array), lmo_row_grain(1), flag_non_finite,
-                         &array) == 0)
+    lmo_array flat = lmo_array_flat(array);
+    if (lmo_parallel_sum(context, flat.rows, lmo_row_grain(1), flag_non_finite, &flat) == 0)
         return LMO_OK;
     int64_t index = 0;
     while (isfinite(lmo_array_get(array, 0, index)))

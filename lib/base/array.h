@@ -53,6 +53,12 @@ static inline lmo_array lmo_array_flat(lmo_array array)
     return (lmo_array){array.data, lmo_array_count(array), 1, array.dtype};
 }
 
+/* As one row, for a factor that all rows share. */
+static inline lmo_array lmo_array_as_row(lmo_array array)
+{
+    return (lmo_array){array.data, 1, lmo_array_count(array), array.dtype};
+}
+
 /* Single elements, for code that is not hot. */
 static inline double lmo_array_get(lmo_array array, int64_t row, int64_t col)
 {
@@ -93,6 +99,9 @@ void lmo_array_copy(lmo_context *context, lmo_array to, lmo_array from);
 /* Checks that two sets of points have one dimension and one precision. */
 lmo_status lmo_check_same_space(lmo_context *context, lmo_array a, const char *a_name, lmo_array b,
                                 const char *b_name);
+
+/* On the calling thread alone. */
+bool lmo_is_finite(lmo_array array);
 
 /* Fails with `status` at the first infinity or NaN, naming its row and column. */
 lmo_status lmo_check_finite(lmo_context *context, lmo_array array, lmo_status status,

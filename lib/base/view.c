@@ -11,6 +11,11 @@
 /* No machine holds more, and sizes derived from it by small factors cannot overflow. */
 #define MAX_ELEMENTS ((int64_t)1 << 48)
 
+enum {
+    SHORT_ROW = 8,
+    LINE_ROWS = 16 /* that fill a cache line of a column */
+};
+
 typedef struct transfer {
     lmo_span to;
     lmo_view from;
@@ -118,32 +123,60 @@ lmo_array lmo_view_as_array(lmo_view view)
                        (lmo_dtype)view.dtype};
 }
 
+/* `count` elements of `size` bytes, with strides in bytes. */
+static inline void copy_line(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                             int64_t count, size_t size)
+{
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++)
+        memmove(to + i * to_stride, from + i * from_stride, size);
+}
+
+static void copy_tile(lmo_span to, lmo_view from)
+{
+    const int64_t size = (int64_t)lmo_dtype_size((lmo_dtype)to.dtype);
+    /* The stride of an axis with one element may be anything. */
+    const int64_t to_stride = to.cols > 1 ? to.col_stride * size : size;
+    const int64_t from_stride = to.cols > 1 ? from.col_stride * size : size;
+    for (int64_t row = 0; row < to.rows; row++) {
+        char *write = (char *)to.data + row * to.row_stride * size;
+        const char *read = (const char *)from.data + row * from.row_stride * size;
+        if (to_stride == size && from_stride == size)
+            memmove(write, read, (size_t)(to.cols * size));
+        else if (to.dtype == LMO_F32)
+            copy_line(write, to_stride, read, from_stride, to.cols, sizeof(float));
+        else
+            copy_line(write, to_stride, read, from_stride, to.cols, sizeof(double));
+    }
+}
+
+/* The inner loop goes down the columns if the rows are short, or if it then writes in order. */
 static void transfer_rows(void *job, lmo_range range)
 {
-    const lmo_span to = ((const transfer *)job)->to;
-    const lmo_view from = ((const transfer *)job)->from;
-    for (int64_t row = range.begin; row < range.end; row++) {
-        for (int64_t col = 0; col < to.cols; col++) {
-            const int64_t write = row * to.row_stride + col * to.col_stride;
-            const int64_t read = row * from.row_stride + col * from.col_stride;
-            if (to.dtype == LMO_F32)
-                ((float *)to.data)[write] = ((const float *)from.data)[read];
-            else
-                ((double *)to.data)[write] = ((const double *)from.data)[read];
-        }
+    lmo_span to = ((const transfer *)job)->to;
+    lmo_view from = ((const transfer *)job)->from;
+    const int64_t size = (int64_t)lmo_dtype_size((lmo_dtype)to.dtype);
+    to.data = (char *)to.data + range.begin * to.row_stride * size;
+    from.data = (const char *)from.data + range.begin * from.row_stride * size;
+    to.rows = from.rows = range.end - range.begin;
+    if (to.rows > 1 && (to.cols < SHORT_ROW || imaxabs(to.row_stride) < imaxabs(to.col_stride))) {
+        to = (lmo_span){to.data,       to.cols,  to.rows,  to.col_stride,
+                        to.row_stride, to.dtype, to.memory};
+        from = (lmo_view){from.data,       from.cols,  from.rows,  from.col_stride,
+                          from.row_stride, from.dtype, from.memory};
     }
+    copy_tile(to, from);
 }
 
 static void copy_elements(lmo_context *context, lmo_span to, lmo_view from)
 {
-
     const lmo_array dense_to = lmo_view_as_array(lmo_view_of(to));
     const lmo_array dense_from = lmo_view_as_array(from);
     if (dense_to.data && dense_from.data)
         lmo_array_copy(context, dense_to, dense_from);
     else
-        lmo_parallel_for(context, to.rows, lmo_row_grain(to.cols), transfer_rows,
-                         &(transfer){to, from});
+        lmo_parallel_for(context, to.rows, lmo_round_up(lmo_row_grain(to.cols), LINE_ROWS),
+                         transfer_rows, &(transfer){to, from});
 }
 
 void lmo_gather(lmo_context *context, lmo_array to, lmo_view from)

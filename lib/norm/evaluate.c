@@ -2,8 +2,20 @@
 #include "norm/norm.h"
 
 #include "base/context.h"
+#include "base/integer.h"
+#include "base/parallel.h"
 #include "base/view.h"
-#include "linalg/arithmetic.h"
+#include "simd/rows.h"
+
+#include <float.h>
+
+typedef struct oracle {
+    const lmo_norm *norm;
+    int32_t tau;
+    lmo_array gradients, directions;
+    double *duals;   /* NULL if no one needs them */
+    bool is_batched; /* or else the directions hold the unit vectors already */
+} oracle;
 
 static lmo_status check_input(const lmo_norm *norm, lmo_view input, const char *name)
 {
@@ -25,6 +37,40 @@ static lmo_status round_lengths(lmo_context *context, lmo_array rounded, double 
     return lmo_check_finite(context, rounded, LMO_ERROR_NUMERICAL, name);
 }
 
+/* Returns whether any direction is not finite. */
+static double direct_rows(void *job, lmo_range range)
+{
+    const oracle *self = job;
+    const lmo_rows_loops *loops =
+        LMO_LOOPS(lmo_rows_loops, lmo_context_of(self->norm), self->gradients.dtype);
+    const int64_t batch_rows = lmo_batch_rows(self->gradients.cols);
+    bool is_finite = true;
+    for (int64_t first = range.begin; first < range.end; first += batch_rows) {
+        const int64_t end = lmo_min(first + batch_rows, range.end);
+        const lmo_array units = lmo_array_rows(self->directions, first, end);
+        double factors[LMO_BATCH_ROWS];
+        double *duals = self->duals ? self->duals + first : factors;
+        if (self->is_batched)
+            lmo_norm_steepest_of_batch(self->norm, lmo_array_rows(self->gradients, first, end),
+                                       units, duals);
+        for (int64_t i = 0; i < units.rows && self->tau == 1; i++)
+            factors[i] = -duals[i];
+        if (self->tau == 1)
+            loops->scale(units, factors, units);
+        else
+            loops->scale(lmo_array_as_row(units), &(double){-1}, lmo_array_as_row(units));
+        is_finite &= !self->duals || lmo_is_finite(units);
+    }
+    return !is_finite;
+}
+
+static bool are_same_or_apart(lmo_array a, lmo_array b)
+{
+    const uintptr_t first = (uintptr_t)a.data, second = (uintptr_t)b.data;
+    return first == second ||
+           (first < second ? second - first : first - second) >= lmo_array_bytes(a);
+}
+
 lmo_status lmo_norm_oracle(lmo_norm *norm, int32_t tau, lmo_view gradients, lmo_span directions,
                            lmo_span dual_norms)
 {
@@ -39,20 +85,35 @@ lmo_status lmo_norm_oracle(lmo_norm *norm, int32_t tau, lmo_view gradients, lmo_
 
     LMO_HOLD(held, norm);
     LMO_SCRATCH(scratch, context);
-    const lmo_array units = lmo_scratch_take_like(&scratch, input);
-    const lmo_array rounded = lmo_scratch_take_like(&scratch, column_for(gradients));
-    double *duals = lmo_scratch_take(&scratch, input.rows, sizeof *duals);
-    LMO_TRY(scratch.status);
     LMO_TRY(lmo_view_borrow(&scratch, gradients, "gradients", &input));
-    LMO_TRY(lmo_norm_steepest(norm, input, units, duals));
+    oracle job = {.norm = norm,
+                  .tau = tau,
+                  .gradients = input,
+                  .directions = lmo_view_as_array(lmo_view_of(directions)),
+                  .is_batched = lmo_norm_takes_batches(norm, input.cols)};
+    const bool wants_duals = dual_norms.data || tau == 1;
+    /* A unit vector of ℓp has no entry over the radius. */
+    const bool may_fail =
+        wants_duals || !job.is_batched || norm->radius * norm->scaling > (double)FLT_MAX / 2;
+    if (may_fail || !job.directions.data || !are_same_or_apart(input, job.directions))
+        job.directions = lmo_scratch_take_like(&scratch, input);
+    lmo_array rounded = column_for(gradients);
+    if (may_fail) {
+        rounded = lmo_scratch_take_like(&scratch, rounded);
+        job.duals = lmo_scratch_take(&scratch, input.rows, sizeof *job.duals);
+    }
+    LMO_TRY(scratch.status);
 
-    if (dual_norms.data || tau == 1)
-        LMO_TRY(round_lengths(context, rounded, duals, "the array of dual norms"));
-    for (int64_t i = 0; i < input.rows; i++)
-        duals[i] = tau == 1 ? -duals[i] : -1;
-    lmo_scale_rows(context, units, duals, units);
-    LMO_TRY(lmo_check_finite(context, units, LMO_ERROR_NUMERICAL, "the array of directions"));
-    lmo_scatter(context, directions, units);
+    if (!job.is_batched)
+        LMO_TRY(lmo_norm_steepest(norm, input, job.directions, job.duals));
+    const double failures =
+        lmo_parallel_sum(context, input.rows, lmo_row_grain(input.cols), direct_rows, &job);
+    if (wants_duals)
+        LMO_TRY(round_lengths(context, rounded, job.duals, "the array of dual norms"));
+    if (failures > 0)
+        return lmo_check_finite(context, job.directions, LMO_ERROR_NUMERICAL,
+                                "the array of directions");
+    lmo_scatter(context, directions, job.directions);
     if (dual_norms.data)
         lmo_scatter(context, dual_norms, rounded);
     return LMO_OK;

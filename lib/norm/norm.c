@@ -3,6 +3,8 @@
 
 #include "base/checksum.h"
 #include "linalg/arithmetic.h"
+#include "simd/lp.h"
+#include "simd/rows.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -104,6 +106,24 @@ lmo_status lmo_norm_steepest(const lmo_norm *norm, lmo_array gradients, lmo_arra
             duals[i] *= radius;
     }
     return LMO_OK;
+}
+
+bool lmo_norm_takes_batches(const lmo_norm *norm, int64_t cols)
+{
+    return norm->class == &lmo_lp_norm && cols <= LMO_BATCH_NUMBERS;
+}
+
+void lmo_norm_steepest_of_batch(const lmo_norm *norm, lmo_array gradients, lmo_array units,
+                                double *duals)
+{
+    const lmo_context *context = lmo_context_of(norm);
+    LMO_LOOPS(lmo_lp_loops, context, units.dtype)->steepest(norm->p, gradients, units, duals);
+    const double radius = norm->radius * norm->scaling;
+    if (radius != 1) {
+        LMO_LOOPS(lmo_rows_loops, context, units.dtype)->blend(units, radius, units, 0, units);
+        for (int64_t i = 0; i < gradients.rows; i++)
+            duals[i] *= radius;
+    }
 }
 
 lmo_status lmo_norm_measure(const lmo_norm *norm, lmo_side side, lmo_array points, double *lengths)

@@ -79,6 +79,25 @@ uint64_t lmo_norm_fingerprint(const lmo_norm *norm);
 lmo_status lmo_norm_steepest(const lmo_norm *norm, lmo_array gradients, lmo_array units,
                              double *duals);
 
+/* Work on short rows goes in batches of at most so many rows and numbers, which stay in cache from
+ * one pass to the next. */
+enum {
+    LMO_BATCH_ROWS = 512,
+    LMO_BATCH_NUMBERS = 2048
+};
+
+static inline int64_t lmo_batch_rows(int64_t cols)
+{
+    const int64_t rows = LMO_BATCH_NUMBERS / cols;
+    return rows >= LMO_BATCH_ROWS ? LMO_BATCH_ROWS : rows >= 16 ? rows / 16 * 16 : rows + !rows;
+}
+
+/* Whether lmo_norm_steepest_of_batch() serves rows of this length. It is lmo_norm_steepest() on the
+ * calling thread, and cannot fail, so that a task of a parallel loop may call it. */
+bool lmo_norm_takes_batches(const lmo_norm *norm, int64_t cols);
+void lmo_norm_steepest_of_batch(const lmo_norm *norm, lmo_array gradients, lmo_array units,
+                                double *duals);
+
 /* ‖x‖ or ‖x‖* of each finite row. It may be infinite likewise. */
 lmo_status lmo_norm_measure(const lmo_norm *norm, lmo_side side, lmo_array points, double *lengths);
 

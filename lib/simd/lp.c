@@ -1,4 +1,4 @@
-/* Each row is divided by its largest entry first, so that no power overflows or underflows. The
+/* A row is divided by its largest entry first, wherever a power could overflow or underflow. The
  * work goes in passes over a batch of rows that stays in cache, each pass a loop that vectorises.
  * Only the passes that work row by row are specialised for short rows.
  */
@@ -15,8 +15,16 @@
 enum {
     BATCH_ROWS = 256,
     BATCH_ENTRIES = 2048,
-    SHORT_ROW = 4 * LANES
+    FOLDED_ROW = 16 * LANES, /* the longest that fold_rows() takes */
+    SHORT_COLUMN = 32
 };
+
+/* What is found of each row. */
+typedef enum fold {
+    FOLD_PRODUCTS,
+    FOLD_SIZES,
+    FOLD_LARGEST
+} fold;
 
 typedef struct batch {
     int64_t rows;
@@ -56,6 +64,51 @@ INLINE real one_if_zero(real x)
     return x + (real)(x == 0);
 }
 
+INLINE bool is_folded(int64_t cols)
+{
+    return cols > 4 && cols <= FOLDED_ROW;
+}
+
+INLINE vec fold_in(fold kind, vec so_far, vec x, vec y)
+{
+    return kind == FOLD_PRODUCTS ? so_far + x * y
+           : kind == FOLD_SIZES  ? so_far + vec_abs(x)
+                                 : vec_max(so_far, vec_abs(x));
+}
+
+/* One transposition does the work of a horizontal sum or maximum of each vector. */
+PASS vec fold_lanes(const vec *rows, bool takes_maximum)
+{
+    vec lanes[LANES];
+    EACH (k, LANES)
+        lanes[k] = rows[k];
+    vec_transpose(lanes);
+    UNROLL
+    for (int half = LANES / 2; half > 0; half /= 2)
+        EACH (k, half)
+            lanes[k] =
+                takes_maximum ? vec_max(lanes[k], lanes[k + half]) : lanes[k] + lanes[k + half];
+    return lanes[0];
+}
+
+/* Only products read `y`. It writes whole vectors. */
+INLINE void fold_rows(fold kind, int64_t cols, int64_t rows, const real *x, const real *y,
+                      real *results)
+{
+    const int64_t whole = (cols - 1) / LANES * LANES;
+    vec folded[LANES] = {0};
+    for (int64_t first = 0; first < rows; first += LANES) {
+        const int64_t count = lmo_min(LANES, rows - first);
+        for (int64_t k = 0, i = first * cols + whole; k < count; k++, i += cols)
+            folded[k] = fold_in(kind, vec_splat(0), vec_load_first(x + i, cols - whole),
+                                vec_load_first(y + i, cols - whole));
+        for (int64_t col = 0; col < whole; col += LANES)
+            for (int64_t k = 0, i = first * cols + col; k < count; k++, i += cols)
+                folded[k] = fold_in(kind, folded[k], vec_load(x + i), vec_load(y + i));
+        vec_store(results + first, fold_lanes(folded, kind == FOLD_LARGEST));
+    }
+}
+
 INLINE void find_largest_of(int64_t cols, batch *self)
 {
     for (int64_t row = 0; row < self->rows; row++)
@@ -64,7 +117,10 @@ INLINE void find_largest_of(int64_t cols, batch *self)
 
 PASS void find_largest(int64_t cols, batch *self)
 {
-    WITH_ROW_LENGTH(find_largest_of, cols, self);
+    if (is_folded(cols))
+        fold_rows(FOLD_LARGEST, cols, self->rows, self->gradients, self->gradients, self->largest);
+    else
+        WITH_ROW_LENGTH(find_largest_of, cols, self);
 }
 
 INLINE void find_dots_of(int64_t cols, batch *self, const real *x, const real *y)
@@ -73,35 +129,29 @@ INLINE void find_dots_of(int64_t cols, batch *self, const real *x, const real *y
         self->duals[row] = row_dot(x + row * cols, y + row * cols, cols);
 }
 
-/* Writes each row's inner product to `duals`. */
+/* Writes each row's inner product to `duals`, and uses up the factors. */
 PASS void find_dots(int64_t cols, batch *self, const real *x, const real *y)
 {
-    WITH_ROW_LENGTH(find_dots_of, cols, self, x, y);
-}
-
-INLINE void spread_of(int64_t cols, int64_t rows, const real *values, real *entries)
-{
-    for (int64_t row = 0; row < rows; row++) {
-        const real value = one_if_zero(values[row]);
-        if (cols <= 4) {
-            for (int64_t i = 0; i < cols; i++)
-                entries[row * cols + i] = value;
-        } else {
-            for (int64_t i = 0; i < cols; i += LANES)
-                vec_store(entries + row * cols + i, vec_splat(value));
-        }
+    if (!is_folded(cols)) {
+        WITH_ROW_LENGTH(find_dots_of, cols, self, x, y);
+        return;
     }
+    fold_rows(FOLD_PRODUCTS, cols, self->rows, x, y, self->factors);
+    for (int64_t row = 0; row < self->rows; row++)
+        self->duals[row] = (double)self->factors[row];
 }
 
-/* Repeats each row's value, or 1 for 0, `cols` times. It writes up to a vector past the end. */
+/* spread_values(), with 1 for 0. */
 PASS void spread(int64_t cols, int64_t rows, const real *values, real *entries)
 {
-    WITH_ROW_LENGTH(spread_of, cols, rows, values, entries);
+    real non_zero[BATCH_ROWS];
+    for (int64_t row = 0; row < rows; row++)
+        non_zero[row] = one_if_zero(values[row]);
+    WITH_ROW_LENGTH(spread_values, cols, rows, non_zero, entries);
 }
 
-/* Short rows go as one long loop, with their values spread beside them. */
-INLINE void scale_rows(int64_t cols, batch *self, const real *from, const real *values,
-                       bool divides)
+/* Divides each row by its value, unless that is 0. */
+PASS void divide_rows(int64_t cols, batch *self, const real *from, const real *values)
 {
     real *units = self->units;
     if (cols <= SHORT_ROW) {
@@ -111,35 +161,44 @@ INLINE void scale_rows(int64_t cols, batch *self, const real *from, const real *
         INDEPENDENT
         for (int64_t i = 0; i < count; i++)
             /* NOLINTNEXTLINE(clang-analyzer-core.Undefined*): spread() wrote `count` entries */
-            units[i] = divides ? from[i] / entries[i] : from[i] * entries[i];
+            units[i] = from[i] / entries[i];
         return;
     }
     for (int64_t row = 0; row < self->rows; row++) {
         const real value = one_if_zero(values[row]);
         INDEPENDENT
         for (int64_t i = row * cols; i < (row + 1) * cols; i++)
-            units[i] = divides ? from[i] / value : from[i] * value;
+            units[i] = from[i] / value;
     }
 }
 
-/* Given each row's dual norm over its largest entry in `duals`, and its factor. */
-PASS void finish_rows(int64_t cols, batch *self)
+/* Whether a sum of squares has neither overflowed nor lost anything to underflow. */
+INLINE bool is_in_range(double sum)
 {
-    scale_rows(cols, self, self->units, self->factors, false);
-    for (int64_t row = 0; row < self->rows; row++)
-        self->duals[row] *= (double)self->largest[row];
+    return (sum >= (double)(REAL_MIN / REAL_EPSILON / REAL_EPSILON)) & (sum <= (double)REAL_MAX);
 }
 
 INLINE void steepest_l2(int64_t cols, batch *self)
 {
-    find_largest(cols, self);
-    scale_rows(cols, self, self->gradients, self->largest, true);
-    find_dots(cols, self, self->units, self->units);
-    for (int64_t row = 0; row < self->rows; row++) {
-        self->duals[row] = sqrt(self->duals[row] + (self->duals[row] == 0));
-        self->factors[row] = 1 / (real)self->duals[row];
+    const real *rows = self->gradients;
+    find_dots(cols, self, rows, rows);
+    int64_t out_of_range = 0;
+    for (int64_t row = 0; row < self->rows; row++)
+        out_of_range += !is_in_range(self->duals[row]);
+    if (out_of_range > 0) { /* the others keep their bits, so that no row depends on its batch */
+        find_largest(cols, self);
+        for (int64_t row = 0; row < self->rows; row++)
+            self->largest[row] = is_in_range(self->duals[row]) ? 1 : self->largest[row];
+        divide_rows(cols, self, rows, self->largest);
+        rows = self->units;
+        find_dots(cols, self, rows, rows);
     }
-    finish_rows(cols, self);
+    for (int64_t row = 0; row < self->rows; row++) {
+        self->factors[row] = _Generic(*rows, float : sqrtf, double : sqrt)((real)self->duals[row]);
+        self->duals[row] =
+            (double)self->factors[row] * (out_of_range > 0 ? (double)self->largest[row] : 1);
+    }
+    divide_rows(cols, self, rows, self->factors);
 }
 
 /* Σ|xᵢ|. Long rows are added in pieces, to keep their accuracy. */
@@ -176,46 +235,47 @@ INLINE void steepest_linf(int64_t cols, batch *self)
 {
     const real *gradients = self->gradients;
     real *units = self->units;
-    WITH_ROW_LENGTH(find_l1_norms, cols, self);
+    if (is_folded(cols)) {
+        fold_rows(FOLD_SIZES, cols, self->rows, gradients, gradients, self->factors);
+        int64_t overflows = 0;
+        for (int64_t row = 0; row < self->rows; row++) {
+            self->duals[row] = (double)self->factors[row];
+            overflows += self->factors[row] > REAL_MAX;
+        }
+        for (int64_t row = 0; row < self->rows && overflows > 0; row++)
+            if (self->factors[row] > REAL_MAX)
+                self->duals[row] = row_l1_norm(gradients + row * cols, cols);
+    } else {
+        WITH_ROW_LENGTH(find_l1_norms, cols, self);
+    }
     INDEPENDENT
     for (int64_t i = 0; i < self->rows * cols; i++)
         units[i] = (gradients[i] > 0 ? (real)1 : 0) - (gradients[i] < 0 ? (real)1 : 0);
 }
 
-/* The place of the first entry of this size, which one of them has. */
-INLINE int64_t find_size(const real *x, int64_t count, real size)
-{
-    int64_t first = 0;
-    while (first + LANES < count && !vec_any(vec_abs(vec_load(x + first)) == size))
-        first += LANES;
-    int64_t earlier = 0; /* counted without a branch, which would be mispredicted */
-    bool is_found = false;
-    for (int64_t i = first; i < lmo_min(first + LANES, count); i++) {
-        is_found |= real_abs(x[i]) == size;
-        earlier += !is_found;
-    }
-    return first + earlier;
-}
-
-INLINE void find_places(int64_t cols, batch *self, int64_t *places)
-{
-    for (int64_t row = 0; row < self->rows; row++) {
-        const real *gradient = self->gradients + row * cols;
-        const int64_t place = find_size(gradient, cols, self->largest[row]);
-        places[row] = row * cols + place;
-        self->factors[row] = (real)((gradient[place] > 0) - (gradient[place] < 0));
-        self->duals[row] = (double)self->largest[row];
-    }
-}
-
+/* Only a row's largest entries divide to ±1. Of several, the first stays. */
 INLINE void steepest_l1(int64_t cols, batch *self)
 {
-    int64_t places[BATCH_ROWS];
+    real *units = self->units;
     find_largest(cols, self);
-    WITH_ROW_LENGTH(find_places, cols, self, places);
-    memset(self->units, 0, (size_t)(self->rows * cols) * sizeof(real));
-    for (int64_t row = 0; row < self->rows; row++)
-        self->units[places[row]] = self->factors[row];
+    divide_rows(cols, self, self->gradients, self->largest);
+    int64_t ties = 0;
+    for (int64_t row = 0; row < self->rows; row++) {
+        self->duals[row] = (double)self->largest[row];
+        ties -= self->largest[row] > 0;
+    }
+    for (int64_t i = 0; i < self->rows * cols; i++) {
+        ties += real_abs(units[i]) == 1;
+        units[i] = real_abs(units[i]) == 1 ? units[i] : 0;
+    }
+    for (int64_t row = 0; row < self->rows && ties > 0; row++) {
+        bool is_found = false;
+        for (int64_t i = row * cols; i < (row + 1) * cols; i++) {
+            const real unit = units[i];
+            units[i] = is_found ? 0 : unit;
+            is_found |= unit != 0;
+        }
+    }
 }
 
 /* `ratios` holds the divisors at first. */
@@ -262,10 +322,11 @@ INLINE void steepest_lp(int64_t cols, batch *self, double p)
         self->factors[row] = row < self->rows ? one_if_zero((real)self->duals[row]) : 1;
     for (int64_t row = 0; row < self->rows; row += LANES)
         vec_store(self->factors + row,
-                  vec_exp2((real)(-1 / p) * vec_log2(vec_load(self->factors + row))));
+                  vec_exp2((real)(1 / p) * vec_log2(vec_load(self->factors + row))));
     for (int64_t row = 0; row < self->rows; row++)
-        self->duals[row] *= (double)self->factors[row];
-    finish_rows(cols, self);
+        self->duals[row] =
+            self->duals[row] / (double)self->factors[row] * (double)self->largest[row];
+    divide_rows(cols, self, self->units, self->factors);
 }
 
 static void steepest(double p, lmo_array gradients, lmo_array units, double *duals)
@@ -273,7 +334,8 @@ static void steepest(double p, lmo_array gradients, lmo_array units, double *dua
     const int64_t cols = gradients.cols;
     real largest[BATCH_ROWS];
     real factors[BATCH_ROWS];
-    const int64_t batch_rows = lmo_max(1, lmo_min(BATCH_ROWS, BATCH_ENTRIES / cols));
+    int64_t batch_rows = lmo_max(1, lmo_min(BATCH_ROWS, BATCH_ENTRIES / cols));
+    batch_rows -= batch_rows > LANES ? batch_rows % LANES : 0;
     for (int64_t first = 0; first < gradients.rows; first += batch_rows) {
         batch self = {.largest = largest, .factors = factors};
         self.rows = lmo_min(batch_rows, gradients.rows - first);
@@ -325,16 +387,43 @@ INLINE void normalize_strip(int64_t cols, int64_t rows, int64_t stride, const re
             to[row * stride + col] *= factors[col];
 }
 
+/* The same for up to a vector of short columns, in registers. */
+INLINE void normalize_lanes(int64_t cols, int64_t rows, int64_t stride, const real *from, real *to,
+                            double *lengths)
+{
+    vec largest = {0}, squares = {0}, ratios[SHORT_COLUMN];
+    for (int64_t row = 0; row < rows; row++) {
+        ratios[row] = vec_load_first(from + row * stride, cols);
+        largest = vec_max(largest, vec_abs(ratios[row]));
+    }
+    const vec one_for_zero = vec_where(largest == 0, vec_splat(1));
+    for (int64_t row = 0; row < rows; row++) {
+        ratios[row] /= largest + one_for_zero;
+        squares += ratios[row] * ratios[row];
+    }
+    const vec root = vec_sqrt(squares), factor = 1 / (root + one_for_zero);
+    for (int64_t row = 0; row < rows; row++)
+        vec_store_first(to + row * stride, cols, ratios[row] * factor);
+    for (int64_t col = 0; col < cols; col++)
+        lengths[col] = (double)root[col] * (double)largest[col];
+}
+
 static void normalize_columns(int64_t rows, lmo_array stack, lmo_array units, double *lengths,
                               int64_t begin, int64_t end)
 {
-    while (begin < end) {
-        const int64_t col = begin % stack.cols;
+    const bool is_short = rows <= SHORT_COLUMN;
+    for (int64_t col = begin % stack.cols; begin < end;) {
         const int64_t corner = (begin - col) * rows + col;
-        const int64_t cols = lmo_min(BATCH_ROWS, lmo_min(stack.cols - col, end - begin));
-        WITH_ROW_LENGTH(normalize_strip, cols, rows, stack.cols, (const real *)stack.data + corner,
-                        (real *)units.data + corner, lengths + begin);
+        const real *from = (const real *)stack.data + corner;
+        real *to = (real *)units.data + corner;
+        const int64_t cols =
+            lmo_min(is_short ? LANES : BATCH_ROWS, lmo_min(stack.cols - col, end - begin));
+        if (is_short)
+            normalize_lanes(cols, rows, stack.cols, from, to, lengths + begin);
+        else
+            WITH_ROW_LENGTH(normalize_strip, cols, rows, stack.cols, from, to, lengths + begin);
         begin += cols;
+        col = col + cols < stack.cols ? col + cols : 0;
     }
 }
 

@@ -13,6 +13,10 @@ typedef struct lmo_rows_loops {
     /* outᵢ = factorsᵢ·xᵢ, and outᵢ = baseᵢ + factorsᵢ·xᵢ, for each row i. */
     void (*scale)(lmo_array out, const double *factors, lmo_array x);
     void (*add_scaled)(lmo_array out, lmo_array base, const double *factors, lmo_array x);
+    /* The gradients without the parts that lead out of the bounds from x; or, if they are left out,
+     * x clipped. The bounds are two rows in f64, the lower and the upper, and are rounded to x's
+     * precision. */
+    void (*confine)(lmo_array out, lmo_array bounds, lmo_array x, lmo_array gradients);
     /* out += Σᵢ gainsᵢ·(xᵢ·vector)·xᵢ, in one pass over the rows xᵢ. */
     void (*add_projections)(void *out, lmo_array x, const double *gains, const void *vector);
 } lmo_rows_loops;

@@ -20,6 +20,30 @@ INLINE real real_abs(real x)
     return _Generic(x, float : __builtin_fabsf, double : __builtin_fabs)(x);
 }
 
+/* Rows up to this long go as one long loop, with a number for each spread beside them. */
+enum {
+    SHORT_ROW = 4 * LANES
+};
+
+/* Repeats each row's value `cols` times. It writes up to a vector past the end. */
+INLINE void spread_values(int64_t cols, int64_t rows, const real *values, real *entries)
+{
+    if (cols <= 4) {
+        INDEPENDENT
+        for (int64_t row = 0; row < rows; row++)
+            for (int64_t i = 0; i < cols; i++)
+                entries[row * cols + i] = values[row];
+        return;
+    }
+    for (int64_t row = 0; row < rows; row++) {
+        const vec value = vec_held(vec_splat(values[row]));
+        int64_t i = 0;
+        do
+            vec_store(entries + row * cols + i, value);
+        while ((i += LANES) < cols);
+    }
+}
+
 /* max |xᵢ|, of finite numbers. */
 INLINE real row_largest(const real *x, int64_t count)
 {

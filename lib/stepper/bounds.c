@@ -3,6 +3,7 @@
 
 #include "base/view.h"
 #include "particles/particles.h"
+#include "simd/rows.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -67,55 +68,43 @@ lmo_status lmo_stepper_set_bounds(lmo_stepper *stepper, lmo_view lower, lmo_view
 }
 
 typedef struct projection {
-    lmo_array bounds, positions;
-    lmo_array gradients; /* left out to clip the positions */
+    const lmo_step *step;
+    lmo_array out, positions, gradients;
 } projection;
 
-static inline void project_as(projection self, lmo_range range, lmo_dtype dtype)
+/* Without gradients, it clips the positions in place. */
+static void confine(const lmo_step *step, lmo_array out, lmo_array positions, lmo_array gradients)
 {
-    self.bounds.dtype = LMO_F64;
-    self.positions.dtype = self.gradients.dtype = dtype;
-    for (int64_t i = range.begin; i < range.end; i++) {
-        for (int64_t axis = 0; axis < self.bounds.cols; axis++) {
-            const double x = lmo_array_get(self.positions, i, axis);
-            const double least = lmo_array_get(self.bounds, 0, axis);
-            const double most = lmo_array_get(self.bounds, 1, axis);
-            if (self.gradients.data) {
-                const double g = lmo_array_get(self.gradients, i, axis);
-                const bool is_blocked = ((x <= least) & (g > 0)) | ((x >= most) & (g < 0));
-                lmo_array_set(self.gradients, i, axis, is_blocked ? 0 : g);
-            } else {
-                lmo_array_set(self.positions, i, axis, x < least ? least : x > most ? most : x);
-            }
-        }
+    const lmo_stepper *stepper = step->stepper;
+    const bool is_confined = step->report.step >= CONFINING_STEP && lmo_step_descends_f_alone(step);
+    const lmo_array boxes[] = {is_confined ? lmo_array_rows(stepper->extent, 1, 3) : (lmo_array){0},
+                               stepper->bounds};
+    for (int i = 0; i < 2; i++) {
+        if (!boxes[i].data)
+            continue;
+        LMO_LOOPS(lmo_rows_loops, step->context, out.dtype)
+            ->confine(out, boxes[i], positions, gradients);
+        gradients.data = gradients.data ? out.data : NULL;
     }
 }
 
 static void project_rows(void *job, lmo_range range)
 {
     const projection *self = job;
-    if (self->positions.dtype == LMO_F32)
-        project_as(*self, range, LMO_F32);
-    else
-        project_as(*self, range, LMO_F64);
+    confine(self->step, lmo_array_rows(self->out, range.begin, range.end),
+            lmo_array_rows(self->positions, range.begin, range.end),
+            lmo_array_rows(self->gradients, range.begin, range.end));
 }
 
-void lmo_bounds_project(const lmo_step *step, lmo_array positions, lmo_array gradients)
+void lmo_bounds_project_into(const lmo_step *step, lmo_array out, lmo_array positions,
+                             lmo_array gradients)
 {
-    const lmo_stepper *stepper = step->stepper;
-    const bool is_confined = step->report.step >= CONFINING_STEP && lmo_step_descends_f_alone(step);
-    projection jobs[] = {
-        {is_confined ? lmo_array_rows(stepper->extent, 1, 3) : (lmo_array){0}, positions,
-         gradients},
-        {stepper->bounds, positions, gradients},
-    };
-    for (projection *job = jobs; job < jobs + 2; job++)
-        if (job->bounds.data)
-            lmo_parallel_for(step->context, positions.rows, lmo_row_grain(positions.cols),
-                             project_rows, job);
+    if (step->stepper->bounds.data || step->stepper->extent.data)
+        lmo_parallel_for(step->context, positions.rows, lmo_row_grain(positions.cols), project_rows,
+                         &(projection){step, out, positions, gradients});
 }
 
 void lmo_bounds_clip(const lmo_step *step, lmo_array positions)
 {
-    lmo_bounds_project(step, positions, (lmo_array){0});
+    confine(step, positions, positions, (lmo_array){0});
 }

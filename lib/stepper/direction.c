@@ -2,8 +2,10 @@
 #include "stepper/step.h"
 
 #include "base/context.h"
+#include "base/integer.h"
 #include "linalg/arithmetic.h"
 #include "norm/norm.h"
+#include "simd/rows.h"
 
 #include <math.h>
 
@@ -73,14 +75,15 @@ lmo_status lmo_step_find_field(lmo_step *step, lmo_array given)
 {
     if (step->objective)
         LMO_TRY(follow_objective(step));
-    const lmo_array gradient = step->objective ? step->field : given;
-    if (step->stepper->score)
+    lmo_array gradient = step->objective ? step->field : given;
+    if (step->stepper->score) {
         LMO_TRY(add_score(step, gradient));
-    else if (!step->stepper->bounds.data)
+        gradient = step->field;
+    } else if (!step->stepper->bounds
+                    .data) { /* with bounds, the caller's array must stay as it is */
         step->field = gradient;
-    else if (!step->objective) /* the caller's array must stay as it is */
-        lmo_array_copy(step->context, step->field, given);
-    lmo_bounds_project(step, step->measure.positions, step->field);
+    }
+    lmo_bounds_project_into(step, step->field, step->measure.positions, gradient);
     return LMO_OK;
 }
 
@@ -101,25 +104,75 @@ static lmo_status diagnose(lmo_step *step)
     return LMO_OK;
 }
 
-lmo_status lmo_step_find_direction(lmo_step *step)
+/* Advances the momenta of a part of the flattened arrays, and returns that part of what the oracle
+ * reads. Nesterov's form writes it to `room`, which is as large as the part. */
+static lmo_array average(const lmo_step *step, int64_t begin, lmo_array room)
 {
     const lmo_stepper *stepper = step->stepper;
     const double beta = stepper->settings.momentum;
-    const bool is_diagnosed = step->is_monitored || has_rule(step, LMO_STOP_ON_STATIONARITY);
-    if (beta == 0 || is_diagnosed)
-        LMO_TRY(lmo_norm_steepest(stepper->norm, step->field, step->units, step->duals));
-    if (is_diagnosed)
-        LMO_TRY(diagnose(step));
-    if (beta == 0)
-        return LMO_OK;
-
-    /* Two phases' gradients differ in size, and the larger would drown the other for many steps. */
-    lmo_array averaged = stepper->momenta.next;
-    lmo_blend(step->context, averaged, step->starts_phase ? 0 : beta, stepper->momenta.present,
-              1 - beta, step->field);
-    if (stepper->settings.nesterov) {
-        lmo_blend(step->context, step->units, beta, averaged, 1 - beta, step->field);
-        averaged = step->units;
+    const int64_t end = begin + lmo_array_count(room);
+    lmo_array read = lmo_array_rows(lmo_array_flat(step->field), begin, end);
+    if (beta > 0) {
+        const lmo_rows_loops *loops = LMO_LOOPS(lmo_rows_loops, step->context, room.dtype);
+        const lmo_array next = lmo_array_rows(lmo_array_flat(stepper->momenta.next), begin, end);
+        /* Two phases' gradients differ in size, and the larger would drown the other for many
+         * steps. */
+        loops->blend(next, step->starts_phase ? 0 : beta,
+                     lmo_array_rows(lmo_array_flat(stepper->momenta.present), begin, end), 1 - beta,
+                     read);
+        if (stepper->settings.nesterov)
+            loops->blend(room, beta, next, 1 - beta, read);
+        read = stepper->settings.nesterov ? room : next;
     }
-    return lmo_norm_steepest(stepper->norm, averaged, step->units, step->duals);
+    return (lmo_array){read.data, room.rows, room.cols, room.dtype};
+}
+
+static void average_part(void *job, lmo_range range)
+{
+    const lmo_step *step = job;
+    average(step, range.begin, lmo_array_rows(lmo_array_flat(step->units), range.begin, range.end));
+}
+
+void lmo_step_direct_batch(const lmo_step *step, int64_t first, lmo_array units, double *duals)
+{
+    lmo_norm_steepest_of_batch(step->stepper->norm, average(step, first * units.cols, units), units,
+                               duals);
+}
+
+static void direct_rows(void *job, lmo_range range)
+{
+    const lmo_step *step = job;
+    const int64_t batch_rows = lmo_batch_rows(step->units.cols);
+    for (int64_t first = range.begin; first < range.end; first += batch_rows)
+        lmo_step_direct_batch(
+            step, first, lmo_array_rows(step->units, first, lmo_min(first + batch_rows, range.end)),
+            step->duals + first);
+}
+
+lmo_status lmo_step_find_direction(lmo_step *step)
+{
+    const lmo_stepper *stepper = step->stepper;
+    const lmo_array units = step->units;
+    const bool has_momentum = stepper->settings.momentum > 0;
+    if (step->is_monitored || has_rule(step, LMO_STOP_ON_STATIONARITY)) {
+        LMO_TRY(lmo_norm_steepest(stepper->norm, step->field, units, step->duals));
+        LMO_TRY(diagnose(step));
+        if (!has_momentum)
+            return LMO_OK;
+    }
+    if (lmo_norm_takes_batches(stepper->norm, units.cols)) {
+        /* The other rules read the direction before anything moves. */
+        step->defers_direction = step->phase->rule == LMO_RULE_SCHEDULE;
+        if (!step->defers_direction)
+            lmo_parallel_for(step->context, units.rows, lmo_row_grain(units.cols), direct_rows,
+                             step);
+        return LMO_OK;
+    }
+    lmo_array read = step->field;
+    if (has_momentum) {
+        lmo_parallel_for(step->context, lmo_array_count(units), lmo_row_grain(1), average_part,
+                         step);
+        read = stepper->settings.nesterov ? units : stepper->momenta.next;
+    }
+    return lmo_norm_steepest(stepper->norm, read, units, step->duals);
 }

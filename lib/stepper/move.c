@@ -3,42 +3,72 @@
 
 #include "base/integer.h"
 #include "base/parallel.h"
+#include "norm/norm.h"
 #include "simd/normal.h"
 #include "simd/rows.h"
 
+#include <float.h>
 #include <math.h>
 
-/* Rows are moved a batch at a time, so that every term finds them in cache. */
-enum {
-    BATCH_ROWS = 512
-};
+typedef struct move {
+    const lmo_step *step;
+    _Atomic bool overflows;
+} move;
 
-static void move_batch(const lmo_step *step, int64_t first, int64_t count, const double *sizes)
+/* Rows are moved a batch at a time, so that every term finds them in cache. */
+typedef struct batch {
+    const lmo_rows_loops *loops;
+    int64_t first;
+    lmo_array before, after, units;
+    const double *duals;
+    const double *sizes;
+    int64_t size_count; /* 1 if the rows share their step size */
+    double factors[LMO_BATCH_ROWS];
+} batch;
+
+/* after = base + factor·x, with so many factors: one for each row, or one for all. */
+static void add_term(const batch *self, lmo_array base, int64_t count, lmo_array x)
+{
+    const lmo_array after = count == 1 ? lmo_array_as_row(self->after) : self->after;
+    self->loops->add_scaled(after, base, self->factors, x);
+}
+
+static void add_direction(const lmo_step *step, batch *self, lmo_array base)
+{
+    const bool is_shared = self->size_count == 1;
+    const int32_t tau = step->stepper->settings.tau;
+    /* A particle with no direction may have a step size past the range of f32. */
+    const int64_t count =
+        is_shared && tau == 0 && self->sizes[0] <= (double)FLT_MAX ? 1 : self->after.rows;
+    for (int64_t i = 0; i < count; i++) {
+        const double size = self->sizes[is_shared ? 0 : i];
+        self->factors[i] = tau == 1                                         ? -size * self->duals[i]
+                           : self->duals[i] > 0 || count < self->after.rows ? -size
+                                                                            : 0;
+    }
+    add_term(self, base, count, self->units);
+}
+
+static void move_batch(const lmo_step *step, batch *self)
 {
     const lmo_settings *settings = &step->stepper->settings;
-    const lmo_array before = lmo_array_rows(step->measure.positions, first, first + count);
-    const lmo_array after = lmo_array_rows(step->positions, first, first + count);
-    const lmo_array units = lmo_array_rows(step->units, first, first + count);
-    const lmo_rows_loops *loops = LMO_LOOPS(lmo_rows_loops, step->context, after.dtype);
-    const double *duals = step->duals + first;
-    const double temperature = step->report.temperature;
-    double factors[BATCH_ROWS];
+    const double *sizes = self->sizes, temperature = step->report.temperature;
+    const int64_t first = self->first, count = self->size_count;
+    double *factors = self->factors;
 
     /* The decay comes first, or a far particle would round its direction away. */
     const bool decays = settings->weight_decay > 0;
     if (decays) {
         for (int64_t i = 0; i < count; i++)
             factors[i] = -sizes[i] * settings->weight_decay;
-        loops->add_scaled(after, before, factors, before);
+        add_term(self, self->before, count, self->before);
     }
-    /* A particle with no direction may have a step size past the range of f32. */
-    for (int64_t i = 0; i < count; i++)
-        factors[i] = -sizes[i] * (settings->tau == 1 ? duals[i] : duals[i] > 0);
-    loops->add_scaled(after, decays ? after : before, factors, units);
+    add_direction(step, self, decays ? self->after : self->before);
     if (settings->drift == LMO_DRIFT_SCORE_CORRECTED) {
         for (int64_t i = 0; i < count; i++)
             factors[i] = sizes[i] * temperature;
-        loops->add_scaled(after, after, factors, lmo_array_rows(step->score, first, first + count));
+        add_term(self, self->after, count,
+                 lmo_array_rows(step->score, first, first + self->after.rows));
     }
     const double diffusion = settings->drift == LMO_DRIFT_DETERMINISTIC ? 0 : 2 * temperature;
     if (diffusion > 0 || step->jitter > 0) {
@@ -47,35 +77,56 @@ static void move_batch(const lmo_step *step, int64_t first, int64_t count, const
             factors[i] = sqrt(diffusion * sizes[i]) +
                          (step->jitter > 0 ? step->jitter * lengths[first + i] : 0);
         const lmo_stream stream = {settings->seed, LMO_PURPOSE_NOISE, step->report.step};
-        LMO_LOOPS(lmo_normal_loops, step->context, after.dtype)
-            ->fill(units, stream, lmo_team_first_row(step->measure.team) + first);
-        loops->add_scaled(after, after, factors, units);
+        LMO_LOOPS(lmo_normal_loops, step->context, self->after.dtype)
+            ->fill(self->units, stream, lmo_team_first_row(step->measure.team) + first);
+        add_term(self, self->after, count, self->units);
     }
+    lmo_bounds_clip(step, self->after);
 }
 
 /* Returns the largest step size. */
 static double move_rows(void *job, lmo_range range)
 {
-    const lmo_step *step = job;
-    const lmo_rows_loops *loops = LMO_LOOPS(lmo_rows_loops, step->context, LMO_F64);
-    const int64_t batch_rows = lmo_min(BATCH_ROWS, lmo_row_grain(4 * step->positions.cols));
-    double largest = 0, common[BATCH_ROWS];
-    for (int64_t i = 0; i < lmo_min(batch_rows, range.end - range.begin); i++)
-        common[i] = step->report.step_size;
+    move *whole = job;
+    const lmo_step *step = whole->step;
+    const int64_t batch_rows = lmo_batch_rows(step->positions.cols);
+    _Alignas(LMO_ALIGNMENT) union {
+        float narrow[LMO_BATCH_NUMBERS];
+        double wide[LMO_BATCH_NUMBERS];
+    } units;
+    double duals[LMO_BATCH_ROWS];
+    batch self;
+    self.loops = LMO_LOOPS(lmo_rows_loops, step->context, step->positions.dtype);
     for (int64_t first = range.begin; first < range.end; first += batch_rows) {
-        const int64_t count = lmo_min(batch_rows, range.end - first);
-        double *sizes = step->sizes ? step->sizes + first : common;
-        move_batch(step, first, count, sizes);
-        largest = fmax(largest, loops->largest(lmo_vector_f64(sizes, count)));
+        const int64_t end = lmo_min(first + batch_rows, range.end);
+        self.first = first;
+        self.before = lmo_array_rows(step->measure.positions, first, end);
+        self.after = lmo_array_rows(step->positions, first, end);
+        self.units = lmo_array_rows(step->units, first, end);
+        self.duals = step->duals + first;
+        self.sizes = step->sizes ? step->sizes + first : &step->report.step_size;
+        self.size_count = step->sizes ? end - first : 1;
+        if (step->defers_direction) {
+            self.units.data = &units;
+            self.duals = duals;
+            lmo_step_direct_batch(step, first, self.units, duals);
+        }
+        move_batch(step, &self);
+        if (!lmo_is_finite(self.after))
+            whole->overflows = true;
     }
-    return largest;
+    if (!step->sizes)
+        return step->report.step_size;
+    return LMO_LOOPS(lmo_rows_loops, step->context, LMO_F64)
+        ->largest(lmo_vector_f64(step->sizes + range.begin, range.end - range.begin));
 }
 
 lmo_status lmo_step_move(lmo_step *step)
 {
     LMO_TRY(step->rule->choose(step));
+    move job = {.step = step};
     const double largest = lmo_parallel_max(step->context, step->positions.rows,
-                                            lmo_row_grain(step->positions.cols), move_rows, step);
+                                            lmo_row_grain(step->positions.cols), move_rows, &job);
     const double decay = step->stepper->settings.weight_decay;
     if (largest * decay > 1)
         return LMO_REFUSE(step->context,
@@ -83,7 +134,8 @@ lmo_status lmo_step_move(lmo_step *step)
                           "their product must be at most 1",
                           largest, decay);
     step->progress.clock += step->report.step_size;
-    lmo_bounds_clip(step, step->positions);
+    if (!job.overflows)
+        return LMO_OK;
     return lmo_check_finite(step->context, step->positions, LMO_ERROR_NUMERICAL,
                             "the particles' update");
 }

@@ -25,17 +25,22 @@ struct lmo_step {
     bool is_stochastic;
     lmo_array units; /* the oracle's direction is minus these, times duals^τ */
     double *duals;
-    double *sizes;       /* ηᵢ, if the rule is per particle */
-    double jitter;       /* the deviation of noise added to a particle, over the rule's state */
-    lmo_array positions; /* after the step */
+    bool defers_direction; /* to the move, which finds it a batch at a time and keeps none */
+    double *sizes;         /* ηᵢ, if the rule is per particle */
+    double jitter;         /* the deviation of noise added to a particle, over the rule's state */
+    lmo_array positions;   /* after the step */
 };
 
 /* Fills the field and the score, and the report's value and λ. Without an objective, `given` holds
  * the gradients. */
 lmo_status lmo_step_find_field(lmo_step *step, lmo_array given);
 
-/* Fills the units and duals, and if anyone will look, the report's stationarity and κ. */
+/* Fills the next momenta, the units and the duals, or defers that. If anyone will look, it fills
+ * the report's stationarity and κ. */
 lmo_status lmo_step_find_direction(lmo_step *step);
+
+/* That work for the rows from `first`, on the calling thread, under a norm that takes batches. */
+void lmo_step_direct_batch(const lmo_step *step, int64_t first, lmo_array units, double *duals);
 
 /* Fills the positions and the report's step size. It uses up the units. */
 lmo_status lmo_step_move(lmo_step *step);
@@ -47,9 +52,18 @@ lmo_status lmo_step_review(lmo_step *step);
 /* Whether the followed objective is 0, to rounding. */
 lmo_status lmo_step_is_at_least(const lmo_step *step, bool *is_at_least);
 
-/* These zero each part of a gradient that leads out of the bounds, and put positions within them.
- */
-void lmo_bounds_project(const lmo_step *step, lmo_array positions, lmo_array gradients);
+/* Writes the gradients without the parts that lead out of the bounds. `out` may be `gradients`,
+ * and must be if the user set no bounds. */
+void lmo_bounds_project_into(const lmo_step *step, lmo_array out, lmo_array positions,
+                             lmo_array gradients);
+
+static inline void lmo_bounds_project(const lmo_step *step, lmo_array positions,
+                                      lmo_array gradients)
+{
+    lmo_bounds_project_into(step, gradients, positions, gradients);
+}
+
+/* Puts positions within the bounds, on the calling thread. */
 void lmo_bounds_clip(const lmo_step *step, lmo_array positions);
 
 /* With a weight decay or a temperature, the target is not where the particles should rest. */

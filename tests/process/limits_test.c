@@ -103,7 +103,7 @@ START_TEST(a_context_keeps_within_the_quota)
                  lmo_particles_create(context, lmo_view_of(zeros(LMO_F64, 200000, 1)), &particles));
     /* Each of its working arrays would fit, and together they do not. */
     ASSERT_FAILS(LMO_ERROR_MEMORY, "more than the 0.001 GB",
-                 lmo_norm_oracle(norm, 0, lmo_view_of(points), points, lmo_span_none()));
+                 lmo_norm_oracle(norm, 1, lmo_view_of(points), points, lmo_span_none()));
     container = (lmo_quota){64, 1e12};
 }
 END_TEST

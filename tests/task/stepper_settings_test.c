@@ -3,6 +3,7 @@
 #include "support/harness.h"
 #include "support/matrix.h"
 #include "support/potential.h"
+#include "support/steepest.h"
 
 #include <math.h>
 
@@ -21,6 +22,42 @@ START_TEST(a_step_slides_along_a_bound)
     ASSERT_OK(lmo_stepper_set_bounds(stepper, lmo_view_none(), lmo_view_none()));
     ASSERT_OK(lmo_stepper_step(stepper, lmo_view_of(gradients)));
     ck_assert_double_eq_tol(get(x, 0, 0), -3, 1e-6);
+}
+END_TEST
+
+/* The sizes straddle those at which rows are joined, batched and cut into strips. */
+START_TEST(each_column_keeps_its_own_bounds_in_every_batch)
+{
+    const lmo_dtype dtype = use_variant(_i);
+    static const int64_t shapes[][2] = {{1100, 1}, {700, 3}, {150, 33}, {5, 513}, {3, 2500}};
+    for (int k = 0; k < LENGTH_OF(shapes); k++) {
+        const int64_t rows = shapes[k][0], cols = shapes[k][1];
+        const lmo_span start = normal_matrix(dtype, rows, cols, 0, 1), x = zeros(dtype, rows, cols);
+        const lmo_span gradients = normal_matrix(dtype, rows, cols, 0, 1);
+        const lmo_span lower = uniform_matrix(dtype, 1, cols, -1, 0);
+        const lmo_span upper = uniform_matrix(dtype, 1, cols, 0, 1);
+        lmo_particles *particles = make_particles(start, lmo_span_none());
+        lmo_stepper *stepper = make_stepper(particles, make_lp_norm(2), 0, 0.5);
+        ASSERT_OK(lmo_stepper_set_bounds(stepper, lmo_view_of(lower), lmo_view_of(upper)));
+        ASSERT_OK(lmo_stepper_step(stepper, lmo_view_of(gradients)));
+        ASSERT_OK(lmo_particles_read(particles, x));
+        const lmo_span expected = zeros(LMO_F64, rows, cols);
+        for (int64_t i = 0; i < rows; i++) {
+            double length = 0;
+            for (int64_t j = 0; j < cols; j++) {
+                const double g = get(gradients, i, j), at = get(start, i, j);
+                const bool is_blocked = g > 0 ? at <= get(lower, 0, j) : at >= get(upper, 0, j);
+                set(expected, i, j, is_blocked ? 0 : g);
+                length = hypot(length, get(expected, i, j));
+            }
+            for (int64_t j = 0; j < cols; j++) {
+                const double unit = length > 0 ? get(expected, i, j) / length : 0;
+                set(expected, i, j,
+                    fmin(fmax(get(start, i, j) - 0.5 * unit, get(lower, 0, j)), get(upper, 0, j)));
+            }
+        }
+        ck_assert_double_le(relative_error(x, expected), 8 * precision_epsilon(dtype));
+    }
 }
 END_TEST
 
@@ -142,6 +179,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_step_slides_along_a_bound, 0, 2);
+    tcase_add_loop_test(tests, each_column_keeps_its_own_bounds_in_every_batch, 0, variant_count());
     tcase_add_test(tests, a_bounded_descent_converges_to_the_nearest_point);
     tcase_add_test(tests, bad_bounds_are_refused);
     tcase_add_test(tests, a_warm_up_may_start_from_zero);
