@@ -93,6 +93,13 @@ static void low_rank(scene *s)
     ATTEMPT(lmo_objective_set_tolerance(s->objective, 1e-3));
 }
 
+static void sinkhorn(scene *s)
+{
+    ATTEMPT(lmo_objective_create_sinkhorn(s->context, s->target, 0, INFINITY, &s->objective));
+    const lmo_span means = zeros((lmo_dtype)s->x.dtype, s->x.rows, s->x.cols);
+    ATTEMPT(lmo_objective_apply_plan(s->objective, s->particles, lmo_view_of(s->y), means));
+}
+
 static void network(scene *s)
 {
     lmo_view inputs = lmo_view_of(s->y);
@@ -223,6 +230,7 @@ static const recipe recipes[] = {
     {adaptive_drmmd, fitted_score, 9, 30, 2, LMO_F64, LMO_METHOD_DIRECT},
     {low_rank, automatic, 10, 150, 2, LMO_F64, LMO_METHOD_DIRECT},
     {low_rank, plain, 10, 150, 1, LMO_F32, LMO_METHOD_DIRECT},
+    {sinkhorn, automatic, 8, 11, 2, LMO_F32, LMO_METHOD_DIRECT},
     {network, layered, 7, 20, 18, LMO_F32, LMO_METHOD_NONE},
     {network, spectral, 7, 20, 18, LMO_F64, LMO_METHOD_NONE},
     {callback, users_norm, 5, 5, 2, LMO_F32, LMO_METHOD_NONE},
@@ -302,6 +310,30 @@ static void match(scene *s)
     ATTEMPT(lmo_task_set_kernel(s->task, LMO_KERNEL_IMQ, 0));
 }
 
+static void smooth_match(scene *s)
+{
+    ATTEMPT(lmo_task_create_match(s->context, s->particles, s->target, &s->task));
+}
+
+static void stored_map(scene *s)
+{
+    lmo_map *map, *loaded;
+    ATTEMPT(lmo_task_set_steps(s->task, 3));
+    ATTEMPT(lmo_task_run(s->task));
+    ATTEMPT(lmo_task_read_map(s->task, &map));
+    ATTEMPT(lmo_map_set_column_name(map, 1, "name"));
+    const int64_t size = lmo_map_size(map);
+    void *bytes = test_allocate(size, 1);
+    ATTEMPT(lmo_map_save(map, bytes, size));
+    ATTEMPT(lmo_map_load(s->context, bytes, size, &loaded));
+    const lmo_span moved = zeros(LMO_F64, s->y.rows, s->y.cols);
+    ATTEMPT(lmo_map_apply(loaded, lmo_view_of(s->y), moved));
+    ledger.is_open = true;
+    lmo_map_destroy(map);
+    lmo_map_destroy(loaded);
+    ledger.is_open = false;
+}
+
 static void summary(scene *s)
 {
     ATTEMPT(lmo_task_create_summary(s->context, s->target, s->x.rows, &s->task));
@@ -320,6 +352,7 @@ static void real_rows(scene *s)
 
 static const recipe tasks[] = {
     {match, few_steps, 6, 9, 2, LMO_F32, LMO_METHOD_NONE},
+    {smooth_match, stored_map, 6, 9, 2, LMO_F32, LMO_METHOD_NONE},
     {summary, few_steps, 26, 10000, 2, LMO_F64, LMO_METHOD_NONE},
     {summary, real_rows, 4, 30, 2, LMO_F64, LMO_METHOD_NONE},
 };

@@ -1,4 +1,5 @@
 /* A map as a handle of its own: applying, storing and refusing. */
+#include "base/checksum.h"
 #include "matches.h"
 
 #include <math.h>
@@ -87,6 +88,50 @@ START_TEST(any_damage_is_refused)
 }
 END_TEST
 
+/* Puts an odd number in one word, and makes the checksum fit. */
+static void forge(uint64_t *words, int64_t count, int64_t place, int kind)
+{
+    static const uint64_t odd[] = {0, 1, 3, UINT64_MAX, 0x7ff0000000000000, 0xbff0000000000000};
+    words[place] = odd[kind];
+    words[count - 1] = lmo_checksum(0, words, (size_t)(count - 1) * sizeof *words);
+}
+
+START_TEST(a_forged_map_or_checkpoint_is_refused_or_harmless)
+{
+    const lmo_span x = normal_matrix(LMO_F64, 3, 2, 4, 1), moved = zeros(LMO_F64, 3, 2);
+    lmo_task *task = smooth_match(x, banana(LMO_F64, 2, 2));
+    lmo_map *map;
+    char path[] = "/tmp/lmo-map-XXXXXX";
+    const int file = mkstemp(path);
+    ASSERT_OK(lmo_task_set_steps(task, 3));
+    ASSERT_OK(lmo_task_run(task));
+    ASSERT_OK(lmo_task_read_map(task, &map));
+    ASSERT_OK(_i < 6 ? lmo_map_save_file(map, path) : lmo_task_save_file(task, path));
+    lmo_map_destroy(map);
+    close(file);
+    uint64_t sound[400], words[400];
+    FILE *stream = fopen(path, "r+b");
+    ck_assert_ptr_nonnull(stream);
+    const size_t count = fread(sound, sizeof *sound, 400, stream);
+    int refusals = 0;
+    for (int64_t place = 3; place < (int64_t)count - 1; place++) {
+        forge(memcpy(words, sound, sizeof words), (int64_t)count, place, _i % 6);
+        ck_assert(pwrite(fileno(stream), words, count * sizeof *words, 0) > 0);
+        map = NULL;
+        lmo_status status =
+            _i < 6 ? lmo_map_load_file(context, path, &map) : lmo_task_load_file(task, path);
+        refusals += status != LMO_OK;
+        if (status == LMO_OK)
+            status = map ? lmo_map_apply(map, lmo_view_of(x), moved) : lmo_task_run(task);
+        lmo_map_destroy(map);
+        ck_assert(status != LMO_OK || isfinite(get(moved, 2, 1)));
+    }
+    ck_assert_int_ge(refusals, 10);
+    ck_assert_int_eq(fclose(stream), 0);
+    ck_assert_int_eq(remove(path), 0);
+}
+END_TEST
+
 /* The file never changes. The expected rows are from the formulas of docs/match.md, in NumPy. */
 START_TEST(a_map_of_format_1_opens)
 {
@@ -107,5 +152,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_row_moves_the_same_whatever_its_company_layout_or_precision);
     tcase_add_loop_test(tests, a_stored_map_has_the_same_bits_and_names, 0, 2);
     tcase_add_test(tests, any_damage_is_refused);
+    tcase_add_loop_test(tests, a_forged_map_or_checkpoint_is_refused_or_harmless, 0, 12);
     tcase_add_test(tests, a_map_of_format_1_opens);
 }

@@ -10,7 +10,7 @@ test(
 )
 test(
   'map',
-  executable('map_test', 'map_test.c', dependencies: support_dep),
+  executable('map_test', 'map_test.c', dependencies: internal_dep),
   env: {'LMO_STORED_MAP': meson.current_source_dir() / 'format-1.map'},
   timeout: 600,
 )

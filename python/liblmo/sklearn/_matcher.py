@@ -1,0 +1,84 @@
+"""The match task as a transformer."""
+
+import numbers
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+
+from .._arrays import F32, F64
+from .._match import match
+
+
+class Matcher(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Learns the smooth map of :func:`~liblmo.match` from the rows that it is fitted on to `target`.
+
+    :param target: rows with the same columns, such as a reference batch, or those that the next
+        step of a pipeline was trained on. By default they are draws from the standard normal law.
+    :param target_weights: one for each of those rows.
+    :param blur: the finest detail to match. By default it falls for as long as that pays.
+    :param standardise: whether to give all columns an equal say. By default it does if their
+        scales differ widely.
+    :param random_state: a seed, or as elsewhere in scikit-learn.
+
+    Fitting sets ``map_``, a :class:`~liblmo.Map`; ``distance_``, the energy distance that is left;
+    ``blur_``; and ``n_iter_``, the number of steps.
+    """
+
+    def __init__(
+        self,
+        target: ArrayLike | None = None,
+        *,
+        target_weights: ArrayLike | None = None,
+        blur: float | None = None,
+        standardise: bool | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.target = target
+        self.target_weights = target_weights
+        self.blur = blur
+        self.standardise = standardise
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Finds the map. `y` is ignored."""
+        rows = validate_data(self, X, dtype=[F64, F32])
+        if sample_weight is not None:
+            sample_weight = _check_sample_weight(sample_weight, rows)
+        seed = self.random_state
+        if not isinstance(seed, numbers.Integral):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        target = self.target
+        if target is None:
+            target = np.random.default_rng(int(seed)).normal(size=rows.shape)
+        # Two data frames pair their columns by name.
+        source = X if hasattr(X, "columns") and hasattr(target, "columns") else rows
+        found = match(
+            source,
+            target,
+            sample_weight,
+            self.target_weights,
+            self.standardise,
+            int(seed),
+            objective="sinkhorn",
+            blur=self.blur,
+            progress=False,
+        )
+        assert found.map is not None
+        self.map_, self.distance_, self.blur_ = found.map, found.distance, found.blur
+        self.n_iter_ = found.steps
+        return self
+
+    def transform(self, X: ArrayLike) -> Any:
+        """Moves each row, whatever the others are."""
+        check_is_fitted(self)
+        rows = validate_data(self, X, dtype=[F64, F32], reset=False)
+        return self.map_.transform(rows, progress=False)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,233 @@
+"""The Sinkhorn divergence and the match. The slowest peers run once, after a small warm-up."""
+
+import gzip
+import time
+import warnings
+from functools import partial
+from pathlib import Path
+
+import liblmo
+import numpy as np
+from report import Row, peak_megabytes
+
+FASHION = Path("/usr/share/datasets/fashion-mnist")
+
+
+def mixture(rows, cols, law):
+    """Draws from 8 axis-aligned Gaussians of unequal weight and width, which `law` fixes."""
+    shape, rng = np.random.default_rng([law, cols]), np.random.default_rng([law, rows])
+    centres, widths = 2 * shape.normal(size=(8, cols)), shape.uniform(0.5, 1.5, (8, cols))
+    part = rng.choice(8, rows, p=shape.dirichlet(np.full(8, 5.0)))
+    return centres[part] + widths[part] * rng.normal(size=(rows, cols))
+
+
+def clouds(rows, cols):
+    """Two mixtures in a box whose diagonal is 1."""
+    both = np.vstack([mixture(rows, cols, 1), mixture(rows, cols, 2)])
+    return np.split((both - both.mean(0)) / np.linalg.norm(np.ptp(both, axis=0)), 2)
+
+
+def timed(call, turns=1):
+    """The least time, and the result."""
+    best = np.inf
+    for _ in range(turns):
+        start = time.perf_counter()
+        result = call()
+        best = min(best, time.perf_counter() - start)
+    return best, result
+
+
+def geomloss(x, y, blur):
+    import torch
+    from geomloss import SamplesLoss
+
+    moving = torch.tensor(x, dtype=torch.float32, requires_grad=True)
+    loss = SamplesLoss(blur=blur, diameter=1.0, scaling=0.99, backend="multiscale")
+    value = loss(moving, torch.tensor(y, dtype=torch.float32))
+    return torch.autograd.grad(value, moving)[0].numpy()
+
+
+def pot(x, y, blur):
+    """Three dense solves in f32, to 1% of a marginal."""
+    import ot
+
+    x, y, a = x.astype("f4"), y.astype("f4"), np.full(len(x), 1 / len(x), "f4")
+    images = [
+        ot.sinkhorn(a, a, ot.dist(p, q), 2 * blur**2, stopThr=0.01 / len(x) ** 0.5) @ q
+        for p, q in ((x, y), (x, x), (y, y))
+    ]
+    return images[1] - images[0]
+
+
+def compiled_ott(x, y, blur):
+    """Without logarithms, which is its faster form, and to 1% of a marginal."""
+    import jax
+    from ott.geometry.pointcloud import PointCloud
+    from ott.tools.sinkhorn_divergence import sinkhorn_divergence
+
+    def half(p, q):
+        solve = {"lse_mode": False, "threshold": 1e-2, "inner_iterations": 5}
+        return sinkhorn_divergence(PointCloud, p, q, epsilon=2 * blur**2, solve_kwargs=solve)[0] / 2
+
+    x, y = x.astype("f4"), y.astype("f4")
+    gradient = jax.jit(jax.grad(half)).lower(x, y).compile()
+    return lambda: np.asarray(gradient(x, y))
+
+
+def divergence_row(context, x, y, blur, tolerance, peers, required):
+    """The errors are from liblmo's own gradient at a much lower tolerance, and so a finer grid."""
+    ours = partial(liblmo.sinkhorn, x, y, blur, progress=False, context=context)
+    converged = ours(tolerance=tolerance).gradient
+    megabytes = peak_megabytes(ours)
+    seconds, found = timed(ours, 3 if blur > 0.02 else 1)
+    results = {name: timed(peer) for name, peer in peers.items()}
+    best = min(results, key=lambda name: results[name][0])
+    own, theirs = (
+        np.linalg.norm(gradient - converged) / np.linalg.norm(converged)
+        for gradient in (found.gradient, results[best][1])
+    )
+    assert own < 0.01
+    work = (
+        f"Sinkhorn divergence and gradient, {len(x):,} x {x.shape[1]}, blur {blur:.0%} of the box"
+    )
+    note = f"errors {own:.2%} and {theirs:.2%}"
+    return Row(work, seconds, best, results[best][0], required, note=note, megabytes=megabytes)
+
+
+def race_geomloss(context, blur, tolerance, required):
+    x, y = clouds(100_000, 3)
+    geomloss(x[:500], y[:500], blur)  # KeOps compiles
+    peers = {"GeomLoss, multiscale": partial(geomloss, x, y, blur)}
+    return divergence_row(context, x, y, blur, tolerance, peers, required)
+
+
+def grid_rows(context):
+    yield race_geomloss(context, 0.05, 5e-4, 25)
+
+
+def sharp_rows(context):
+    yield race_geomloss(context, 0.01, 2e-3, 3)
+
+
+def wide_rows(context):
+    x, y = clouds(10_000, 50)
+    pot(x[:100], y[:100], 0.05)
+    peers = {"POT": partial(pot, x, y, 0.05), "OTT-JAX": compiled_ott(x, y, 0.05)}
+    yield divergence_row(context, x, y, 0.05, 2e-4, peers, 6)
+
+
+def fashion():
+    """50 principal components and the labels, or None without Debian's dataset-fashion-mnist."""
+    if not FASHION.exists():
+        return None
+    images, labels = (
+        np.frombuffer(gzip.decompress((FASHION / name).read_bytes()), np.uint8, offset=offset)
+        for name, offset in (("train-images-idx3-ubyte.gz", 16), ("train-labels-idx1-ubyte.gz", 8))
+    )
+    pixels = images.reshape(-1, 784).astype("f4") / 255
+    pixels -= pixels.mean(0)
+    axes = np.linalg.eigh(pixels[:10_000].T @ pixels[:10_000])[1][:, :-51:-1]
+    return (pixels @ axes).astype(float), labels
+
+
+def shifted(components, rows, cols):
+    """The source, the target and unseen rows: scaled by 1.2, and shifted by half a deviation."""
+    y, x, unseen = np.split(components[: 3 * rows, :cols], 3)
+    return 1.2 * x + y.std(0) / 2, y.copy(), 1.2 * unseen + y.std(0) / 2
+
+
+def pot_transport(x, y, blur):
+    """Its time without logarithms, which is several times faster than its default, and in f32 if that has
+    the range. Its `transform` of the fitted rows themselves is the barycentric map."""
+    from ot.da import SinkhornTransport
+
+    method = SinkhornTransport(
+        2 * blur**2, method="sinkhorn", tol=0.01 / len(x) ** 0.5, out_of_sample_map="ferradans"
+    )
+    turns = []
+    for p, q in ((x, y), (x.astype("f4"), y.astype("f4"))):
+        with warnings.catch_warnings(record=True) as complaints:
+            warnings.simplefilter("always")
+            seconds, _ = timed(lambda p=p, q=q: method.fit(Xs=p, Xt=q).transform(Xs=p))
+        turns.append((bool(complaints), seconds))
+    return min(turns)[1]
+
+
+def match_rows(context):
+    """POT gets the map's finest blur, or its first if it kept no step."""
+    images = fashion()
+    for cols in (2, 10, 50):
+        problems = {"mixtures": clouds(5000, cols)}
+        if images:
+            problems["Fashion-MNIST"] = shifted(images[0], 5000, cols)[:2]
+        for name, (x, y) in problems.items():
+            seconds, found = timed(partial(liblmo.match, x, y, progress=False, context=context), 3)
+            blur = min(found.blur, 0.4 * liblmo.median_bandwidth(y))
+            pot_transport(x[:100], y[:100], blur)
+            peer_seconds = pot_transport(x, y, blur)
+            work = f"match, {name}, 5,000 x {cols}"
+            note = f"{found.steps} steps"
+            yield Row(work, seconds, "POT's SinkhornTransport", peer_seconds, 5, note=note)
+
+
+def million_rows(context):
+    for cols in (3, 10):
+        x, y = clouds(1_000_000, cols)
+        call = partial(liblmo.match, progress=False, context=context)
+        tenth, _ = timed(partial(call, x[:100_000], y[:100_000]))
+        start = time.perf_counter()
+        megabytes = peak_megabytes(partial(call, x, y))
+        seconds = time.perf_counter() - start
+        note = f"{megabytes * 1e6 / (x.nbytes + y.nbytes):.1f} times the data's memory"
+        work = f"match, 1,000,000 x {cols}"
+        yield Row(work, seconds, "a tenth of it", tenth, 1 / 12, note=note, megabytes=megabytes)
+
+
+def floors(x, y):
+    """The energy distance, over that of two independent samples."""
+    spread = np.linalg.norm(y - np.roll(y, 1, axis=0), axis=1).mean()
+    return liblmo.mmd(x, y, gradient=False).value / (spread * (1 / len(x) + 1 / len(y)))
+
+
+def neighbours_kept(before, after):
+    """Of the ten nearest, for the first 2,000 rows."""
+    from sklearn.neighbors import NearestNeighbors
+
+    old, new = (
+        NearestNeighbors(n_neighbors=11).fit(rows).kneighbors(rows[:2000])[1][:, 1:]
+        for rows in (before, after)
+    )
+    return (old[:, :, None] == new[:, None]).any(2).mean()
+
+
+def quality_rows(context):
+    """A classifier of ten neighbours is fitted on the target, and scored on the moved source."""
+    import ot
+    from sklearn.neighbors import KNeighborsClassifier
+
+    if not (images := fashion()):
+        return
+    components, labels = images
+
+    def accuracy(moved, y):
+        classifier = KNeighborsClassifier(10).fit(y, labels[: len(y)])
+        return classifier.score(moved, labels[len(y) : 2 * len(y)])
+
+    def transport(x, y):
+        return y[ot.emd([], [], ot.dist(x, y), numItermax=10**7).argmax(1)]
+
+    for cols in (2, 10, 50):
+        x, y, _ = shifted(components, 2000, cols)
+        peer_seconds, exact = timed(partial(transport, x, y))
+        theirs = f"{neighbours_kept(x, exact):.0%}, {accuracy(exact, y):.3f}"
+        for rows in (2000, 20_000):
+            x, y, unseen = shifted(components, rows, cols)
+            seconds, found = timed(partial(liblmo.match, x, y, progress=False, context=context))
+            note = (
+                f"{floors(found.points, y):.2f} floors, unseen "
+                f"{floors(found.transform(unseen), y):.2f}; neighbours and accuracy "
+                f"{neighbours_kept(x, found.points):.0%}, {accuracy(found.points, y):.3f}, "
+                f"against {theirs}"
+            )
+            work = f"match, Fashion-MNIST, {rows:,} x {cols}"
+            yield Row(work, seconds, "exact transport of 2,000", peer_seconds, note=note)

@@ -1,0 +1,132 @@
+"""The Sinkhorn divergence and the smooth map, through the package."""
+
+import pickle
+import struct
+from pathlib import Path
+
+import liblmo
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import softmax
+
+RNG = np.random.default_rng(0)
+X, NEW = RNG.normal(3, 2, size=(2, 150, 3))
+Y = RNG.exponential(size=(170, 3))
+
+
+def by_the_manual(stored, x):
+    """Reads and applies a stored map as docs/match.md describes."""
+    parts, at = {}, 24
+    while at < len(stored) - 8:
+        tag, size, rows, cols = struct.unpack_from("<8s3q", stored, at)
+        numbers = np.frombuffer(stored, f"<f{size}", rows * cols, at + 32)
+        parts[tag.rstrip(b"\0").decode()] = numbers.reshape(rows, cols).astype(float)
+        at += 32 + -(-numbers.nbytes // 8) * 8
+    low, high, origin, image, stretch, unit, least, most = parts["frame"]
+    tame = x.clip(low, high)
+    z = stretch * (tame - origin) / unit
+    anchors = np.split(parts["sources"], len(parts["steps"]))
+    for (blur, *logs), own in zip(parts["steps"], anchors, strict=True):
+        means = [
+            softmax(weights - ((z[:, None] - rows) ** 2).sum(2) / (2 * blur**2), axis=1) @ rows
+            for rows, weights in ((parts["targets"], logs[len(own) :]), (own, logs[: len(own)]))
+        ]
+        z = z + means[0] - means[1]
+    return (image + unit * z).clip(least, most) + stretch * (x - tame)
+
+
+def test_the_weighted_hard_case_and_its_ordinary_gradient():
+    def divergence(x):
+        return liblmo.sinkhorn(x, [0, 1, 3], 1, [1, 3], [2, 1, 1])
+
+    found = divergence([0, 1])
+    assert float(found) == pytest.approx(0.353859848846, abs=1e-12)
+    slope = (divergence([0, 1 + 1e-6]).value - divergence([0, 1 - 1e-6]).value) / 2e-6
+    assert found.gradient[1] == pytest.approx(slope, abs=1e-8)
+
+
+def test_a_shift_costs_half_its_square_at_any_blur():
+    for blur in (None, 0.3):
+        found = liblmo.sinkhorn(pd.DataFrame(X + 0.5).assign(name="a"), X, blur, tolerance=1e-8)
+        assert found.value == pytest.approx(3 * 0.5**2 / 2) and found.labels == ["name"]
+        np.testing.assert_allclose(found.gradient, 0.5 / len(X), rtol=1e-4)
+    with pytest.raises(ValueError, match="blur"):
+        liblmo.sinkhorn(X, Y, 0)
+
+
+def test_the_plan_carries_labels():
+    labels = pd.get_dummies(np.where(X[:, 0] > 3, "high", "low"))
+    shares = liblmo.transfer(2 * X + 9, X, labels, blur=0.1)
+    assert list(shares.columns) == ["high", "low"]
+    np.testing.assert_allclose(shares, labels, atol=0.02)
+
+
+def test_the_loss_has_gradients_in_both_clouds():
+    torch = pytest.importorskip("torch")
+    from liblmo.torch import sinkhorn
+
+    x, y = (torch.tensor(each[:5], requires_grad=True) for each in (X, Y))
+    for reach in (None, 4):
+        assert torch.autograd.gradcheck(lambda p, q, r=reach: sinkhorn(p, q, 1, reach=r), (x, y))
+
+
+def test_a_map_survives_its_file_and_pickling(tmp_path):
+    found = liblmo.match(X, Y)
+    np.testing.assert_allclose(found.transform(X), found.points, atol=1e-12)
+    found.map.save(tmp_path / "map")
+    moved = found.transform(NEW)
+    assert (liblmo.Map.load(tmp_path / "map").transform(NEW) == moved).all()
+    assert (pickle.loads(pickle.dumps(found)).transform(NEW) == moved).all()
+    expected = by_the_manual((tmp_path / "map").read_bytes(), NEW)
+    np.testing.assert_allclose(moved, expected, atol=1e-10)
+    assert found.transform(NEW.astype("f4")[::2]).dtype == np.float32
+
+
+def test_the_stored_map_is_as_the_manual_says():
+    path = Path(__file__).parents[1] / "match" / "format-1.map"
+    expected = by_the_manual(path.read_bytes(), X[:, :2] - 3)
+    np.testing.assert_allclose(liblmo.Map.load(path).transform(X[:, :2] - 3), expected, atol=1e-12)
+
+
+def test_new_rows_are_read_by_their_columns_names():
+    found = liblmo.match(pd.DataFrame(X, columns=list("abc")), Y)
+    new = pd.DataFrame(NEW, columns=list("abc")).assign(name="row")[["c", "name", "a", "b"]]
+    moved = found.transform(new)
+    assert list(moved.columns) == list(new.columns)
+    assert (moved[list("abc")].to_numpy() == found.transform(NEW)).all()
+    with pytest.raises(ValueError, match="the column 'b'"):
+        found.transform(new.rename(columns={"b": "d"}))
+    with pytest.raises(ValueError, match="column 'c'"):
+        found.transform(new.assign(c=np.nan))
+    with pytest.raises(ValueError, match="2 columns, and the map has 3"):
+        found.transform(NEW[:, :2])
+    with pytest.raises(ValueError, match="no map"):
+        liblmo.match(X, Y, objective="mmd", steps=1).transform(NEW)
+
+
+def test_the_transformer_adapts_a_classifier():
+    from liblmo.sklearn import Matcher
+    from sklearn.base import clone
+    from sklearn.neighbors import KNeighborsClassifier
+
+    classifier = KNeighborsClassifier().fit(X, X[:, 0] > 3)
+    matcher = clone(Matcher(X)).fit(np.exp(NEW[:100] / 9) - 20)
+    assert classifier.score(matcher.transform(np.exp(NEW / 9) - 20), NEW[:, 0] > 3) > 0.85
+
+    target = pd.DataFrame(Y, columns=list("abc"))
+    matcher = Matcher(target).set_output(transform="pandas")
+    source = pd.DataFrame(X, columns=list("cab"))
+    np.testing.assert_allclose(matcher.fit_transform(source), liblmo.match(source, target).points)
+
+
+def test_the_transformer_passes_scikit_learns_checks():
+    from liblmo.sklearn import Matcher
+    from sklearn.utils.estimator_checks import check_estimator
+
+    reason = "a row's weight is also its share of the evidence, so it is not a repeat"
+    check_estimator(
+        Matcher(),
+        expected_failed_checks={"check_sample_weight_equivalence_on_dense_data": reason},
+        on_skip=None,
+    )
