@@ -16,7 +16,7 @@ typedef struct lmo_map lmo_map;
 
 /** Copies the map of a match, as far as it has run. A match that takes a flow has none, and gives
  * #LMO_ERROR_UNSUPPORTED. */
-LMO_API lmo_status lmo_task_read_map(lmo_task *task, lmo_map **out);
+LMO_API lmo_status lmo_map_create(lmo_context *context, lmo_task *task, lmo_map **out);
 
 /** Gives up the handle. Accepts NULL. */
 LMO_API void lmo_map_destroy(lmo_map *map);
@@ -45,7 +45,7 @@ LMO_API const char *lmo_map_column_name(const lmo_map *map, int64_t column);
  * @{ */
 
 /** The bytes that lmo_map_save() writes, or 0 for NULL. */
-LMO_API int64_t lmo_map_size(const lmo_map *map);
+LMO_API int64_t lmo_map_saved_size(const lmo_map *map);
 
 /** Writes the map to the start of `buffer`, which has room for `capacity` bytes. */
 LMO_API lmo_status lmo_map_save(const lmo_map *map, void *buffer, int64_t capacity);

@@ -24,7 +24,7 @@ typedef struct lmo_task lmo_task;
 /** Makes the task of moving the points of `source` onto the cloud `target`.
  *
  * By default it finds the smoothest map that does the job, so rows keep their neighbours, and
- * lmo_task_read_map() gives it for new rows. Setting a kernel, λ, a norm, a step size, a momentum,
+ * lmo_map_create() gives it for new rows. Setting a kernel, λ, a norm, a step size, a momentum,
  * exact sums, slices, a tolerance or any objective but Sinkhorn's makes it a flow instead, which
  * ends on the target's own points. So does a source that is one point repeated. */
 LMO_API lmo_status lmo_task_create_match(lmo_context *context, const lmo_particles *source,

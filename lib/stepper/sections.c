@@ -205,3 +205,39 @@ lmo_status lmo_sections_decode(lmo_scratch *scratch, const lmo_format *format,
     }
     return scratch->status;
 }
+
+lmo_status lmo_sections_save(lmo_context *context, const lmo_format *format,
+                             const lmo_sections *self, void *buffer, int64_t capacity)
+{
+    LMO_TRY(lmo_check_pointer(context, buffer, "buffer"));
+    LMO_TRY(lmo_check_range(context, capacity, lmo_sections_size(self), INT64_MAX, "capacity"));
+    lmo_sections_encode(format, self, buffer);
+    return LMO_OK;
+}
+
+lmo_status lmo_format_load(lmo_context *context, const lmo_format *format, const void *buffer,
+                           int64_t size, lmo_sections_reader *read, void *out)
+{
+    LMO_TRY(lmo_check_pointer(context, buffer, "buffer"));
+    LMO_TRY(lmo_check_range(context, size, 0, INT64_MAX, "size"));
+    LMO_SCRATCH(scratch, context);
+    int64_t version;
+    lmo_sections sections;
+    LMO_TRY(lmo_format_check(context, format, buffer, size, &version));
+    LMO_TRY(lmo_sections_decode(&scratch, format, buffer, size, &sections));
+    return read(context, &sections, out);
+}
+
+lmo_status lmo_format_load_file(lmo_context *context, const lmo_format *format, const char *path,
+                                lmo_sections_reader *read, void *out)
+{
+    LMO_TRY(lmo_check_pointer(context, path, "path"));
+    LMO_SCRATCH(scratch, context);
+    unsigned char *bytes;
+    int64_t size;
+    LMO_TRY(lmo_format_read_file(&scratch, format, path, &bytes, &size));
+    const lmo_status status = lmo_format_load(context, format, bytes, size, read, out);
+    return status == LMO_OK
+               ? LMO_OK
+               : LMO_FAIL(context, status, "%s: %s", path, lmo_context_message(context));
+}

@@ -63,6 +63,18 @@ lmo_status lmo_format_check(lmo_context *context, const lmo_format *format,
 lmo_status lmo_sections_decode(lmo_scratch *scratch, const lmo_format *format,
                                const unsigned char *bytes, int64_t size, lmo_sections *out);
 
+/* The bodies of a stored handle's public functions, which check the user's buffer or path. `read`
+ * makes the handle from its sections, and passes `out` on. */
+typedef lmo_status lmo_sections_reader(lmo_context *context, const lmo_sections *sections,
+                                       void *out);
+
+lmo_status lmo_sections_save(lmo_context *context, const lmo_format *format,
+                             const lmo_sections *self, void *buffer, int64_t capacity);
+lmo_status lmo_format_load(lmo_context *context, const lmo_format *format, const void *buffer,
+                           int64_t size, lmo_sections_reader *read, void *out);
+lmo_status lmo_format_load_file(lmo_context *context, const lmo_format *format, const char *path,
+                                lmo_sections_reader *read, void *out);
+
 /* Copies little-endian elements into an array of this shape in working memory, and moves on. */
 lmo_array lmo_take_stored_array(lmo_scratch *scratch, lmo_array shape, const unsigned char **next);
 

@@ -20,19 +20,13 @@ if TYPE_CHECKING:
 
 
 @dataclass(eq=False, repr=False)
-class Discrepancy(Result):
-    """The result of :func:`mmd` or :func:`drmmd`. ``float()`` gives its value."""
+class Separation(Result):
+    """A measure of how far apart two clouds are."""
 
     value: float
-    """MMD², or DrMMD."""
+    """MMD², DrMMD or the Sinkhorn divergence. ``float()`` gives it too."""
     gradient: Any
-    """The ordinary gradient of the value in `x`, in the form of `x`, for a fixed bandwidth."""
-    kernel: str
-    """The kernel's name."""
-    bandwidth: float
-    """The bandwidth that was used."""
-    labels: list[Any]
-    """The columns of a data frame that were left out, as they are not numbers."""
+    """Its ordinary gradient in `x`, in the form of `x`, for a fixed bandwidth or blur."""
 
     def __float__(self) -> float:
         return self.value
@@ -41,13 +35,25 @@ class Discrepancy(Result):
         """Draws both clouds, in two `columns` or principal components, with arrows that lead `x`
         downhill."""
         if not self._backdrop:
-            raise ValueError("a pickled discrepancy does not hold its clouds, so it has no picture")
+            raise ValueError("a pickled result does not hold its clouds, so it has no picture")
         x = self._backdrop["x"]
         table = x if self.gradient is None else self.gradient
         picture = Picture.start(table, self._backdrop, axes, columns)
         if self.gradient is not None:
             picture.arrows(x, -picture.values)
-        return picture.finish(f"Discrepancy {self.value:.3g}")
+        return picture.finish(f"{type(self).__name__} {self.value:.3g}")
+
+
+@dataclass(eq=False, repr=False)
+class Discrepancy(Separation):
+    """The result of :func:`mmd` or :func:`drmmd`."""
+
+    kernel: str
+    """The kernel's name."""
+    bandwidth: float
+    """The bandwidth that was used."""
+    labels: list[Any]
+    """The columns of a data frame that were left out, as they are not numbers."""
 
 
 def mmd(

@@ -20,14 +20,14 @@ class Map:
 
     def __init__(self, handle: _core.Map) -> None:
         # As bytes it belongs to no context, so any thread may use it.
-        stored = bytearray(_core.map_size(handle))
+        stored = bytearray(_core.map_saved_size(handle))
         _core.map_save(handle, stored)
         self._stored = bytes(stored)
         self._names = [_core.map_column_name(handle, k) for k in range(_core.map_dimension(handle))]
 
     @classmethod
-    def _of(cls, task: _core.Task, source: Table) -> Self:
-        handle = _core.task_read_map(task)
+    def _of(cls, context: Context, task: _core.Task, source: Table) -> Self:
+        handle = _core.map_create(context._handle, task)
         for k, name in enumerate(_names_of(source) or []):
             _core.map_set_column_name(handle, k, name.encode(errors="replace"))
         return cls(handle)

@@ -89,6 +89,6 @@ def match(
         first.with_labels(moved),
         _core.task_measure(task, "displacement"),
         _core.task_measure(task, "blur"),
-        Map._of(task, first) if is_map else None,
+        Map._of(context, task, first) if is_map else None,
         **_task.read_flow(task, second, first),
     )

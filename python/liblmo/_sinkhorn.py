@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,43 +10,20 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import as_array
 from ._context import Context, for_call
+from ._discrepancy import Separation
 from ._frames import Table, read_pair, read_table
 from ._particles import borrow, read_weights
-from ._plot import Columns, Picture
 from ._progress import Progress
-from ._result import Result
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(eq=False, repr=False)
-class Divergence(Result):
-    """The result of :func:`sinkhorn`. ``float()`` gives its value."""
+class Divergence(Separation):
+    """The result of :func:`sinkhorn`. Its value tends to ½ W₂² as the blur shrinks."""
 
-    value: float
-    """The Sinkhorn divergence, which tends to ½ W₂² as the blur shrinks."""
-    gradient: Any
-    """The ordinary gradient of the value in `x`, in the form of `x`, for a fixed blur."""
     blur: float
     """The blur that was used."""
     labels: list[Any]
     """The columns of a data frame that were left out, as they are not numbers."""
-
-    def __float__(self) -> float:
-        return self.value
-
-    def plot(self, axes: "Axes | None" = None, columns: Columns = None) -> "Axes":
-        """Draws both clouds, in two `columns` or principal components, with arrows that lead `x`
-        downhill."""
-        if not self._backdrop:
-            raise ValueError("a pickled divergence does not hold its clouds, so it has no picture")
-        x = self._backdrop["x"]
-        table = x if self.gradient is None else self.gradient
-        picture = Picture.start(table, self._backdrop, axes, columns)
-        if self.gradient is not None:
-            picture.arrows(x, -picture.values)
-        return picture.finish(f"Sinkhorn divergence {self.value:.3g}")
 
 
 def sinkhorn(

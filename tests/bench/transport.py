@@ -137,8 +137,8 @@ def shifted(components, rows, cols):
 
 
 def pot_transport(x, y, blur):
-    """Its time without logarithms, which is several times faster than its default, and in f32 if that has
-    the range. Its `transform` of the fitted rows themselves is the barycentric map."""
+    """Its time without logarithms, which its default has, and in f32 if that has the range. Its
+    `transform` of the fitted rows themselves is the barycentric map."""
     from ot.da import SinkhornTransport
 
     method = SinkhornTransport(

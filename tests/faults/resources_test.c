@@ -320,9 +320,9 @@ static void stored_map(scene *s)
     lmo_map *map, *loaded;
     ATTEMPT(lmo_task_set_steps(s->task, 3));
     ATTEMPT(lmo_task_run(s->task));
-    ATTEMPT(lmo_task_read_map(s->task, &map));
+    ATTEMPT(lmo_map_create(s->context, s->task, &map));
     ATTEMPT(lmo_map_set_column_name(map, 1, "name"));
-    const int64_t size = lmo_map_size(map);
+    const int64_t size = lmo_map_saved_size(map);
     void *bytes = test_allocate(size, 1);
     ATTEMPT(lmo_map_save(map, bytes, size));
     ATTEMPT(lmo_map_load(s->context, bytes, size, &loaded));

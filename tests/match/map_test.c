@@ -14,7 +14,7 @@ static lmo_map *fitted_map(lmo_span x)
     lmo_map *map;
     ASSERT_OK(lmo_task_set_steps(task, 3));
     ASSERT_OK(lmo_task_run(task));
-    ASSERT_OK(lmo_task_read_map(task, &map));
+    ASSERT_OK(lmo_map_create(context, task, &map));
     return map;
 }
 
@@ -72,7 +72,7 @@ END_TEST
 START_TEST(any_damage_is_refused)
 {
     lmo_map *map = fitted_map(normal_matrix(LMO_F64, 5, 2, 4, 1)), *loaded;
-    const int64_t size = lmo_map_size(map);
+    const int64_t size = lmo_map_saved_size(map);
     unsigned char *bytes = test_allocate(size, 1);
     ASSERT_FAILS(LMO_ERROR_ARGUMENT, "capacity", lmo_map_save(map, bytes, size - 1));
     ASSERT_OK(lmo_map_save(map, bytes, size));
@@ -105,7 +105,7 @@ START_TEST(a_forged_map_or_checkpoint_is_refused_or_harmless)
     const int file = mkstemp(path);
     ASSERT_OK(lmo_task_set_steps(task, 3));
     ASSERT_OK(lmo_task_run(task));
-    ASSERT_OK(lmo_task_read_map(task, &map));
+    ASSERT_OK(lmo_map_create(context, task, &map));
     ASSERT_OK(_i < 6 ? lmo_map_save_file(map, path) : lmo_task_save_file(task, path));
     lmo_map_destroy(map);
     close(file);

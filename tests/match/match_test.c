@@ -250,7 +250,7 @@ START_TEST(a_kind_of_step_makes_a_flow_of_the_divergence)
     ck_assert_double_le(figure_of(task, LMO_FIGURE_OBJECTIVE), first / 1e4);
     ck_assert_double_eq_tol(figure_of(task, LMO_FIGURE_DISTANCE), energy_distance(moved, y), 1e-9);
     lmo_map *map;
-    ASSERT_FAILS(LMO_ERROR_UNSUPPORTED, "no map", lmo_task_read_map(task, &map));
+    ASSERT_FAILS(LMO_ERROR_UNSUPPORTED, "no map", lmo_map_create(context, task, &map));
 }
 END_TEST
 

@@ -21,7 +21,7 @@ static inline lmo_span moved_by(lmo_task *task, lmo_span rows)
 {
     lmo_map *map;
     const lmo_span moved = zeros(LMO_F64, rows.rows, rows.cols);
-    ASSERT_OK(lmo_task_read_map(task, &map));
+    ASSERT_OK(lmo_map_create(context, task, &map));
     const lmo_status status = lmo_map_apply(map, lmo_view_of(rows), moved);
     lmo_map_destroy(map);
     ASSERT_OK(status);

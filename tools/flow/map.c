@@ -11,7 +11,8 @@
 bool check_has_map(const job *work)
 {
     lmo_map *map = NULL;
-    const lmo_status status = work->given->save_map ? lmo_task_read_map(work->task, &map) : LMO_OK;
+    const lmo_status status =
+        work->given->save_map ? lmo_map_create(work->context, work->task, &map) : LMO_OK;
     lmo_map_destroy(map);
     if (status == LMO_ERROR_UNSUPPORTED)
         return FAIL("--save-map needs the smooth map, and this run is a flow of its own points; "
@@ -24,7 +25,7 @@ bool save_map(const job *work)
 {
     const table *source = &work->source;
     lmo_map *map;
-    lmo_status status = lmo_task_read_map(work->task, &map);
+    lmo_status status = lmo_map_create(work->context, work->task, &map);
     for (const table_column *each = source->columns; each < source->columns + source->width; each++)
         if (status == LMO_OK && source->has_header && each->role == COLUMN_COORDINATE)
             status = lmo_map_set_column_name(map, each->coordinate, each->name);

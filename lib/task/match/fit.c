@@ -112,7 +112,7 @@ lmo_status lmo_fit_begin(lmo_fit *self)
     if (!self->map) {
         const lmo_dtype dtype = choose_precision(self);
         self->progress.bits = dtype == LMO_F32 ? 32 : 64;
-        LMO_TRY(lmo_map_create(context, self->frames.still, dtype, &self->map));
+        LMO_TRY(lmo_map_make(context, self->frames.still, dtype, &self->map));
     }
     const lmo_map *map = self->map;
     LMO_TRY(take_sample(self, self->survey->source, map->frame, &self->rows, &self->sample));

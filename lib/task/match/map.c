@@ -48,7 +48,7 @@ static lmo_status extend(lmo_context *context, lmo_array head, lmo_array more, l
     return LMO_OK;
 }
 
-lmo_status lmo_map_create(lmo_context *context, lmo_array frame, lmo_dtype dtype, lmo_map **out)
+lmo_status lmo_map_make(lmo_context *context, lmo_array frame, lmo_dtype dtype, lmo_map **out)
 {
     lmo_map *self = lmo_handle_create(context, sizeof *self, dispose);
     if (!self)

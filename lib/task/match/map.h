@@ -48,7 +48,7 @@ static inline double *lmo_frame_row(lmo_array frame, int row)
 }
 
 /* With a copy of the frame, and no steps. */
-lmo_status lmo_map_create(lmo_context *context, lmo_array frame, lmo_dtype dtype, lmo_map **out);
+lmo_status lmo_map_make(lmo_context *context, lmo_array frame, lmo_dtype dtype, lmo_map **out);
 
 /* Every step has the same target anchors, and as many of the source. */
 lmo_status lmo_map_add_step(lmo_map *self, lmo_map_step step);

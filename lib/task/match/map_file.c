@@ -1,8 +1,6 @@
 /* Storing a map. docs/match.md has the sections. */
 #include "task/match/map.h"
 
-#include "base/context.h"
-
 #include <limits.h>
 #include <string.h>
 
@@ -69,7 +67,7 @@ lmo_status lmo_map_from_sections(lmo_context *context, const lmo_format *format,
     if (has_steps && !are_sound(context, &stored))
         return damaged(context, format, "steps");
     lmo_map *self;
-    LMO_TRY(lmo_map_create(context, frame, has_steps ? stored.targets.dtype : LMO_F64, &self));
+    LMO_TRY(lmo_map_make(context, frame, has_steps ? stored.targets.dtype : LMO_F64, &self));
     return lmo_end_constructor(copy_steps(&stored, self), self, out);
 }
 
@@ -118,7 +116,7 @@ static lmo_status read_names(lmo_map *self, lmo_array letters)
     return col == self->frame.cols ? LMO_OK : damaged(context, &map_format, "names");
 }
 
-int64_t lmo_map_size(const lmo_map *map)
+int64_t lmo_map_saved_size(const lmo_map *map)
 {
     if (!map)
         return 0;
@@ -132,12 +130,9 @@ lmo_status lmo_map_save(const lmo_map *map, void *buffer, int64_t capacity)
 {
     LMO_TRY(lmo_check_self(map, "map"));
     LMO_SCRATCH(scratch, lmo_context_of(map));
-    LMO_TRY(lmo_check_pointer(scratch.context, buffer, "buffer"));
-    LMO_TRY(lmo_check_range(scratch.context, capacity, lmo_map_size(map), INT64_MAX, "capacity"));
     lmo_sections sections = {0};
     LMO_TRY(gather_sections(&scratch, map, &sections));
-    lmo_sections_encode(&map_format, &sections, buffer);
-    return LMO_OK;
+    return lmo_sections_save(scratch.context, &map_format, &sections, buffer, capacity);
 }
 
 lmo_status lmo_map_save_file(const lmo_map *map, const char *path)
@@ -150,28 +145,21 @@ lmo_status lmo_map_save_file(const lmo_map *map, const char *path)
     return lmo_sections_write_file(scratch.context, &map_format, &sections, path);
 }
 
+static lmo_status decode(lmo_context *context, const lmo_sections *sections, void *out)
+{
+    lmo_map *self;
+    LMO_TRY(lmo_map_from_sections(context, &map_format, sections, &self));
+    return lmo_end_constructor(read_names(self, lmo_sections_get(sections, "names")), self, out);
+}
+
 lmo_status lmo_map_load(lmo_context *context, const void *buffer, int64_t size, lmo_map **out)
 {
     LMO_BEGIN_CONSTRUCTOR(context, out);
-    LMO_TRY(lmo_check_pointer(context, buffer, "buffer"));
-    LMO_SCRATCH(scratch, context);
-    int64_t version;
-    lmo_sections sections;
-    LMO_TRY(lmo_format_check(context, &map_format, buffer, size, &version));
-    LMO_TRY(lmo_sections_decode(&scratch, &map_format, buffer, size, &sections));
-    lmo_map *self;
-    LMO_TRY(lmo_map_from_sections(context, &map_format, &sections, &self));
-    return lmo_end_constructor(read_names(self, lmo_sections_get(&sections, "names")), self, out);
+    return lmo_format_load(context, &map_format, buffer, size, decode, out);
 }
 
 lmo_status lmo_map_load_file(lmo_context *context, const char *path, lmo_map **out)
 {
     LMO_BEGIN_CONSTRUCTOR(context, out);
-    LMO_TRY(lmo_check_pointer(context, path, "path"));
-    LMO_SCRATCH(scratch, context);
-    unsigned char *bytes;
-    int64_t size;
-    LMO_TRY(lmo_format_read_file(&scratch, &map_format, path, &bytes, &size));
-    const lmo_status status = lmo_map_load(context, bytes, size, out);
-    return status == LMO_OK ? LMO_OK : LMO_FAIL(context, status, "%s: %s", path, context->message);
+    return lmo_format_load_file(context, &map_format, path, decode, out);
 }

@@ -116,10 +116,10 @@ lmo_status lmo_task_create_match(lmo_context *context, const lmo_particles *sour
     return lmo_flow_task_create(source, target, source->measure.positions.rows, out);
 }
 
-lmo_status lmo_task_read_map(lmo_task *task, lmo_map **out)
+lmo_status lmo_map_create(lmo_context *context, lmo_task *task, lmo_map **out)
 {
-    lmo_context *context = task ? lmo_context_of(task) : NULL;
     LMO_BEGIN_CONSTRUCTOR(context, out);
+    LMO_TRY(lmo_check_handle(context, task, "task"));
     LMO_TRY(lmo_task_check_class(task, &lmo_match_class, "map"));
     LMO_KEEP(kept, task);
     LMO_TRY(lmo_task_prepare(task));

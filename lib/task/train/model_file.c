@@ -29,13 +29,9 @@ int64_t lmo_model_saved_size(const lmo_model *model)
 lmo_status lmo_model_save(const lmo_model *model, void *buffer, int64_t capacity)
 {
     LMO_TRY(lmo_check_self(model, "model"));
-    lmo_context *context = lmo_context_of(model);
-    LMO_TRY(lmo_check_pointer(context, buffer, "buffer"));
-    LMO_TRY(lmo_check_range(context, capacity, lmo_model_saved_size(model), INT64_MAX, "capacity"));
     lmo_word word;
     const lmo_sections sections = outline(model, &word);
-    lmo_sections_encode(&format, &sections, buffer);
-    return LMO_OK;
+    return lmo_sections_save(lmo_context_of(model), &format, &sections, buffer, capacity);
 }
 
 lmo_status lmo_model_save_file(const lmo_model *model, const char *path)
@@ -65,22 +61,16 @@ static bool do_parts_fit(int64_t activation, const lmo_encoding *encoding, lmo_a
            neurons.cols == encoding->input_units.cols + 1 + lmo_encoding_outputs(encoding);
 }
 
-static lmo_status decode(lmo_context *context, const unsigned char *bytes, int64_t size,
-                         lmo_model **out)
+static lmo_status decode(lmo_context *context, const lmo_sections *sections, void *out)
 {
-    LMO_SCRATCH(scratch, context);
-    int64_t version;
-    lmo_sections sections;
     lmo_array function;
-    LMO_TRY(lmo_format_check(context, &format, bytes, size, &version));
-    LMO_TRY(lmo_sections_decode(&scratch, &format, bytes, size, &sections));
-    LMO_TRY(lmo_sections_require(context, &format, &sections, "function", lmo_words(NULL, 1, 1),
+    LMO_TRY(lmo_sections_require(context, &format, sections, "function", lmo_words(NULL, 1, 1),
                                  &function));
     const int64_t activation = ((const lmo_word *)function.data)->integer;
-    const lmo_encoding encoding = {lmo_sections_get(&sections, "inputs"),
-                                   lmo_sections_get(&sections, "labels"),
-                                   lmo_sections_get(&sections, "classes")};
-    const lmo_array neurons = lmo_sections_get(&sections, "neurons");
+    const lmo_encoding encoding = {lmo_sections_get(sections, "inputs"),
+                                   lmo_sections_get(sections, "labels"),
+                                   lmo_sections_get(sections, "classes")};
+    const lmo_array neurons = lmo_sections_get(sections, "neurons");
     if (!do_parts_fit(activation, &encoding, neurons))
         return LMO_FAIL(context, LMO_ERROR_FORMAT, "the model is damaged: its parts do not fit");
     const lmo_status status =
@@ -91,19 +81,11 @@ static lmo_status decode(lmo_context *context, const unsigned char *bytes, int64
 lmo_status lmo_model_load(lmo_context *context, const void *buffer, int64_t size, lmo_model **out)
 {
     LMO_BEGIN_CONSTRUCTOR(context, out);
-    LMO_TRY(lmo_check_pointer(context, buffer, "buffer"));
-    LMO_TRY(lmo_check_range(context, size, 0, INT64_MAX, "size"));
-    return decode(context, buffer, size, out);
+    return lmo_format_load(context, &format, buffer, size, decode, out);
 }
 
 lmo_status lmo_model_load_file(lmo_context *context, const char *path, lmo_model **out)
 {
     LMO_BEGIN_CONSTRUCTOR(context, out);
-    LMO_TRY(lmo_check_pointer(context, path, "path"));
-    LMO_SCRATCH(scratch, context);
-    unsigned char *bytes;
-    int64_t size;
-    LMO_TRY(lmo_format_read_file(&scratch, &format, path, &bytes, &size));
-    const lmo_status status = decode(context, bytes, size, out);
-    return status == LMO_OK ? LMO_OK : LMO_FAIL(context, status, "%s: %s", path, context->message);
+    return lmo_format_load_file(context, &format, path, decode, out);
 }

@@ -14,7 +14,7 @@ from .._match import match
 
 
 class Matcher(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Learns the smooth map of :func:`~liblmo.match` from the rows that it is fitted on to `target`.
+    """Learns the smooth map of :func:`~liblmo.match` from the fitted rows to `target`.
 
     :param target: rows with the same columns, such as a reference batch, or those that the next
         step of a pipeline was trained on. By default they are draws from the standard normal law.
