@@ -19,13 +19,13 @@ panels = {
     "the smooth map": (smooth.points, [smooth.transform(line) for line in lines]),
     "the flow of MMD": (liblmo.match(source, target, objective="mmd").points, []),
 }
-figure = Figure(figsize=(10, 3.2), layout="constrained")
+figure = Figure(figsize=(10, 2.7), layout="constrained")
 for axes, (title, (points, curves)) in zip(figure.subplots(1, 3), panels.items(), strict=True):
     if points is not source:
         axes.scatter(*target.T, s=34, c="0.85", linewidths=0)
     axes.scatter(*points.T, s=8, c=np.where(colours, "C0", "C1"), linewidths=0)
     for curve in curves:
         axes.plot(*curve.T, c="0.2", linewidth=0.8)
-    axes.set(title=title, xlim=(-3.6, 3.6), ylim=(-2.8, 3), aspect="equal")
+    axes.set(title=title, xlim=(-4.6, 4.6), ylim=(-2.9, 3.6), aspect="equal")
     axes.set_axis_off()
 figure.savefig(Path(__file__).with_name("which-match.png"), dpi=100)

@@ -130,7 +130,10 @@ END_TEST
 
 START_TEST(on_three_rings_w2_falls_twenty_times)
 {
-    const lmo_span x = three_rings_start(precision(_i)), y = three_rings(precision(_i));
+    seed_random((uint64_t)_i);
+    const lmo_span y = three_rings(precision(_i));
+    const lmo_span x = _i < 2 ? three_rings_start(precision(_i))
+                              : normal_matrix(precision(_i), 300, 2, -0.3, 0.01);
     const lmo_span moved = result_of(smooth_match(x, y), 300, 2);
     ck_assert_double_le(wasserstein2(moved, y), wasserstein2(x, y) / 20);
 }
@@ -273,7 +276,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_stray_point_does_not_spoil_the_rest, 0, 8);
     tcase_add_loop_test(tests, light_particles_end_beside_the_target, 0, 4);
     tcase_add_test(tests, mixed_units_and_long_tails_stay_within_the_targets_range);
-    tcase_add_loop_test(tests, on_three_rings_w2_falls_twenty_times, 0, 2);
+    tcase_add_loop_test(tests, on_three_rings_w2_falls_twenty_times, 0, 6);
     tcase_add_loop_test(tests, seen_and_unseen_rows_end_near_the_floor, 0, 4);
     tcase_add_test(tests, a_huge_cloud_follows_the_monotone_map);
     tcase_add_loop_test(tests, no_match_fails_or_ends_worse_than_it_began, 0, 80);

@@ -102,7 +102,7 @@ def test_new_rows_are_read_by_their_columns_names():
     with pytest.raises(ValueError, match="2 columns, and the map has 3"):
         found.transform(NEW[:, :2])
     with pytest.raises(ValueError, match="no map"):
-        liblmo.match(X, Y, objective="mmd", steps=1).transform(NEW)
+        liblmo.match(X, Y, objective="mmd", steps=0).transform(NEW)
 
 
 def test_the_transformer_adapts_a_classifier():

@@ -30,7 +30,8 @@ typedef struct sinkhorn {
     double blur, reach;
     lmo_method method;
     struct {
-        double need, value; /* the need is 0 until the value is known */
+        double accuracy,
+            value; /* the first is the need plus the aim, or 0 until the value is known */
         lmo_dtype dtype;
     } own; /* the target's transport onto itself */
 } sinkhorn;
@@ -154,7 +155,7 @@ static lmo_status find_target_value(const frame *self, double *value)
     sinkhorn *objective = self->objective;
     lmo_transport transport = self->transport;
     lmo_marginal target = self->target;
-    if (objective->own.need != transport.need + transport.aim ||
+    if (objective->own.accuracy != transport.need + transport.aim ||
         objective->own.dtype != target.points.dtype) {
         LMO_SCRATCH(scratch, transport.context);
         double *origin = lmo_scratch_take_zeros(&scratch, target.points.cols, sizeof *origin);
@@ -168,7 +169,7 @@ static lmo_status find_target_value(const frame *self, double *value)
         LMO_TRY(lmo_transport_start_own(&transport, target));
         LMO_TRY(lmo_transport_refine_own(&transport, target, &solution));
         LMO_TRY(check_converged(&transport, solution));
-        objective->own.need = transport.need + transport.aim;
+        objective->own.accuracy = transport.need + transport.aim;
         objective->own.value = solution.value;
         objective->own.dtype = target.points.dtype;
     }

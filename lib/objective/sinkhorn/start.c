@@ -55,9 +55,7 @@ static lmo_status start_by_scaling(const lmo_transport *self, lmo_marginal sourc
                                    lmo_marginal target)
 {
     const int64_t count = target.points.rows;
-    LMO_SCRATCH(scratch, self->context);
-    double *earlier = lmo_scratch_take(&scratch, count, sizeof *earlier);
-    LMO_TRY(scratch.status);
+    double *earlier = target.earlier;
     memset(source.potential, 0, (size_t)source.points.rows * sizeof(double));
     const int stages = (int)ceil(log2(fmax(1, self->radius / self->blur / SMALL_RADIUS)));
     lmo_transport rough = roughly(self);

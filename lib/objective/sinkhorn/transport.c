@@ -27,7 +27,8 @@ lmo_status lmo_marginal_take(lmo_scratch *scratch, lmo_measure measure, double *
     const int64_t count = measure.positions.rows;
     double *logs = lmo_scratch_take(scratch, count, sizeof *logs);
     *out = (lmo_marginal){measure.positions, measure.weights, logs,
-                          potential ? potential : lmo_scratch_take(scratch, count, sizeof *logs)};
+                          potential ? potential : lmo_scratch_take(scratch, count, sizeof *logs),
+                          lmo_scratch_take(scratch, count, sizeof *logs)};
     LMO_TRY(scratch->status);
     for (int64_t i = 0; i < count; i++)
         logs[i] = i > 0 && measure.weights[i] == measure.weights[i - 1] ? logs[i - 1]

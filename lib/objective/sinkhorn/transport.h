@@ -29,6 +29,7 @@ typedef struct lmo_marginal {
     const double *weights;
     double *log_weights;
     double *potential;
+    double *earlier; /* room for another, so that a start from larger blurs needs no new memory */
 } lmo_marginal;
 
 /* Its logarithms are in working memory, and so is its potential unless one is given. */

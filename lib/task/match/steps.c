@@ -17,7 +17,8 @@ enum {
     MOST_EVALUATIONS = 100
 };
 #define FIRST_BLUR 0.4
-/* The share of the distance that a step may leave: to be kept under the floor, and to be no miss.
+/* The share of the distance that a step may leave: to be kept once only noise is left, and to be no
+ * miss.
  */
 #define PAYS (2.0 / 3)
 #define GAINS 0.9
@@ -61,6 +62,19 @@ bool lmo_fit_is_far(const lmo_fit *self)
 static bool is_told(const lmo_fit *self)
 {
     return given_blur(self) > 0 || lmo_task_has(task_of(self), LMO_TASK_STEPS);
+}
+
+/* The distance that sampling noise would leave. A step removes the noise that is coarser than its
+ * blur, and the rest is in proportion to that, by a factor that was fitted, with a margin of a
+ * third, to pairs of samples from one law. */
+static double noise_left(const lmo_fit *self)
+{
+    const lmo_map *map = self->map;
+    if (map->steps.rows == 0)
+        return self->floor;
+    const double dimension = (double)map->frame.cols;
+    const double blur = lmo_map_step_at(map, map->steps.rows - 1).blur;
+    return self->floor * blur * 1.1 * dimension / (dimension + 2);
 }
 
 static void forget_points(lmo_fit *self)
@@ -174,7 +188,7 @@ static lmo_status try_transport(lmo_fit *self)
     LMO_TRY(lmo_fit_judge(self, self->map->frame, points, &distance));
 
     const double left = distance / progress->distance;
-    const bool is_free = !is_told(self) && progress->distance <= self->floor;
+    const bool is_free = !is_told(self) && progress->distance <= noise_left(self);
     if (left < (is_free ? PAYS : 1)) {
         LMO_TRY(keep(self, step, points));
         progress->distance = distance;
