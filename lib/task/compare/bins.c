@@ -47,15 +47,15 @@ static void count_up(int32_t *items, int64_t count)
         items[i] = (int32_t)i;
 }
 
-typedef struct dealing {
+typedef struct shuffling {
     lmo_bins *bins;
     uint64_t seed;
     int32_t *orders[2];
-} dealing;
+} shuffling;
 
 static void draw_splits(void *job, lmo_range range)
 {
-    const dealing *self = job;
+    const shuffling *self = job;
     const lmo_bins *bins = self->bins;
     const int chosen = bins->split_length - 1;
     for (int64_t index = range.begin; index < range.end; index++) {
@@ -119,9 +119,9 @@ static void cut(lmo_bins *self)
     self->count = self->moving + 1 + pieces;
 }
 
-static void deal_samples(void *job, lmo_range range)
+static void shuffle_samples(void *job, lmo_range range)
 {
-    const dealing *self = job;
+    const shuffling *self = job;
     const lmo_bins *bins = self->bins;
     for (int64_t sample = range.begin; sample < range.end; sample++) {
         const int64_t rows = bins->rows[sample];
@@ -138,7 +138,8 @@ static void deal_samples(void *job, lmo_range range)
     }
 }
 
-lmo_status lmo_bins_deal(lmo_context *context, lmo_bins *self, uint64_t seed, int64_t permutations)
+lmo_status lmo_bins_shuffle(lmo_context *context, lmo_bins *self, uint64_t seed,
+                            int64_t permutations)
 {
     cut(self);
     const int64_t all = count_splits(self->moving, self->split_length - 1, permutations + 1);
@@ -150,10 +151,10 @@ lmo_status lmo_bins_deal(lmo_context *context, lmo_bins *self, uint64_t seed, in
     if (!self->origins || !self->splits)
         return LMO_ERROR_MEMORY;
     LMO_SCRATCH(scratch, context);
-    dealing job = {self,
-                   seed,
-                   {lmo_scratch_take(&scratch, self->rows[0], sizeof(int32_t)),
-                    lmo_scratch_take(&scratch, self->rows[1], sizeof(int32_t))}};
+    shuffling job = {self,
+                     seed,
+                     {lmo_scratch_take(&scratch, self->rows[0], sizeof(int32_t)),
+                      lmo_scratch_take(&scratch, self->rows[1], sizeof(int32_t))}};
     LMO_TRY(scratch.status);
 
     lmo_parallel_for(context, self->has_all_splits ? 1 : self->split_count, 128, draw_splits, &job);
@@ -162,7 +163,7 @@ lmo_status lmo_bins_deal(lmo_context *context, lmo_bins *self, uint64_t seed, in
     memset(self->samples, !self->smaller, sizeof self->samples);
     for (int i = 0; i < self->split_length; i++)
         self->samples[self->splits[i]] = (uint8_t)self->smaller;
-    lmo_parallel_for(context, 2, 1, deal_samples, &job);
+    lmo_parallel_for(context, 2, 1, shuffle_samples, &job);
     return LMO_OK;
 }
 

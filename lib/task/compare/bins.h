@@ -35,7 +35,8 @@ typedef struct lmo_bins {
 } lmo_bins;
 
 /* `self` starts with its rows and zeros, and needs freeing after a failure too. */
-lmo_status lmo_bins_deal(lmo_context *context, lmo_bins *self, uint64_t seed, int64_t permutations);
+lmo_status lmo_bins_shuffle(lmo_context *context, lmo_bins *self, uint64_t seed,
+                            int64_t permutations);
 void lmo_bins_free(lmo_bins *self);
 
 static inline int64_t lmo_bin_rows(const lmo_bins *self, int bin)

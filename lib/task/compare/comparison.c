@@ -120,7 +120,7 @@ static lmo_status prepare(lmo_task *task)
         LMO_TRY(check_unweighted(context, samples[i], sample_names[i]));
     }
     choose_rank(self, samples[0].positions.cols);
-    LMO_TRY(lmo_bins_deal(context, &self->bins, task->settings.seed, self->permutations));
+    LMO_TRY(lmo_bins_shuffle(context, &self->bins, task->settings.seed, self->permutations));
     LMO_TRY(lmo_comparison_pool(self, samples));
     LMO_TRY(choose_kernel(self));
     if (self->rank == 0)

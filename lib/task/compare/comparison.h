@@ -58,7 +58,7 @@ static inline lmo_radial lmo_comparison_kernel(const lmo_comparison *self, int b
 /* Refuses a comparison that has not been run to its end. */
 lmo_status lmo_comparison_check_run(const lmo_comparison *self);
 
-/* pool.c: chooses the units and the precision, and fills the pool from the dealt bins. */
+/* pool.c: chooses the units and the precision, and fills the pool from the shuffled bins. */
 lmo_status lmo_comparison_pool(lmo_comparison *self, const lmo_measure samples[2]);
 
 /* `count` rows, evenly spaced, in working memory. Landmarks come from the bins that move, as far as

@@ -10,10 +10,10 @@
 static const double MAX_ENERGY_ERROR = 1000;
 
 /* What stays fixed along a chain's path. */
-typedef struct course {
+typedef struct trajectory {
     double energy;
     double sine, versine; /* of the step; the second is 1 - cos */
-} course;
+} trajectory;
 
 static double half_square(const double *x, int64_t count)
 {
@@ -25,7 +25,7 @@ static double half_square(const double *x, int64_t count)
 
 static void kick_and_rotate(double *restrict x, double *restrict velocity,
                             const double *restrict pull, const double *restrict centre,
-                            int64_t count, double time, course turn)
+                            int64_t count, double time, trajectory turn)
 {
     for (int64_t k = 0; k < count; k++) {
         const double offset = x[k] - centre[k];
@@ -36,7 +36,7 @@ static void kick_and_rotate(double *restrict x, double *restrict velocity,
 }
 
 /* Notes the paths that have just ended, and tells whether any goes on. */
-static bool notice_ends(lmo_path *paths, const course *courses, lmo_states moved)
+static bool notice_ends(lmo_path *paths, const trajectory *trajectories, lmo_states moved)
 {
     bool goes_on = false;
     for (int64_t row = 0; row < moved.points.rows; row++) {
@@ -44,7 +44,7 @@ static bool notice_ends(lmo_path *paths, const course *courses, lmo_states moved
             continue;
         if (!isfinite(moved.log_density[row]))
             paths[row].end = LMO_PATH_BLOCKED;
-        else if (-moved.log_density[row] - courses[row].energy > MAX_ENERGY_ERROR)
+        else if (-moved.log_density[row] - trajectories[row].energy > MAX_ENERGY_ERROR)
             paths[row].end = LMO_PATH_DIVERGED;
         else
             goes_on = true;
@@ -54,8 +54,8 @@ static bool notice_ends(lmo_path *paths, const course *courses, lmo_states moved
 
 /* `work` is spoiled. */
 static lmo_status integrate(lmo_density *density, const lmo_metric *metric,
-                            lmo_transition transition, const course *courses, lmo_states moved,
-                            lmo_array velocity, lmo_array work)
+                            lmo_transition transition, const trajectory *trajectories,
+                            lmo_states moved, lmo_array velocity, lmo_array work)
 {
     for (int64_t step = 0;; step++) {
         const bool is_last = step == transition.steps;
@@ -66,11 +66,11 @@ static lmo_status integrate(lmo_density *density, const lmo_metric *metric,
                 kick_and_rotate(lmo_row(moved.points, row), lmo_row(velocity, row),
                                 lmo_row(work, row), metric->centre, work.cols,
                                 share * transition.paths[row].step_size,
-                                is_last ? (course){0} : courses[row]);
+                                is_last ? (trajectory){0} : trajectories[row]);
         if (is_last)
             return LMO_OK;
         LMO_TRY(lmo_density_evaluate(density, moved));
-        if (!notice_ends(transition.paths, courses, moved))
+        if (!notice_ends(transition.paths, trajectories, moved))
             return LMO_OK;
     }
 }
@@ -83,7 +83,7 @@ lmo_status lmo_make_transition(lmo_density *density, const lmo_metric *metric,
     const lmo_states moved = lmo_scratch_take_states(&scratch, rows, cols);
     const lmo_array velocity = lmo_scratch_take_like(&scratch, chains.points);
     const lmo_array white = lmo_scratch_take_like(&scratch, chains.points);
-    course *courses = lmo_scratch_take(&scratch, rows, sizeof *courses);
+    trajectory *trajectories = lmo_scratch_take(&scratch, rows, sizeof *trajectories);
     LMO_TRY(scratch.status);
 
     lmo_fill_normal(scratch.context, white,
@@ -92,12 +92,13 @@ lmo_status lmo_make_transition(lmo_density *density, const lmo_metric *metric,
         lmo_path *path = &transition.paths[row];
         *path = (lmo_path){path->step_size, LMO_PATH_WHOLE, 0};
         const double sine_of_half = sin(path->step_size / 2);
-        courses[row] = (course){half_square(lmo_row(white, row), cols) - chains.log_density[row],
-                                sin(path->step_size), 2 * sine_of_half * sine_of_half};
+        trajectories[row] =
+            (trajectory){half_square(lmo_row(white, row), cols) - chains.log_density[row],
+                         sin(path->step_size), 2 * sine_of_half * sine_of_half};
     }
     LMO_TRY(lmo_metric_apply(metric, LMO_METRIC_COLOUR, velocity, white));
     lmo_states_copy(moved, 0, chains, 0, rows);
-    LMO_TRY(integrate(density, metric, transition, courses, moved, velocity, white));
+    LMO_TRY(integrate(density, metric, transition, trajectories, moved, velocity, white));
     LMO_TRY(lmo_metric_apply(metric, LMO_METRIC_WHITEN, white, velocity));
 
     const lmo_stream tests = {transition.seed, LMO_PURPOSE_METROPOLIS, transition.index};
@@ -106,8 +107,8 @@ lmo_status lmo_make_transition(lmo_density *density, const lmo_metric *metric,
         lmo_path *path = &transition.paths[row];
         if (path->end != LMO_PATH_WHOLE)
             continue;
-        double error =
-            half_square(lmo_row(white, row), cols) - moved.log_density[row] - courses[row].energy;
+        double error = half_square(lmo_row(white, row), cols) - moved.log_density[row] -
+                       trajectories[row].energy;
         if (transition.is_greedy)
             error -= fmax(0, moved.log_density[row] - chains.log_density[row] - climb_by_chance);
         if (error <= MAX_ENERGY_ERROR)
