@@ -175,6 +175,19 @@ START_TEST(a_huge_cloud_follows_the_monotone_map)
 }
 END_TEST
 
+START_TEST(a_large_cloud_may_have_few_rows_of_any_weight)
+{
+    const lmo_span x = normal_matrix(LMO_F32, 2100, 2, 7, 3), a = zeros(LMO_F32, 2100, 1);
+    for (int64_t i = 0; i < 60; i++)
+        set(a, i, 0, 1);
+    const lmo_span y = banana(LMO_F32, 60, 2);
+    lmo_task *task = weighted_match(x, a, y, lmo_span_none());
+    lmo_span moved = result_of(task, 2100, 2);
+    moved.rows = 60;
+    ck_assert_double_le(energy_distance(moved, y), figure_of(task, LMO_FIGURE_DISTANCE_FLOOR) / 2);
+}
+END_TEST
+
 /* Any scale, offset, outlier, weights and sizes, down to one point. */
 START_TEST(no_match_fails_or_ends_worse_than_it_began)
 {
@@ -278,6 +291,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, mixed_units_and_long_tails_stay_within_the_targets_range);
     tcase_add_loop_test(tests, on_three_rings_w2_falls_twenty_times, 0, 6);
     tcase_add_loop_test(tests, seen_and_unseen_rows_end_near_the_floor, 0, 4);
+    tcase_add_test(tests, a_large_cloud_may_have_few_rows_of_any_weight);
     tcase_add_test(tests, a_huge_cloud_follows_the_monotone_map);
     tcase_add_loop_test(tests, no_match_fails_or_ends_worse_than_it_began, 0, 80);
     tcase_add_loop_test(tests, a_given_blur_is_the_last, 0, 2);

@@ -10,33 +10,70 @@ enum {
     LEAST_ANCHORS = 1024,
     MOST_ANCHORS = 2048,
     ROWS_AN_ANCHOR = 8,
+    BATCH = 128,
     CANDIDATES_AN_ANCHOR = 2 /* more, or sweeps of swaps, were found to gain nothing */
 };
 
+static const lmo_radial kernel = {LMO_KERNEL_ENERGY, 1};
+
+/* Herding pays for a row of the Gram matrix at each choice, so each batch chooses among its own
+ * share of the pool. It aims at the cloud, less the error that the `done` anchors before it have
+ * left. */
+static lmo_status herd_batch(lmo_task *task, const lmo_candidates *pool, lmo_measure anchors,
+                             int64_t done)
+{
+    const lmo_array points = anchors.positions;
+    /* Few rows of positive weight make a small pool, which every batch gets whole. */
+    const int64_t shares = pool->points.rows < points.rows ? 1 : points.rows / BATCH;
+    const int64_t size = pool->points.rows / shares;
+    LMO_SCRATCH(scratch, lmo_context_of(task));
+    int64_t *rows = lmo_scratch_take(&scratch, size + BATCH, sizeof *rows);
+    int32_t *uses = lmo_scratch_take(&scratch, size, sizeof *uses);
+    const lmo_candidates share = {lmo_scratch_take_array(&scratch, size, points.cols, points.dtype),
+                                  .means = lmo_scratch_take_zeros(&scratch, size, sizeof(double))};
+    LMO_TRY(scratch.status);
+    const lmo_dataset all = {.measure.positions = pool->points};
+    for (int64_t c = 0; c < size; c++)
+        rows[c] = c * shares + done / BATCH % shares;
+    lmo_dataset_read(scratch.context, &all, rows, 0, share.points);
+    const lmo_reduction earlier = {
+        .kernel = kernel,
+        .at = share.points,
+        .sources = {{lmo_array_rows(points, 0, done), anchors.weights, 1, share.means, NULL}},
+        .source_count = 1,
+    };
+    if (done > 0)
+        LMO_TRY(lmo_reduce(scratch.context, &earlier, NULL));
+    for (int64_t c = 0; c < size; c++)
+        share.means[c] =
+            ((double)(done + BATCH) * pool->means[rows[c]] - (double)points.rows * share.means[c]) /
+            BATCH;
+    LMO_TRY(lmo_herd(task, kernel, &share, BATCH, false, 0, uses));
+    int64_t *picks = rows + size;
+    for (int64_t i = 0, c = 0; i < BATCH; i++) {
+        while (uses[c] == 0)
+            c++;
+        uses[c]--;
+        picks[i] = rows[c];
+    }
+    lmo_dataset_read(scratch.context, &all, picks, 0, lmo_array_rows(points, done, done + BATCH));
+    return LMO_OK;
+}
+
 static lmo_status herd(lmo_task *task, lmo_measure cloud, lmo_measure anchors)
 {
-    const lmo_radial kernel = {LMO_KERNEL_ENERGY, 1};
     const lmo_array points = anchors.positions;
     const lmo_dataset data = {cloud, .dtype = points.dtype};
     LMO_SCRATCH(scratch, lmo_context_of(task));
     const double *centre = lmo_scratch_take_zeros(&scratch, points.cols, sizeof *centre);
-    int64_t *picks = lmo_scratch_take(&scratch, points.rows, sizeof *picks);
     LMO_TRY(scratch.status);
     lmo_candidates pool;
     LMO_TRY(lmo_draw_candidates(&scratch, &data, centre, 1, task->settings.seed,
                                 CANDIDATES_AN_ANCHOR * points.rows, &pool));
-    int32_t *uses = lmo_scratch_take(&scratch, pool.points.rows, sizeof *uses);
-    LMO_TRY(scratch.status);
     LMO_TRY(lmo_stream_means(task, &data, kernel, pool.points, pool.means));
-    LMO_TRY(lmo_herd(task, kernel, &pool, points.rows, false, 0, uses));
-    for (int64_t i = 0, c = 0; i < points.rows; i++) {
-        while (uses[c] == 0)
-            c++;
-        uses[picks[i] = c]--;
-    }
-    lmo_dataset_read(scratch.context, &(lmo_dataset){.measure.positions = pool.points}, picks, 0,
-                     points);
     lmo_weigh_equally(anchors);
+    for (int64_t done = 0; done < points.rows; done += BATCH)
+        LMO_TRY(herd_batch(task, &pool, anchors, done));
     return LMO_OK;
 }
 
@@ -46,7 +83,8 @@ lmo_status lmo_choose_anchors(lmo_task *task, lmo_measure cloud, double begin, l
     const lmo_array all = cloud.positions;
     if (all.rows <= MOST_ANCHORS)
         return lmo_measure_clone(context, cloud, out);
-    const int64_t count = lmo_max(LEAST_ANCHORS, lmo_min(all.rows / ROWS_AN_ANCHOR, MOST_ANCHORS));
+    const int64_t count =
+        lmo_max(LEAST_ANCHORS, lmo_min(all.rows / ROWS_AN_ANCHOR, MOST_ANCHORS)) / BATCH * BATCH;
     cloud.positions.rows = count;
     LMO_TRY(lmo_measure_clone(context, cloud, out));
     cloud.positions = all;
