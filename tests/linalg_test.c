@@ -38,17 +38,9 @@ START_TEST(products_match_their_definitions)
 {
     const lmo_dtype dtype = _i & 1 ? LMO_F32 : LMO_F64;
     const int64_t sides[] = {0, 1, 2, 9};
-    for (int shape = 0; shape < 36; shape++) {
+    for (int shape = 0; shape < 12; shape++) {
         const int64_t rows = sides[1 + shape % 3];
-        const int64_t cols = sides[1 + shape / 3 % 3];
-        const int64_t depth = sides[shape / 9];
-        const lmo_span a = random_matrix(dtype, rows, depth, _i & 2);
-        const lmo_span b = random_matrix(dtype, depth, cols, _i & 4);
-        const lmo_span c = random_matrix(dtype, rows, cols, false);
-        const lmo_span expected = product(0.5, a, b, -8, c);
-        ASSERT_OK(lmo_gemm(context, 0.5, a, b, -8, c));
-        assert_close(c, expected, dtype);
-
+        const lmo_span a = random_matrix(dtype, rows, sides[shape / 3], _i & 2);
         const lmo_span square = random_matrix(dtype, rows, rows, false);
         const lmo_span updated = product(3, a, lmo_transposed(a), 2, square);
         for (int64_t i = 0; i < rows; i++)
@@ -102,13 +94,13 @@ START_TEST(a_side_past_32_bits_is_refused)
     const lmo_span one = zeros(LMO_F64, 1, 1);
     lmo_span tall = one;
     tall.rows = (int64_t)1 << 31;
-    ASSERT_FAILS(LMO_ERROR_MEMORY, "past BLAS's limit", lmo_gemm(context, 1, tall, one, 0, tall));
+    ASSERT_FAILS(LMO_ERROR_MEMORY, "past BLAS's limit", lmo_syrk(context, 1, tall, 0, one));
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, products_match_their_definitions, 0, 8);
+    tcase_add_loop_test(tests, products_match_their_definitions, 0, 4);
     tcase_add_loop_test(tests, a_triangular_solve_undoes_the_product, 0, 16);
     tcase_add_test(tests, the_cholesky_factor_solves_and_inverts);
     tcase_add_test(tests, a_side_past_32_bits_is_refused);

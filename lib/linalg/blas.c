@@ -49,29 +49,6 @@ static lmo_status describe(lmo_context *context, lmo_span matrix, operand *out)
     return LMO_OK;
 }
 
-lmo_status lmo_gemm(lmo_context *context, double alpha, lmo_span a, lmo_span b, double beta,
-                    lmo_span c)
-{
-    operand left;
-    operand right;
-    operand result;
-    LMO_TRY(describe(context, a, &left));
-    LMO_TRY(describe(context, b, &right));
-    LMO_TRY(describe(context, c, &result));
-    LMO_TRY(lmo_blas_lock(context));
-    if (result.cols == 1 && left.cols > 0) /* gemv skips beta if there are no terms */
-        CALL(c.dtype, cblas_sgemv, cblas_dgemv, CblasRowMajor, left.form,
-             left.is_transposed ? left.cols : left.rows, left.is_transposed ? left.rows : left.cols,
-             (scalar)alpha, left.data, left.stride, right.data, right.stride, (scalar)beta,
-             result.data, result.stride);
-    else
-        CALL(c.dtype, cblas_sgemm, cblas_dgemm, CblasRowMajor, left.form, right.form, result.rows,
-             result.cols, left.cols, (scalar)alpha, left.data, left.stride, right.data,
-             right.stride, (scalar)beta, result.data, result.stride);
-    lmo_blas_unlock();
-    return LMO_OK;
-}
-
 lmo_status lmo_syrk(lmo_context *context, double alpha, lmo_span a, double beta, lmo_span c)
 {
     operand factor;

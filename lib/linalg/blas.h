@@ -9,10 +9,6 @@
 
 #include "linalg/strided.h"
 
-/* c = alpha·a·b + beta·c. With beta = 0, c is not read. A product with one column is a gemv. */
-lmo_status lmo_gemm(lmo_context *context, double alpha, lmo_span a, lmo_span b, double beta,
-                    lmo_span c);
-
 /* c = alpha·a·aᵀ + beta·c, in the upper triangle alone. */
 lmo_status lmo_syrk(lmo_context *context, double alpha, lmo_span a, double beta, lmo_span c);
 
