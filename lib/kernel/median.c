@@ -7,6 +7,7 @@
 #include "linalg/arithmetic.h"
 #include "particles/particles.h"
 #include "simd/gram.h"
+#include "simd/normal.h"
 
 #include <math.h>
 #include <string.h>
@@ -21,6 +22,7 @@ enum {
 
 typedef struct pooled_cloud {
     const lmo_gram_loops *loops;
+    const lmo_normal_loops *random;
     const void **points;
     int64_t count, dimension;
     size_t prefetched_bytes; /* of each point */
@@ -55,11 +57,8 @@ static void measure_drawn_pairs(void *job, lmo_range range)
     const pooled_cloud *pool = job;
     for (int64_t first = range.begin; first < range.end; first += DRAWN_AT_ONCE) {
         const int64_t ends = 2 * lmo_min(DRAWN_AT_ONCE, range.end - first);
-        int64_t drawn[2 * DRAWN_AT_ONCE] = {0};
-        for (int64_t k = 0; k < ends; k++) {
-            drawn[k] = lmo_random_below(pool->stream, (uint64_t)(2 * first + k), pool->count);
-            __builtin_prefetch(pool->points + drawn[k]);
-        }
+        int64_t drawn[2 * DRAWN_AT_ONCE];
+        pool->random->fill_below(drawn, pool->stream, 2 * (uint64_t)first, ends, pool->count);
         for (int64_t k = 0; k < ends; k++)
             for (size_t byte = 0; byte < pool->prefetched_bytes; byte += LMO_ALIGNMENT)
                 __builtin_prefetch((const char *)pool->points[drawn[k]] + byte);
@@ -155,6 +154,7 @@ lmo_status lmo_median_bandwidth(const lmo_particles *cloud, const lmo_particles 
     LMO_SCRATCH(scratch, context);
     pooled_cloud pool = {
         .loops = LMO_LOOPS(lmo_gram_loops, context, shape.dtype),
+        .random = LMO_LOOPS(lmo_normal_loops, context, shape.dtype),
         .points =
             lmo_scratch_take(&scratch, shape.rows + lmo_particles_count(other), sizeof(void *)),
         .dimension = shape.cols,

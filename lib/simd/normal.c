@@ -97,4 +97,24 @@ static void fill(lmo_array out, lmo_stream stream, int64_t first_row)
     }
 }
 
-const lmo_normal_loops LMO_VARIANT(lmo_normal_loops) = {.fill = fill};
+static void fill_below(int64_t *out, lmo_stream stream, uint64_t first, int64_t count,
+                       int64_t bound)
+{
+    if (WIDE_LANES < 4) { /* two lanes are slower than none */
+        for (int64_t i = 0; i < count; i++)
+            out[i] = lmo_random_below(stream, first + (uint64_t)i, bound);
+        return;
+    }
+    vec_wide counters = {0};
+    EACH (lane, WIDE_LANES)
+        counters[lane] = first + (uint64_t)lane;
+    for (int64_t i = 0; i < count; i += WIDE_LANES, counters += WIDE_LANES) {
+        vec_wide words[4];
+        scramble(stream, counters, words);
+        const vec_wide bits = words[0] << 32 | (words[1] & UINT32_MAX);
+        for (int64_t lane = 0; lane < lmo_min(WIDE_LANES, count - i); lane++)
+            out[i + lane] = (int64_t)(bits[lane] % (uint64_t)bound);
+    }
+}
+
+const lmo_normal_loops LMO_VARIANT(lmo_normal_loops) = {.fill = fill, .fill_below = fill_below};
