@@ -19,14 +19,15 @@ SIZES = (301, 300_007, 3_000_017)
 CLOCK = time.perf_counter
 
 
-def least_time(call):
+def usual_time(call):
+    """The median, as a virtual machine's processor clock sometimes skips a beat."""
     call()
-    best, end = np.inf, CLOCK() + 0.02
-    while best == np.inf or CLOCK() < end:
+    times = []
+    while len(times) < 3 or sum(times) < 0.02:
         start = CLOCK()
         call()
-        best = min(best, CLOCK() - start)
-    return best
+        times.append(CLOCK() - start)
+    return float(np.median(times))
 
 
 def normal(*shape, dtype=np.float32):
@@ -143,7 +144,7 @@ def rows(context, words=()):
             work = f"{name}, {numbers:,} numbers"
             if all(word in work for word in words):
                 ours, peer, other = make(numbers, context)
-                yield Row(work, least_time(ours), peer, least_time(other))
+                yield Row(work, usual_time(ours), peer, usual_time(other))
 
 
 if __name__ == "__main__":
