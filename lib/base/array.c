@@ -106,7 +106,9 @@ bool lmo_is_finite(lmo_array array)
 
 static double flag_non_finite(void *job, lmo_range range)
 {
-    return !lmo_is_finite(lmo_array_rows(*(const lmo_array *)job, range.begin, range.end));
+    const lmo_array *flat = job;
+    char *begin = (char *)flat->data + (size_t)range.begin * lmo_dtype_size(flat->dtype);
+    return !lmo_is_finite((lmo_array){begin, range.end - range.begin, 1, flat->dtype});
 }
 
 lmo_status lmo_check_finite(lmo_context *context, lmo_array array, lmo_status status,

@@ -44,11 +44,11 @@ static double direct_rows(void *job, lmo_range range)
     const lmo_rows_loops *loops =
         LMO_LOOPS(lmo_rows_loops, lmo_context_of(self->norm), self->gradients.dtype);
     const int64_t batch_rows = lmo_batch_rows(self->gradients.cols);
+    double factors[LMO_BATCH_ROWS] = {0};
     bool is_finite = true;
     for (int64_t first = range.begin; first < range.end; first += batch_rows) {
         const int64_t end = lmo_min(first + batch_rows, range.end);
         const lmo_array units = lmo_array_rows(self->directions, first, end);
-        double factors[LMO_BATCH_ROWS];
         double *duals = self->duals ? self->duals + first : factors;
         if (self->is_batched)
             lmo_norm_steepest_of_batch(self->norm, lmo_array_rows(self->gradients, first, end),

@@ -35,8 +35,10 @@ static lmo_status read_bounds(lmo_context *context, lmo_view lower, lmo_view upp
                               lmo_array bounds)
 {
     LMO_SCRATCH(scratch, context);
-    LMO_TRY(read_side(&scratch, lower, "lower", -HUGE_VAL, dtype, lmo_array_rows(bounds, 0, 1)));
-    LMO_TRY(read_side(&scratch, upper, "upper", HUGE_VAL, dtype, lmo_array_rows(bounds, 1, 2)));
+    lmo_array side = {bounds.data, 1, bounds.cols, LMO_F64};
+    LMO_TRY(read_side(&scratch, lower, "lower", -HUGE_VAL, dtype, side));
+    side.data = (double *)bounds.data + bounds.cols;
+    LMO_TRY(read_side(&scratch, upper, "upper", HUGE_VAL, dtype, side));
     for (int64_t axis = 0; axis < bounds.cols; axis++) {
         const double least = lmo_array_get(bounds, 0, axis), most = lmo_array_get(bounds, 1, axis);
         if (!(least <= most && least < HUGE_VAL && most > -HUGE_VAL))
