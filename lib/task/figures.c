@@ -240,7 +240,7 @@ lmo_status lmo_task_method(lmo_task *task, lmo_method *method)
 lmo_status lmo_flow_has_stalled(lmo_flow *self, bool *stalled)
 {
     *stalled = false;
-    if (self->choices.passes > 0 || self->choices.blur > 0 ||
+    if (!self->objective || self->choices.passes > 0 || self->choices.blur > 0 ||
         (is_energy(self) && streams_distance(self)))
         return LMO_OK;
     lmo_objective *measurer;

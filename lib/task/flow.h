@@ -132,7 +132,7 @@ uint64_t lmo_flow_fingerprint(const lmo_flow_task *self);
 int64_t lmo_usual_slices(int64_t dimension);
 
 /* MMD, or DrMMD for λ > 0, to a copy of the whole target in the task's units. */
-lmo_status lmo_flow_make_discrepancy(const lmo_flow *self, lmo_radial kernel, double lambda,
+lmo_status lmo_flow_make_discrepancy(const lmo_flow *self, lmo_radial radial, double lambda,
                                      lmo_objective **out);
 
 /* A summary's own parts: its particles at the start, and the weights of those where they are now.

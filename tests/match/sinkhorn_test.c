@@ -151,7 +151,7 @@ static double relative_distance(lmo_span found, lmo_span expected)
 START_TEST(large_clouds_keep_within_a_per_cent)
 {
     static const struct {
-        int problem;
+        int64_t problem;
         double blur;
         lmo_method method;
     } cases[] = {{0, 0.05, LMO_METHOD_GRID},
@@ -162,11 +162,11 @@ START_TEST(large_clouds_keep_within_a_per_cent)
         COPIES = 160
     };
     const lmo_dtype dtype = use_variant(variant_count() - 1 - _i % 2);
-    transport_problem problem = small_problem(dtype, cases[_i].problem);
+    transport_problem problem = small_problem(dtype, (int)cases[_i].problem);
     problem.blur = cases[_i].blur;
     transport_answer expected = reference_divergence(problem, problem.x);
     lmo_span *arrays[] = {&problem.x, &problem.a, &problem.y, &problem.b, &expected.gradient};
-    for (int k = 0; k < LENGTH_OF(arrays); k++) {
+    for (int k = 0; k < 5; k++) {
         const lmo_span few = *arrays[k];
         *arrays[k] = zeros(dtype, COPIES * few.rows, few.cols);
         for (int64_t i = 0; i < COPIES * few.rows * few.cols; i++)

@@ -67,7 +67,7 @@ static bool lay_out(lattice_sum *self, double budget)
                          {HUGE_VAL, HUGE_VAL, HUGE_VAL},
                          1 / (spacing_of(reduction) * reduction->kernel.bandwidth),
                          .touched = 1};
-    double high[] = {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}, sides[3], count = 1, work = 0;
+    double high[] = {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}, sides[3] = {0}, count = 1, work = 0;
     self->loops->widen(reduction->at, nodes->low, high);
     self->loops->widen(reduction->sources[0].points, nodes->low, high);
     for (int axis = 0; axis < nodes->dimension; axis++)

@@ -70,7 +70,7 @@ lmo_status lmo_map_add_step(lmo_map *self, lmo_map_step step)
             extend(context, self->steps, (lmo_array){NULL, 1, 1 + own + others, LMO_F64}, &steps);
     free(status == LMO_OK ? self->sources.data : sources.data);
     LMO_TRY(status);
-    double *row = lmo_array_rows(steps, steps.rows - 1, steps.rows).data;
+    double *row = (double *)steps.data + (steps.rows - 1) * steps.cols;
     row[0] = step.blur;
     memcpy(row + 1, step.source_logs, (size_t)own * sizeof *row);
     memcpy(row + 1 + own, step.target_logs, (size_t)others * sizeof *row);
@@ -83,7 +83,7 @@ lmo_status lmo_map_add_step(lmo_map *self, lmo_map_step step)
 lmo_map_step lmo_map_step_at(const lmo_map *self, int64_t index)
 {
     const int64_t own = self->sources.rows / self->steps.rows;
-    const double *row = lmo_array_rows(self->steps, index, index + 1).data;
+    const double *row = (const double *)self->steps.data + index * self->steps.cols;
     return (lmo_map_step){row[0], lmo_array_rows(self->sources, index * own, (index + 1) * own),
                           self->targets, row + 1, row + 1 + own};
 }

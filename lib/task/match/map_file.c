@@ -35,11 +35,12 @@ static bool are_sound(lmo_context *context, const lmo_map *stored)
 {
     const lmo_array steps = stored->steps, sources = stored->sources, targets = stored->targets;
     const int64_t own = steps.cols - 1 - targets.rows;
-    bool sound = steps.dtype == LMO_F64 && steps.rows > 0 && steps.rows <= MOST_STEPS && own > 0 &&
-                 targets.rows > 0 && sources.rows == own * steps.rows &&
-                 sources.dtype == targets.dtype && sources.cols == stored->frame.cols &&
-                 targets.cols == sources.cols && is_finite(context, sources) &&
-                 is_finite(context, targets) && is_finite(context, steps);
+    bool sound = steps.data && steps.dtype == LMO_F64 && steps.rows > 0 &&
+                 steps.rows <= MOST_STEPS && own > 0 && targets.rows > 0 &&
+                 sources.rows == own * steps.rows && sources.dtype == targets.dtype &&
+                 sources.cols == stored->frame.cols && targets.cols == sources.cols &&
+                 is_finite(context, sources) && is_finite(context, targets) &&
+                 is_finite(context, steps);
     for (int64_t step = 0; sound && step < steps.rows; step++)
         sound = lmo_array_get(steps, step, 0) > 0;
     return sound;

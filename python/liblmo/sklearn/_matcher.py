@@ -1,5 +1,9 @@
 """The match task as a transformer."""
 
+# mypy: disable-error-code="import-untyped"
+
+from __future__ import annotations
+
 import numbers
 from typing import Any, Self
 
