@@ -240,10 +240,11 @@ lmo_status lmo_task_method(lmo_task *task, lmo_method *method)
 lmo_status lmo_flow_has_stalled(lmo_flow *self, bool *stalled)
 {
     *stalled = false;
-    if (!self->objective || self->choices.passes > 0 || self->choices.blur > 0 ||
+    if (self->choices.passes > 0 || self->choices.blur > 0 ||
         (is_energy(self) && streams_distance(self)))
         return LMO_OK;
     lmo_objective *measurer;
     LMO_TRY(find_measurer(self, is_energy(self), &measurer));
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a success leaves a measurer */
     return measurer->class->is_far_from_least(measurer, self->particles->measure, stalled);
 }

@@ -94,8 +94,8 @@ static inline int64_t lmo_flow_steps_taken(const lmo_flow *self)
 
 static inline int64_t lmo_flow_steps_planned(const lmo_flow *self)
 {
-    return self->choices.ends_early ? lmo_plan_end(&self->stepper->progress.plan)
-                                    : self->choices.steps;
+    return self->stepper && self->choices.ends_early ? lmo_plan_end(&self->stepper->progress.plan)
+                                                     : self->choices.steps;
 }
 
 /* The share of the work of a summary by new points that goes to choosing its start. */
