@@ -37,12 +37,19 @@ lmo_status lmo_double_buffer_allocate(lmo_context *context, lmo_double_buffer *b
 
 lmo_status lmo_stepper_reserve_state(lmo_stepper *stepper, int64_t size)
 {
-    lmo_array *next = &stepper->objective_state.next, resized;
-    if (next->rows == size)
-        return LMO_OK;
-    LMO_TRY(lmo_array_allocate(lmo_context_of(stepper), size, 1, LMO_F64, &resized));
-    free(next->data);
-    *next = resized;
+    lmo_double_buffer *state = &stepper->objective_state, grown;
+    if (size > stepper->state_capacity) {
+        LMO_TRY(lmo_double_buffer_allocate(lmo_context_of(stepper), &grown,
+                                           lmo_vector_f64(NULL, size)));
+        if (state->present.data) {
+            grown.present.rows = state->present.rows;
+            memcpy(grown.present.data, state->present.data, lmo_array_bytes(state->present));
+        }
+        lmo_double_buffer_free(state);
+        *state = grown;
+        stepper->state_capacity = size;
+    }
+    state->next.rows = size;
     return LMO_OK;
 }
 
@@ -82,8 +89,7 @@ static lmo_status equip(lmo_stepper *stepper, const lmo_norm *norm, int32_t tau,
         stepper->thresholds[rule] = -INFINITY;
     LMO_TRY(lmo_stepper_set_norm(stepper, norm, tau));
     LMO_TRY(lmo_stepper_set_step_size(stepper, step_size));
-    return lmo_double_buffer_allocate(lmo_context_of(stepper), &stepper->objective_state,
-                                      lmo_vector_f64(NULL, LMO_LEAST_STATE));
+    return lmo_stepper_reserve_state(stepper, LMO_LEAST_STATE);
 }
 
 lmo_status lmo_stepper_create(lmo_context *context, lmo_particles *particles, const lmo_norm *norm,

@@ -67,6 +67,7 @@ struct lmo_stepper {
     lmo_double_buffer momenta;         /* N x d */
     lmo_double_buffer rule_state;      /* N x 1 in f64, for a rule that is per particle */
     lmo_double_buffer objective_state; /* a column in f64, the same on all ranks */
+    int64_t state_capacity;            /* of both its halves */
     uint64_t objective_serial;         /* whose state that is; 0 lets any objective take it up */
     /* These two are an automatic stepper's. */
     lmo_array extent; /* 3 x d in f64: the target's centre, and the corners of a box around it */

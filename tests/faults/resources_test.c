@@ -230,7 +230,7 @@ static const recipe recipes[] = {
     {adaptive_drmmd, fitted_score, 9, 30, 2, LMO_F64, LMO_METHOD_DIRECT},
     {low_rank, automatic, 10, 150, 2, LMO_F64, LMO_METHOD_DIRECT},
     {low_rank, plain, 10, 150, 1, LMO_F32, LMO_METHOD_DIRECT},
-    {sinkhorn, automatic, 6, 9, 2, LMO_F32, LMO_METHOD_DIRECT},
+    {sinkhorn, automatic, 8, 11, 2, LMO_F32, LMO_METHOD_DIRECT},
     {network, layered, 7, 20, 18, LMO_F32, LMO_METHOD_NONE},
     {network, spectral, 7, 20, 18, LMO_F64, LMO_METHOD_NONE},
     {callback, users_norm, 5, 5, 2, LMO_F32, LMO_METHOD_NONE},
