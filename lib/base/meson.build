@@ -9,6 +9,7 @@ sources += files(
   'parallel.c',
   'pool.c',
   'quota.c',
+  'sections.c',
   'team.c',
   'user.c',
   'version.c',

@@ -11,7 +11,6 @@ sources += files(
   'rprop.c',
   'rule.c',
   'run.c',
-  'sections.c',
   'settings_words.c',
   'snapshot.c',
   'stepper.c',

@@ -2,7 +2,7 @@
 #ifndef LMO_STEPPER_SETTINGS_WORDS_H
 #define LMO_STEPPER_SETTINGS_WORDS_H
 
-#include "stepper/sections.h"
+#include "base/sections.h"
 #include "stepper/stepper.h"
 
 /* Each call below takes the next word. It writes the setting there; or, if `compares`, it records

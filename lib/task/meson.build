@@ -1,23 +1,12 @@
 sources += files(
-  'candidates.c',
-  'checkpoint.c',
-  'choices.c',
-  'cramer.c',
-  'figures.c',
-  'flow.c',
-  'flow_1.c',
-  'herding.c',
-  'pivoting.c',
   'projection.c',
-  'results.c',
   'settings.c',
-  'simplex.c',
-  'stream.c',
-  'summary.c',
   'task.c',
   'units.c',
 )
 subdir('compare')
-subdir('sample')
+subdir('flow')
 subdir('match')
+subdir('sample')
+subdir('summary')
 subdir('train')

@@ -1,4 +1,4 @@
-"""Checkpoints that release 1.0's lmo-flow wrote in mid-run. They must always resume."""
+"""Checkpoints that each release's lmo-flow wrote in mid-run. They must always resume."""
 
 import re
 import shutil
@@ -68,6 +68,23 @@ class ReleaseTest(ProgramTest):
         first, last = map(float, re.findall(r"(\S+) at step", self.said))
         self.assertLessEqual(last, first)
         self.assertTrue(all(3000 < x < 7000 and 2.5 < y < 3.5 and z == 7 for x, y, z in result))
+
+    def test_format_2_goes_on_to_the_end_of_an_unbroken_run(self):
+        files = "source.csv target.csv"
+        for name, arguments, step in [
+            ("map", files, 2),
+            ("mmd", f"{files} --objective mmd", 60),
+            ("drmmd", f"{files} --objective drmmd --norm linf", 30),
+            ("sinkhorn", f"{files} --objective sinkhorn --step-size 0.5 --tau 1 --steps 20", 5),
+            ("summary", "-n 6 mixed.csv --weighted", 36),
+        ]:
+            with self.subTest(name):
+                self.succeed(*arguments.split())
+                first, last = map(float, re.findall(r"(\S+) at step", self.said))
+                self.succeed(*arguments.split(), "--resume", STORED.parent / f"flow-2/{name}.lmo")
+                resumed = re.search(rf"at step {step}, (\S+) at step", self.said)
+                self.assertTrue(resumed, self.said)
+                self.assertLess(float(resumed[1]), 1.1 * last + 1e-4 * first)
 
     def test_another_run_or_a_damaged_file_is_refused(self):
         files = "source.csv", "target.csv"

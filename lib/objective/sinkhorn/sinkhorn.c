@@ -38,7 +38,7 @@ typedef struct sinkhorn {
 
 /* One evaluation's clouds, in blurs. Balanced transport is the same but for a shift when each cloud
  * is taken about its own mean, which keeps the exponents small. */
-typedef struct frame {
+typedef struct problem {
     sinkhorn *objective;
     lmo_transport transport;
     lmo_dataset source_data;
@@ -47,7 +47,7 @@ typedef struct frame {
     lmo_marginal source, target;
     lmo_marginal own; /* the source, with the potential of its transport onto itself */
     double baseline;  /* the mean cost of the two transports onto themselves */
-} frame;
+} problem;
 
 /* Of the points of positive weight. */
 static double radius_about(lmo_measure measure, const double *origin, double gain)
@@ -82,7 +82,7 @@ static lmo_status take_side(lmo_scratch *scratch, lmo_dataset data, double *pote
     return lmo_marginal_take(scratch, measure, potential, out);
 }
 
-static lmo_status choose_accuracy(frame *self, lmo_measure measure)
+static lmo_status choose_accuracy(problem *self, lmo_measure measure)
 {
     const sinkhorn *objective = self->objective;
     lmo_transport *transport = &self->transport;
@@ -106,7 +106,7 @@ static lmo_status choose_accuracy(frame *self, lmo_measure measure)
 
 /* The state is a mark that there are potentials, the target's, and the source's own. */
 static lmo_status make_frame(lmo_scratch *scratch, sinkhorn *objective, lmo_measure measure,
-                             double *state, frame *self)
+                             double *state, problem *self)
 {
     const lmo_measure target = objective->target;
     const int64_t dimension = target.positions.cols;
@@ -114,10 +114,10 @@ static lmo_status make_frame(lmo_scratch *scratch, sinkhorn *objective, lmo_meas
     LMO_TRY(scratch->status);
     double *target_origin = origin + dimension, *gains = origin + 2 * dimension;
     const double gain = 1 / objective->blur;
-    *self = (frame){objective,
-                    {scratch->context, 1, objective->reach * gain, .team = measure.team},
-                    {measure, origin, .gain = gains},
-                    .shift = origin + 3 * dimension};
+    *self = (problem){objective,
+                      {scratch->context, 1, objective->reach * gain, .team = measure.team},
+                      {measure, origin, .gain = gains},
+                      .shift = origin + 3 * dimension};
     lmo_measure_mean(target, target_origin);
     lmo_measure_mean(isinf(objective->reach) ? measure : target, origin);
     for (int64_t col = 0; col < dimension; col++) {
@@ -150,7 +150,7 @@ static lmo_status check_converged(const lmo_transport *transport, lmo_solution s
 }
 
 /* It depends on the target and the accuracy alone, so that keeping it changes no bit. */
-static lmo_status find_target_value(const frame *self, double *value)
+static lmo_status find_target_value(const problem *self, double *value)
 {
     sinkhorn *objective = self->objective;
     lmo_transport transport = self->transport;
@@ -178,7 +178,7 @@ static lmo_status find_target_value(const frame *self, double *value)
 }
 
 /* A last step's potentials get a short trial, since a long step can leave them worse than none. */
-static lmo_status solve_across(const frame *self, bool is_warm, lmo_solution *solution)
+static lmo_status solve_across(const problem *self, bool is_warm, lmo_solution *solution)
 {
     const double baseline = self->baseline - self->shift_cost;
     lmo_transport brief = self->transport;
@@ -192,7 +192,7 @@ static lmo_status solve_across(const frame *self, bool is_warm, lmo_solution *so
     return check_converged(&self->transport, *solution);
 }
 
-static lmo_status solve(frame *self, bool is_warm)
+static lmo_status solve(problem *self, bool is_warm)
 {
     lmo_transport transport = self->transport;
     lmo_solution own, across;
@@ -215,7 +215,7 @@ static lmo_status solve(frame *self, bool is_warm)
 
 /* The gradient is T_μμ(z) - T_μπ(z). With a reach, each is scaled by the share of the mass at z
  * that its plan moves. `potential` receives the source's, at the points. */
-static lmo_status find_gradient(const frame *self, lmo_array at, double *potential, lmo_array out)
+static lmo_status find_gradient(const problem *self, lmo_array at, double *potential, lmo_array out)
 {
     const lmo_transport *transport = &self->transport;
     LMO_SCRATCH(scratch, transport->context);
@@ -246,7 +246,7 @@ static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
         return LMO_OK;
     LMO_SCRATCH(scratch, lmo_context_of(objective));
     double *state = evaluation->state;
-    frame self;
+    problem self;
     LMO_TRY(make_frame(&scratch, (sinkhorn *)objective, evaluation->measure, state, &self));
     LMO_TRY(solve(&self, state && state[0] != 0));
     if (state)
@@ -386,7 +386,7 @@ static lmo_status apply_plan(lmo_scratch *scratch, sinkhorn *objective,
     LMO_TRY(lmo_particles_measure(particles, &share));
     LMO_TRY(lmo_view_borrow(scratch, values, "values", &given));
     LMO_TRY(lmo_measure_collect(scratch, share, &measure));
-    frame self;
+    problem self;
     LMO_TRY(make_frame(scratch, objective, measure, NULL, &self));
     self.baseline = -HUGE_VAL;
     LMO_TRY(solve_across(&self, false, &(lmo_solution){0}));

@@ -3,8 +3,8 @@
 #include "task/match/fit.h"
 
 #include "base/integer.h"
-#include "task/herding.h"
-#include "task/stream.h"
+#include "task/summary/herding.h"
+#include "task/summary/stream.h"
 
 enum {
     LEAST_ANCHORS = 1024,

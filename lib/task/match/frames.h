@@ -2,7 +2,7 @@
 #ifndef LMO_TASK_MATCH_FRAMES_H
 #define LMO_TASK_MATCH_FRAMES_H
 
-#include "task/flow.h"
+#include "task/flow/flow.h"
 
 /* Three frames as in map.h, with one image and one unit. They share one allocation. */
 typedef struct lmo_frames {

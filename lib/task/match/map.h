@@ -4,7 +4,7 @@
 #define LMO_TASK_MATCH_MAP_H
 
 #include "base/handle.h"
-#include "stepper/sections.h"
+#include "base/sections.h"
 
 #include <lmo/map.h>
 

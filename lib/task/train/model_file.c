@@ -1,5 +1,5 @@
 /* Saving a model and loading it. docs/training.md has the sections. */
-#include "stepper/sections.h"
+#include "base/sections.h"
 #include "task/train/model.h"
 
 static const lmo_format format = {{'\x89', 'L', 'M', 'N', '\r', '\n', '\x1a', '\n'}, 1, "model"};

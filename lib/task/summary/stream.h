@@ -1,9 +1,9 @@
 /* Kernel sums over data that is read a block at a time, so that it is never copied whole. Ranks
  * that share the data exchange only the sums. */
-#ifndef LMO_TASK_STREAM_H
-#define LMO_TASK_STREAM_H
+#ifndef LMO_TASK_SUMMARY_STREAM_H
+#define LMO_TASK_SUMMARY_STREAM_H
 
-#include "task/flow.h"
+#include "task/flow/flow.h"
 
 /* Writes Σ bⱼ k(z, yⱼ) over all the data, for each row z of `at`. It reports to the task. */
 lmo_status lmo_stream_means(lmo_task *task, const lmo_dataset *data, lmo_radial kernel,

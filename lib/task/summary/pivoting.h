@@ -1,10 +1,10 @@
 /* Choosing rows that will get weights, by orthogonal least squares: a pivoted Cholesky
  * factorisation whose every pivot is the candidate that lowers the MMD most once all weights are
  * fitted again. */
-#ifndef LMO_TASK_PIVOTING_H
-#define LMO_TASK_PIVOTING_H
+#ifndef LMO_TASK_SUMMARY_PIVOTING_H
+#define LMO_TASK_SUMMARY_PIVOTING_H
 
-#include "task/candidates.h"
+#include "task/summary/candidates.h"
 #include "task/task.h"
 
 /* Writes 1 for each of `count` chosen candidates, and 0 for the others. It takes count² operations

@@ -1,9 +1,9 @@
 /* Making a flow, building its objective and stepper, and taking its steps. */
-#include "task/flow.h"
+#include "task/flow/flow.h"
 
 #include "base/integer.h"
 #include "particles/particles.h"
-#include "task/stream.h"
+#include "task/summary/stream.h"
 
 #include <float.h>
 #include <lmo/discrepancy.h>

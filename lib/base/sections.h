@@ -1,7 +1,7 @@
 /* The container of all stored data: tagged arrays between a head and a checksum.
  * docs/checkpoints.md has the layout. */
-#ifndef LMO_STEPPER_SECTIONS_H
-#define LMO_STEPPER_SECTIONS_H
+#ifndef LMO_BASE_SECTIONS_H
+#define LMO_BASE_SECTIONS_H
 
 #include "base/array.h"
 

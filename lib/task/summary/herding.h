@@ -1,9 +1,9 @@
 /* Choosing among candidates the rows of least MMD, by kernel herding (Chen et al., 2010) and then
  * sweeps of swaps (Dwivedi and Mackey, 2021). */
-#ifndef LMO_TASK_HERDING_H
-#define LMO_TASK_HERDING_H
+#ifndef LMO_TASK_SUMMARY_HERDING_H
+#define LMO_TASK_SUMMARY_HERDING_H
 
-#include "task/candidates.h"
+#include "task/summary/candidates.h"
 #include "task/task.h"
 
 /* Writes how often each candidate is chosen, `count` times in all. If `distinct`, that is at most

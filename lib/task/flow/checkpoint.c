@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "norm/norm.h"
 #include "stepper/snapshot.h"
-#include "task/flow_1.h"
+#include "task/flow/flow_1.h"
 #include "task/match/fit.h"
 
 #include <math.h>

@@ -1,13 +1,13 @@
 /* What a summary adds to a flow: the rows that it chooses or starts from, and their weights. */
-#include "task/flow.h"
+#include "task/flow/flow.h"
 
 #include "base/integer.h"
 #include "linalg/arithmetic.h"
 #include "particles/particles.h"
-#include "task/herding.h"
-#include "task/pivoting.h"
-#include "task/simplex.h"
-#include "task/stream.h"
+#include "task/summary/herding.h"
+#include "task/summary/pivoting.h"
+#include "task/summary/simplex.h"
+#include "task/summary/stream.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "task/stream.h"
+#include "task/summary/stream.h"
 
 #include "base/integer.h"
 #include "objective/minibatch.h"

@@ -1,11 +1,11 @@
 /* Judging a flow: its distance from the target, and the other figures. */
-#include "task/flow.h"
+#include "task/flow/flow.h"
 
 #include "base/integer.h"
 #include "linalg/arithmetic.h"
 #include "particles/particles.h"
 #include "reduce/reduce.h"
-#include "task/cramer.h"
+#include "task/summary/cramer.h"
 
 #include <lmo/discrepancy.h>
 #include <math.h>

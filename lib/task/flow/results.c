@@ -1,5 +1,5 @@
 /* Reading a match's or a summary's points, weights and rows. */
-#include "task/flow.h"
+#include "task/flow/flow.h"
 
 #include "particles/particles.h"
 #include "task/match/fit.h"

@@ -1,4 +1,4 @@
-#include "task/herding.h"
+#include "task/summary/herding.h"
 
 #include <math.h>
 #include <string.h>

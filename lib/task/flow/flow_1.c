@@ -1,4 +1,4 @@
-#include "task/flow_1.h"
+#include "task/flow/flow_1.h"
 
 #include "norm/norm.h"
 #include "particles/particles.h"

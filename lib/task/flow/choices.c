@@ -1,5 +1,5 @@
 /* A flow's policy: its units, precision, objective, and how it sums. */
-#include "task/flow.h"
+#include "task/flow/flow.h"
 
 #include "base/integer.h"
 #include "objective/sinkhorn/sinkhorn.h"

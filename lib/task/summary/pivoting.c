@@ -1,4 +1,4 @@
-#include "task/pivoting.h"
+#include "task/summary/pivoting.h"
 
 #include "linalg/arithmetic.h"
 #include "linalg/strided.h"

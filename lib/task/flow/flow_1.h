@@ -3,7 +3,7 @@
 #ifndef LMO_TASK_FLOW_1_H
 #define LMO_TASK_FLOW_1_H
 
-#include "task/flow.h"
+#include "task/flow/flow.h"
 
 #define LMO_FLOW_1_MAGIC "lmo-flow checkpoint 1\n"
 

@@ -1,7 +1,7 @@
 /* On a line the energy distance is twice Cramér's, ∫(F - G)² for the two distribution functions,
  * and slicing takes that to any dimension. F is constant between two of the points, so three
  * moments of the data in each such gap give the integral nearly, with no sort of the data. */
-#include "task/cramer.h"
+#include "task/summary/cramer.h"
 
 #include "base/context.h"
 #include "base/error.h"

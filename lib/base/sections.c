@@ -1,4 +1,4 @@
-#include "stepper/sections.h"
+#include "base/sections.h"
 
 #include "base/checksum.h"
 #include "base/error.h"
