@@ -270,8 +270,8 @@ START_TEST(the_energy_is_right_beside_a_far_point)
     static const double strays[] = {0, 1e6, -1e6, 1e30};
     const int dimension = 1 + _i / 8 % 2;
     lmo_reduction reduction = make_reduction(
-        _i % 2 == 0 ? LMO_F32 : LMO_F64,
-        (problem){ENERGY, 60, _i < 16 ? 46 : 47, dimension, .slices = (dimension - 1) * SLICES});
+        _i % 2 == 0 ? LMO_F32 : LMO_F64, (problem){ENERGY, 60, _i < 16 ? 46 : 47, dimension,
+                                                   .slices = (int64_t)(dimension - 1) * SLICES});
     const lmo_source target = reduction.sources[1];
     ck_assert((target.weights[target.points.rows - 1] == 0) == (_i < 16));
     lmo_array_set(target.points, target.points.rows - 1, 0, strays[_i / 2 % 4]);

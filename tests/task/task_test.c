@@ -48,7 +48,7 @@ END_TEST
 START_TEST(a_stray_point_does_not_stop_the_rest_early)
 {
     const lmo_span source = normal_matrix(_i % 2 ? LMO_F32 : LMO_F64, 60, 2, 2, 1);
-    const lmo_span target = normal_matrix(source.dtype, 60, 2, 0, 1);
+    const lmo_span target = normal_matrix((lmo_dtype)source.dtype, 60, 2, 0, 1);
     set(_i < 4 ? target : source, 59, 0, _i % 4 < 2 ? 1e6 : 1e30);
     const lmo_span moved = result_of(match_of(source, target), 60, 2);
     for (int64_t j = 0; j < 59; j++) {

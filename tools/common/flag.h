@@ -14,9 +14,9 @@ typedef struct flag {
     const char *value; /* what the help calls it; without one, the flag sets `choice` to 1 */
     const char *help;  /* NULL hides the flag */
     char letter;
+    bool is_list; /* so a second `text` would silently replace the first, and is refused */
 
     const char **text;
-    bool is_list; /* so a second would silently replace the first, and is refused */
 
     int *choice;                /* its place among the choices, from 1 */
     const char *const *choices; /* ending in NULL */

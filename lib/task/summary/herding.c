@@ -9,7 +9,7 @@
 
 typedef struct herd {
     lmo_context *context;
-    lmo_gram_plan gram;
+    const lmo_gram_plan *gram;
     const double *means;
     int64_t size;
     double *total; /* Σ k(c, x) over the chosen x, for each candidate c */
@@ -24,7 +24,7 @@ static lmo_array row_of(const herd *self, int64_t slot, int64_t candidate, bool 
     slot %= self->kept.rows;
     const lmo_array row = lmo_array_rows(self->kept, slot, slot + 1);
     if (is_new || self->kept.rows == 1)
-        lmo_candidate_row(self->context, &self->gram, candidate, row);
+        lmo_candidate_row(self->context, self->gram, candidate, row);
     return row;
 }
 
@@ -63,8 +63,10 @@ lmo_status lmo_herd(lmo_task *task, lmo_radial kernel, const lmo_candidates *can
 {
     LMO_SCRATCH(scratch, lmo_context_of(task));
     const lmo_array points = candidates->points;
+    lmo_gram_plan gram;
     herd self = {
         .context = scratch.context,
+        .gram = &gram,
         .means = candidates->means,
         .size = points.rows,
         .total = lmo_scratch_take_zeros(&scratch, points.rows, sizeof *self.total),
@@ -76,8 +78,9 @@ lmo_status lmo_herd(lmo_task *task, lmo_radial kernel, const lmo_candidates *can
     int64_t *chosen = lmo_scratch_take(&scratch, count, sizeof *chosen);
     const lmo_array nothing = {lmo_scratch_take_zeros(&scratch, points.rows, sizeof(double)), 1,
                                points.rows, LMO_F64};
-    LMO_TRY(scratch.status);
-    LMO_TRY(lmo_gram_plan_take(&scratch, kernel, points, points, points.dtype, &self.gram));
+    if (!self.kept.data || !nothing.data)
+        return LMO_ERROR_MEMORY;
+    LMO_TRY(lmo_gram_plan_take(&scratch, kernel, points, points, points.dtype, &gram));
 
     int64_t changes = count;
     for (int sweep = 0; sweep <= sweeps && changes > count / 200; sweep++) {

@@ -67,7 +67,8 @@ lmo_status lmo_choose_pivots(lmo_task *task, lmo_radial kernel, const lmo_candid
                       lmo_scratch_take(&scratch, points.rows, sizeof(double)),
                       lmo_scratch_take_array(&scratch, count, points.rows, LMO_F64)};
     const lmo_array column = lmo_scratch_take_array(&scratch, 1, points.rows, LMO_F64);
-    LMO_TRY(scratch.status);
+    if (!self.factor.data || !column.data)
+        return LMO_ERROR_MEMORY;
     lmo_gram_plan gram;
     LMO_TRY(lmo_gram_plan_take(&scratch, kernel, points, points, LMO_F64, &gram));
     lmo_candidate_row(scratch.context, &gram, 0, column);
