@@ -1,5 +1,6 @@
 /* A failure on one rank is a failure on all: one status, the rank's name, no hang, nothing moved.
  */
+#include "base/memory.h"
 #include "ranks.h"
 #include "support/potential.h"
 
@@ -67,12 +68,9 @@ START_TEST(each_allocation_of_a_step_may_fail_on_one_rank)
     lmo_span own;
     int64_t failures = 0;
     for (;; failures++) {
-        /* Anew each time, and a destroyed handle empties the working memory, so nothing is cached.
-         */
+        /* Anew each time and with no working memory, so that nothing is cached. */
         const scenario run = make_scenario(_i, LMO_F64, split_particles(first, &own));
-        lmo_kernel *spare;
-        ASSERT_OK(lmo_kernel_create(context, LMO_KERNEL_IMQ, 1, &spare));
-        lmo_kernel_destroy(spare);
+        lmo_scratch_trim(context);
         allocations_left = is_culprit() ? failures : -1;
         const lmo_status status = lmo_stepper_run(run.stepper, run.objective, 1);
         allocations_left = -1;

@@ -28,7 +28,7 @@ mpi_suites = {
     'ranks.c',
     c_args: quick_args,
     dependencies: [check_dep, m_dep, mpi_dep],
-    include_directories: [public_includes, '..'],
+    include_directories: [private_includes, '..'],
     link_args: '-Wl,--wrap=aligned_alloc',
     objects: [
       lmo_mpi.extract_all_objects(recursive: false),
