@@ -15,7 +15,6 @@ SERVED_OTHERWISE = {
     "isa_name": "an enum is a string",
     "context_message": "an exception's message",
     "context_callback_code": "the callback's own exception",
-    "objective_evaluate": "objective_evaluate_seeded",
     "call_first_row": "it is 0 without MPI",
 }
 
