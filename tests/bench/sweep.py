@@ -7,7 +7,7 @@ from calls import KERNELS, discrepancy, gradient_call
 from peers import race
 from report import Row
 
-DIMENSIONS = [1, 2, 3, 4, 5, 8, 11, 15, 16, 17, 24, 33, 48, 64, 65, 100, 128, 255, 256, 500, 1024]
+DIMENSIONS = [1, 2, 3, 4, 5, 8, 11, 12, 16, 17, 24, 33, 48, 64, 65, 100, 128, 255, 256, 500, 1024]
 COUNTS = [10, 20, 33, 65, 100, 200, 300, 513, 1000, 2049, 5000, 10_000, 30_000, 100_000]
 
 
