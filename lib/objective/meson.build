@@ -17,6 +17,7 @@ sources += files(
   'sinkhorn/ascent.c',
   'sinkhorn/sinkhorn.c',
   'sinkhorn/start.c',
+  'sinkhorn/stored.c',
   'sinkhorn/transport.c',
   'sum.c',
   'surrogate.c',

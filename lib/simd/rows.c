@@ -96,6 +96,12 @@ static void confine(lmo_array out, lmo_array bounds, lmo_array x, lmo_array grad
     }
 }
 
+static void dots(double *out, lmo_array x, const void *vector)
+{
+    for (int64_t row = 0; row < x.rows; row++)
+        out[row] = row_dot((const real *)x.data + row * x.cols, vector, x.cols);
+}
+
 static void add_projections(void *out, lmo_array x, const double *gains, const void *vector)
 {
     enum {
@@ -107,7 +113,8 @@ static void add_projections(void *out, lmo_array x, const double *gains, const v
         for (int k = 0; k < ROWS; k++) {
             rows[k] = (const real *)x.data + lmo_min(first + k, x.rows - 1) * x.cols;
             if (first + k < x.rows)
-                amounts[k] = (real)(gains[first + k] * row_dot(rows[k], vector, x.cols));
+                amounts[k] =
+                    (real)(gains[first + k] * (vector ? row_dot(rows[k], vector, x.cols) : 1));
         }
         INDEPENDENT
         for (int64_t i = 0; i < x.cols; i++) {
@@ -124,5 +131,6 @@ const lmo_rows_loops LMO_VARIANT(lmo_rows_loops) = {
     .scale = scale,
     .add_scaled = add_scaled,
     .confine = confine,
+    .dots = dots,
     .add_projections = add_projections,
 };

@@ -17,7 +17,10 @@ typedef struct lmo_rows_loops {
      * x clipped. The bounds are two rows in f64, the lower and the upper, and are rounded to x's
      * precision. */
     void (*confine)(lmo_array out, lmo_array bounds, lmo_array x, lmo_array gradients);
-    /* out += Σᵢ gainsᵢ·(xᵢ·vector)·xᵢ, in one pass over the rows xᵢ. */
+    /* outᵢ = xᵢ·vector, for each row i. */
+    void (*dots)(double *out, lmo_array x, const void *vector);
+    /* out += Σᵢ gainsᵢ·(xᵢ·vector)·xᵢ, in one pass over the rows xᵢ; without a vector, Σᵢ
+     * gainsᵢ·xᵢ. */
     void (*add_projections)(void *out, lmo_array x, const double *gains, const void *vector);
 } lmo_rows_loops;
 

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "objective/sinkhorn/ascent.h"
+#include "objective/sinkhorn/stored.h"
 #include "reduce/reduce.h"
 
 #include <math.h>
@@ -61,6 +62,14 @@ static void take_logarithms(lmo_extension wanted, double *sums)
     }
 }
 
+static void take_soft_minima(const lmo_transport *self, const double *log_sums, int64_t count,
+                             double *potential)
+{
+    const double damping = 1 / (1 + slack_of(self));
+    for (int64_t i = 0; i < count; i++)
+        potential[i] = -damping * log_sums[i];
+}
+
 lmo_status lmo_transport_extend(const lmo_transport *self, lmo_marginal side, lmo_extension wanted)
 {
     LMO_SCRATCH(scratch, self->context);
@@ -90,9 +99,8 @@ lmo_status lmo_transport_extend(const lmo_transport *self, lmo_marginal side, lm
         *wanted.method = report.method;
     if (is_plain)
         take_logarithms(wanted, sums);
-    const double damping = 1 / (1 + slack_of(self));
-    for (int64_t i = 0; wanted.potential && i < wanted.at.rows; i++)
-        wanted.potential[i] = -damping * sums[i];
+    if (wanted.potential)
+        take_soft_minima(self, sums, wanted.at.rows, wanted.potential);
     return LMO_OK;
 }
 
@@ -132,6 +140,7 @@ typedef struct problem {
     double baseline;
     double *image; /* of the iterate under Sinkhorn's step */
     lmo_iterate *iterate;
+    lmo_stored_kernel stored; /* with a column for each point of the target */
 } problem;
 
 /* The gradient is the mass that a point should have, less what the plan gives it. Returns its ℓ1
@@ -159,6 +168,17 @@ static double find_gradient(void *job, lmo_range range)
     return norm;
 }
 
+/* The potential that one side gives the other, or a cloud itself. */
+static lmo_status take_half_step(problem *self, lmo_marginal side, bool is_source, lmo_array at,
+                                 double *potential)
+{
+    const lmo_transport *transport = self->transport;
+    if (!lmo_stored_kernel_sum(transport->context, &self->stored, side, is_source, potential))
+        return lmo_transport_extend(transport, side, (lmo_extension){at, .potential = potential});
+    take_soft_minima(transport, potential, at.rows, potential);
+    return LMO_OK;
+}
+
 static lmo_status evaluate(void *job, lmo_iterate *iterate)
 {
     problem *self = job;
@@ -168,10 +188,9 @@ static lmo_status evaluate(void *job, lmo_iterate *iterate)
     const int64_t count = target.points.rows;
     target.potential = iterate->place;
     if (source.weights)
-        LMO_TRY(lmo_transport_extend(
-            transport, target, (lmo_extension){source.points, .potential = source.potential}));
-    LMO_TRY(lmo_transport_extend(transport, source.weights ? source : target,
-                                 (lmo_extension){target.points, .potential = self->image}));
+        LMO_TRY(take_half_step(self, target, false, source.points, source.potential));
+    LMO_TRY(
+        take_half_step(self, source.weights ? source : target, true, target.points, self->image));
     self->iterate = iterate;
     const double norm = lmo_parallel_sum(context, count, GRAIN, find_gradient, self);
     const double mass = lmo_total(context, self->image, count);
@@ -191,8 +210,10 @@ static lmo_status refine(problem self, lmo_solution *out)
     LMO_SCRATCH(scratch, transport->context);
     self.image = lmo_scratch_take(&scratch, points.rows, sizeof *self.image);
     LMO_TRY(scratch.status);
-    const double others = (double)(self.source.weights ? self.source.points.rows : points.rows);
-    const double work = ((double)points.rows + 64) * (others + 64) * (double)(points.cols + 16);
+    const lmo_array others = self.source.weights ? self.source.points : points;
+    LMO_TRY(lmo_stored_kernel_take(&scratch, transport, others, points, &self.stored));
+    const double work =
+        ((double)points.rows + 64) * ((double)others.rows + 64) * (double)(points.cols + 16);
     const double rounding = lmo_transport_rounding(transport, points.dtype);
     const lmo_ascent ascent = {evaluate,
                                &self,

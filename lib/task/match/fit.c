@@ -249,7 +249,8 @@ lmo_status lmo_fit_restore(lmo_fit *self, const lmo_sections *saved)
     LMO_TRY(lmo_map_from_sections(context, &lmo_checkpoint_format, saved, &self->map));
     lmo_map *map = self->map;
     const int64_t steps = map->steps.rows;
-    if (map->frame.cols != self->frames.target.cols || progress.steps < steps ||
+    if (map->frame.cols != self->frames.target.cols ||
+        progress.steps < lmo_divide_up(steps, LMO_MOST_STEPS_A_BLUR) ||
         progress.steps > INT16_MAX || progress.misses < 0 || progress.misses > progress.steps)
         return damaged(context);
     if (steps == 0)

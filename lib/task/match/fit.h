@@ -7,9 +7,13 @@
 #include "task/match/frames.h"
 #include "task/match/map.h"
 
+enum {
+    LMO_MOST_STEPS_A_BLUR = 4
+};
+
 /* A checkpoint holds these words as they are. */
 typedef struct lmo_fit_progress {
-    int64_t steps;  /* that were tried, of which the first is the alignment */
+    int64_t steps;  /* the alignment, and then one for each blur that was tried */
     int64_t misses; /* the last steps that gained little */
     int64_t is_done;
     int64_t bits;    /* of the working precision */

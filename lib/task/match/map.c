@@ -57,26 +57,32 @@ lmo_status lmo_map_make(lmo_context *context, lmo_array frame, lmo_dtype dtype, 
     return lmo_end_constructor(extend(context, (lmo_array){0}, frame, &self->frame), self, out);
 }
 
-lmo_status lmo_map_add_step(lmo_map *self, lmo_map_step step)
+lmo_status lmo_map_add_steps(lmo_map *self, const lmo_map_step *steps, int64_t count)
 {
     lmo_context *context = lmo_context_of(self);
-    const int64_t own = step.sources.rows, others = step.targets.rows;
+    const lmo_array anchors = steps->sources;
+    const int64_t own = anchors.rows, others = steps->targets.rows, held = self->steps.rows;
     if (!self->targets.data)
-        LMO_TRY(extend(context, (lmo_array){0}, step.targets, &self->targets));
-    lmo_array sources = {0}, steps = {0};
-    lmo_status status = extend(context, self->sources, step.sources, &sources);
+        LMO_TRY(extend(context, (lmo_array){0}, steps->targets, &self->targets));
+    lmo_array sources = {0}, rows = {0};
+    lmo_status status =
+        extend(context, self->sources, (lmo_array){NULL, count * own, anchors.cols, anchors.dtype},
+               &sources);
     if (status == LMO_OK)
-        status =
-            extend(context, self->steps, (lmo_array){NULL, 1, 1 + own + others, LMO_F64}, &steps);
+        status = extend(context, self->steps, (lmo_array){NULL, count, 1 + own + others, LMO_F64},
+                        &rows);
     free(status == LMO_OK ? self->sources.data : sources.data);
     LMO_TRY(status);
-    double *row = (double *)steps.data + (steps.rows - 1) * steps.cols;
-    row[0] = step.blur;
-    memcpy(row + 1, step.source_logs, (size_t)own * sizeof *row);
-    memcpy(row + 1 + own, step.target_logs, (size_t)others * sizeof *row);
+    for (int64_t k = held; k < held + count; k++, steps++) {
+        lmo_array_copy(context, lmo_array_rows(sources, k * own, (k + 1) * own), steps->sources);
+        double *row = (double *)rows.data + k * rows.cols;
+        row[0] = steps->blur;
+        memcpy(row + 1, steps->source_logs, (size_t)own * sizeof *row);
+        memcpy(row + 1 + own, steps->target_logs, (size_t)others * sizeof *row);
+    }
     free(self->steps.data);
     self->sources = sources;
-    self->steps = steps;
+    self->steps = rows;
     return LMO_OK;
 }
 

@@ -50,8 +50,8 @@ static inline double *lmo_frame_row(lmo_array frame, int row)
 /* With a copy of the frame, and no steps. */
 lmo_status lmo_map_make(lmo_context *context, lmo_array frame, lmo_dtype dtype, lmo_map **out);
 
-/* Every step has the same target anchors, and as many of the source. */
-lmo_status lmo_map_add_step(lmo_map *self, lmo_map_step step);
+/* Every step has the same target anchors, and as many of the source. A failure adds none. */
+lmo_status lmo_map_add_steps(lmo_map *self, const lmo_map_step *steps, int64_t count);
 lmo_map_step lmo_map_step_at(const lmo_map *self, int64_t index);
 
 /* The three parts of moving rows. `to` may be `from`. */

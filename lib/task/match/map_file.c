@@ -48,8 +48,10 @@ static bool are_sound(lmo_context *context, const lmo_map *stored)
 
 static lmo_status copy_steps(const lmo_map *stored, lmo_map *self)
 {
-    for (int64_t step = 0; step < stored->steps.rows; step++)
-        LMO_TRY(lmo_map_add_step(self, lmo_map_step_at(stored, step)));
+    for (int64_t step = 0; step < stored->steps.rows; step++) {
+        const lmo_map_step each = lmo_map_step_at(stored, step);
+        LMO_TRY(lmo_map_add_steps(self, &each, 1));
+    }
     return LMO_OK;
 }
 

@@ -24,7 +24,10 @@ enum {
 #define GAINS 0.9
 /* A step need not be exact, as it is judged by its result and the next one corrects it. */
 #define TOLERANCE 3e-3
-/* Once this share of the anchors' mass maps to itself, the blur is under their spacing. */
+/* The share of the anchors' mass that maps to itself tells how near the blur is to their spacing.
+ */
+#define NEARLY_RESOLVED 0.04
+#define HALF_RESOLVED 0.5
 #define RESOLVED 0.8
 /* Of the floor. Aligned clouds that are this close hold the same points, but for a stray or two. */
 #define COPIES 0.01
@@ -53,9 +56,14 @@ int64_t lmo_fit_steps_planned(const lmo_fit *self)
                : expected;
 }
 
+static double far_distance(const lmo_fit *self)
+{
+    return fmax(NOISY_FLOORS * self->floor, ANCHORS_FLOOR);
+}
+
 bool lmo_fit_is_far(const lmo_fit *self)
 {
-    return self->progress.distance > fmax(NOISY_FLOORS * self->floor, ANCHORS_FLOOR);
+    return self->progress.distance > far_distance(self);
 }
 
 /* Whether a setting, and not the distance, says how far to go. */
@@ -128,8 +136,8 @@ static const double *step_logs(lmo_marginal side)
 
 /* The clouds agree at the last step's blur, so the source's potential onto itself is a close start
  * for that onto the target. */
-static lmo_status solve(lmo_scratch *scratch, const lmo_fit *self, double blur, lmo_map_step *step,
-                        double *resolved)
+static lmo_status solve(lmo_scratch *scratch, const lmo_fit *self, lmo_array anchors, double blur,
+                        lmo_map_step *step, double *resolved)
 {
     /* What rounding sees is the distance that mass travels, which is a few blurs. */
     const lmo_transport transport = {scratch->context,
@@ -139,9 +147,10 @@ static lmo_status solve(lmo_scratch *scratch, const lmo_fit *self, double blur, 
                                      .aim = TOLERANCE,
                                      .need = TOLERANCE,
                                      .most_evaluations = MOST_EVALUATIONS};
+    const lmo_measure cloud = {anchors, .weights = self->anchors.weights};
     lmo_marginal own, source, target;
-    LMO_TRY(lmo_marginal_take(scratch, self->anchors, NULL, &own));
-    LMO_TRY(lmo_marginal_take(scratch, self->anchors, NULL, &source));
+    LMO_TRY(lmo_marginal_take(scratch, cloud, NULL, &own));
+    LMO_TRY(lmo_marginal_take(scratch, cloud, NULL, &source));
     LMO_TRY(lmo_marginal_take(scratch, self->target_anchors, NULL, &target));
     memset(own.potential, 0, (size_t)own.points.rows * sizeof(double));
     LMO_TRY(lmo_transport_refine_own(&transport, own, &(lmo_solution){0}));
@@ -155,20 +164,66 @@ static lmo_status solve(lmo_scratch *scratch, const lmo_fit *self, double blur, 
     return LMO_OK;
 }
 
-static lmo_status keep(lmo_fit *self, lmo_map_step step, lmo_array points)
+/* Steps at one blur, in working memory. Entry k of the others is of the state after k steps. */
+typedef struct trial {
+    lmo_map_step steps[LMO_MOST_STEPS_A_BLUR];
+    lmo_array anchors[LMO_MOST_STEPS_A_BLUR + 1], points[LMO_MOST_STEPS_A_BLUR + 1];
+    double distances[LMO_MOST_STEPS_A_BLUR + 1];
+    int count, best;
+    double resolved; /* at the first step */
+} trial;
+
+static lmo_status move_anchors(lmo_scratch *scratch, trial *self, int after)
 {
-    lmo_context *context = lmo_context_of(self);
-    LMO_SCRATCH(scratch, context);
-    const lmo_array anchors = lmo_scratch_take_like(&scratch, step.sources);
-    LMO_TRY(scratch.status);
-    /* Anchors that are the whole sample have just been moved. */
-    const bool are_sample = anchors.rows == points.rows;
-    if (!are_sample)
-        LMO_TRY(lmo_map_take_step(context, step, step.sources, anchors));
-    LMO_TRY(lmo_map_add_step(self->map, step));
-    lmo_array_copy(context, self->anchors.positions, are_sample ? points : anchors);
-    lmo_array_copy(context, self->sample.positions, points);
-    forget_points(self);
+    if (self->anchors[after].data)
+        return LMO_OK;
+    const lmo_map_step step = self->steps[after - 1];
+    /* Anchors that are the whole sample have moved already. */
+    const bool are_sample = step.sources.rows == self->points[after].rows;
+    self->anchors[after] =
+        are_sample ? self->points[after] : lmo_scratch_take_like(scratch, step.sources);
+    LMO_TRY(scratch->status);
+    return are_sample
+               ? LMO_OK
+               : lmo_map_take_step(scratch->context, step, step.sources, self->anchors[after]);
+}
+
+static lmo_status try_step(lmo_scratch *scratch, lmo_fit *fit, double blur, trial *self)
+{
+    const int k = self->count++;
+    double resolved;
+    self->points[k + 1] = lmo_scratch_take_like(scratch, self->points[k]);
+    LMO_TRY(move_anchors(scratch, self, k));
+    LMO_TRY(solve(scratch, fit, self->anchors[k], blur, &self->steps[k], &resolved));
+    LMO_TRY(
+        lmo_map_take_step(scratch->context, self->steps[k], self->points[k], self->points[k + 1]));
+    LMO_TRY(lmo_fit_judge(fit, fit->map->frame, self->points[k + 1], &self->distances[k + 1]));
+    if (k == 0)
+        self->resolved = resolved;
+    if (self->distances[k + 1] < self->distances[self->best])
+        self->best = k + 1;
+    return LMO_OK;
+}
+
+/* In many dimensions the blur cannot fall far before each anchor sees only itself, so the last one
+ * that is still smooth must do the rest. Its first step may well lose: clusters that are all about
+ * as far from each other are first gathered, and only then parted. */
+static bool repeats_blur(const lmo_fit *fit, const trial *self)
+{
+    const double before = self->distances[self->count - 1], after = self->distances[self->count];
+    return self->count < LMO_MOST_STEPS_A_BLUR && self->resolved > NEARLY_RESOLVED &&
+           self->resolved < HALF_RESOLVED && after > far_distance(fit) / NOISY_FLOORS &&
+           (after < GAINS * before || (self->count == 1 && lmo_fit_is_far(fit)));
+}
+
+static lmo_status keep_best(lmo_scratch *scratch, lmo_fit *fit, trial *self)
+{
+    LMO_TRY(move_anchors(scratch, self, self->best));
+    LMO_TRY(lmo_map_add_steps(fit->map, self->steps, self->best));
+    lmo_array_copy(scratch->context, fit->anchors.positions, self->anchors[self->best]);
+    lmo_array_copy(scratch->context, fit->sample.positions, self->points[self->best]);
+    fit->progress.distance = self->distances[self->best];
+    forget_points(fit);
     return LMO_OK;
 }
 
@@ -180,27 +235,32 @@ static lmo_status try_transport(lmo_fit *self)
     const double least_blur = given_blur(self);
     const double blur = fmax(least_blur, FIRST_BLUR * exp2(-0.5 * (double)(progress->steps - 1)));
     LMO_SCRATCH(scratch, lmo_context_of(self));
-    const lmo_array points = lmo_scratch_take_like(&scratch, self->sample.positions);
-    lmo_map_step step;
-    double resolved, distance;
-    LMO_TRY(solve(&scratch, self, blur, &step, &resolved));
-    LMO_TRY(lmo_map_take_step(scratch.context, step, self->sample.positions, points));
-    LMO_TRY(lmo_fit_judge(self, self->map->frame, points, &distance));
+    trial tried = {.anchors = {self->anchors.positions},
+                   .points = {self->sample.positions},
+                   .distances = {progress->distance}};
+    do
+        LMO_TRY(try_step(&scratch, self, blur, &tried));
+    while (repeats_blur(self, &tried));
 
-    const double left = distance / progress->distance;
+    const double left = tried.distances[tried.best] / progress->distance;
     const bool is_free = !is_told(self) && progress->distance <= noise_left(self);
-    if (left < (is_free ? PAYS : 1)) {
-        LMO_TRY(keep(self, step, points));
-        progress->distance = distance;
-    }
+    /* Such a step would only learn the anchors by heart, and scatter all other rows. */
+    const bool overfits =
+        !is_told(self) && progress->distance <= self->floor && tried.resolved > HALF_RESOLVED;
+    if (left < (is_free ? PAYS : 1) && !overfits)
+        LMO_TRY(keep_best(&scratch, self, &tried));
     progress->steps++;
     /* Far from the target, what is left may be finer than several more blurs. */
-    progress->misses = left < GAINS || lmo_fit_is_far(self) ? 0 : progress->misses + 1;
+    const bool is_near = !lmo_fit_is_far(self);
+    progress->misses = is_near && left >= GAINS ? progress->misses + 1 : 0;
     const bool has_arrived = least_blur > 0
                                  ? blur == least_blur || progress->steps >= MOST_STEPS_TO_BLUR
-                                 : resolved > RESOLVED || progress->steps >= MOST_STEPS;
-    progress->is_done = has_arrived || progress->distance == 0 || (is_free && left >= PAYS) ||
-                        (!is_told(self) && progress->misses >= MOST_MISSES);
+                                 : tried.resolved > RESOLVED || progress->steps >= MOST_STEPS;
+    const bool is_enough =
+        progress->misses >= (tried.resolved > NEARLY_RESOLVED ? 1 : MOST_MISSES) ||
+        (is_near && tried.count > 1);
+    progress->is_done = has_arrived || overfits || progress->distance == 0 ||
+                        (is_free && left >= PAYS) || (!is_told(self) && is_enough);
     return LMO_OK;
 }
 

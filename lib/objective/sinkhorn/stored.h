@@ -1,0 +1,23 @@
+/* The kernel between two small clouds, kept for all the iterations of a solver. A half-step is then
+ * a product with a vector, whose cost does not grow with the dimension. */
+#ifndef LMO_OBJECTIVE_SINKHORN_STORED_H
+#define LMO_OBJECTIVE_SINKHORN_STORED_H
+
+#include "objective/sinkhorn/transport.h"
+
+typedef struct lmo_stored_kernel {
+    lmo_array gram;   /* left out where it would not pay, and once it has failed */
+    lmo_array factor; /* room for the vector, */
+    lmo_array shares; /* and for the sums of each band of rows */
+} lmo_stored_kernel;
+
+/* It lasts as long as `scratch`. */
+lmo_status lmo_stored_kernel_take(lmo_scratch *scratch, const lmo_transport *transport,
+                                  lmo_array rows, lmo_array cols, lmo_stored_kernel *out);
+
+/* Writes log Σ bⱼ exp(vⱼ) k(z, yⱼ) over one side, for each point z of the other. Returns false,
+ * now and from then on, if the terms that underflow could matter. */
+bool lmo_stored_kernel_sum(lmo_context *context, lmo_stored_kernel *self, lmo_marginal side,
+                           bool is_rows, double *sums);
+
+#endif
