@@ -81,6 +81,7 @@ foreach name : suites
 endforeach
 
 test('linalg', executable('linalg_test', 'linalg_test.c', dependencies: internal_dep))
+test('sorting', executable('sorting_test', 'sorting_test.c', dependencies: internal_dep))
 
 python = find_program('python3')
 test('layers', python, args: files('layers_test.py'))

@@ -110,8 +110,8 @@ LMO_API lmo_status lmo_task_set_lambda(lmo_task *task, double lambda);
  * blur and no further. A flow's default is a tenth of the median distance within the target. */
 LMO_API lmo_status lmo_task_set_blur(lmo_task *task, double blur);
 
-/** Takes exactly `steps` ≥ 0 steps; or for a smooth map at most so many, as long as its blur can
- * fall. By default a task stops once more would not pay. */
+/** Takes exactly `steps` ≥ 0 steps; or for a smooth map at most so many, of which each tries one
+ * blur. By default a task stops once more would not pay. */
 LMO_API lmo_status lmo_task_set_steps(lmo_task *task, int64_t steps);
 
 /** Steps along the oracle of a copy of `norm`, with τ = 0 or 1. The default is ℓ2 and 0. */

@@ -1,21 +1,41 @@
 #include "base/checksum.h"
 
 #include <endian.h>
+#include <pthread.h>
 #include <string.h>
+
+/* Slicing by eight: tables[k] has the remainder of each byte with k zero bytes after it. */
+static uint64_t tables[8][256];
+
+static void fill_tables(void)
+{
+    for (unsigned byte = 0; byte < 256; byte++) {
+        uint64_t remainder = byte;
+        for (int k = 0; k < 8; k++) {
+            for (int bit = 0; bit < 8; bit++)
+                remainder = remainder >> 1 ^ (remainder & 1) * UINT64_C(0xc96c5795d7870f42);
+            tables[k][byte] = remainder;
+        }
+    }
+}
 
 uint64_t lmo_checksum(uint64_t checksum, const void *bytes, size_t count)
 {
-    /* Remainders add, so those of the single bits give the table in a few hundred operations. */
-    uint64_t table[256] = {0};
-    uint64_t remainder = 1;
-    for (unsigned bit = 128; bit > 0; bit >>= 1) {
-        remainder = remainder >> 1 ^ (remainder & 1) * UINT64_C(0xc96c5795d7870f42);
-        for (unsigned higher = 0; higher < 256; higher += 2 * bit)
-            table[higher + bit] = table[higher] ^ remainder;
-    }
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_tables);
+    const unsigned char *next = bytes;
     checksum = ~checksum;
-    for (size_t i = 0; i < count; i++)
-        checksum = table[(checksum ^ ((const unsigned char *)bytes)[i]) & 0xff] ^ checksum >> 8;
+    for (; count >= 8; count -= 8, next += 8) {
+        uint64_t word;
+        memcpy(&word, next, sizeof word);
+        word = le64toh(word) ^ checksum;
+        checksum = 0;
+#pragma GCC unroll 8
+        for (int k = 0; k < 8; k++)
+            checksum ^= tables[7 - k][word >> 8 * k & 0xff];
+    }
+    for (; count > 0; count--)
+        checksum = tables[0][(checksum ^ *next++) & 0xff] ^ checksum >> 8;
     return ~checksum;
 }
 

@@ -4,64 +4,40 @@
 #include "base/integer.h"
 #include "base/parallel.h"
 #include "particles/statistics.h"
+#include "simd/gather.h"
 
 #include <string.h>
 
 enum {
     BLOCK_NUMBERS = 1 << 20,
-    LEAST_BLOCK_ROWS = 4096,
-    PREFETCH_ROWS = 16
+    LEAST_BLOCK_ROWS = 4096
 };
 
 typedef struct reading {
-    lmo_dataset data;
-    const int64_t *rows;
+    const lmo_gather_loops *loops;
+    lmo_gathering rows;
     int64_t first;
     lmo_array out;
 } reading;
 
-static inline void read_as(reading self, lmo_range range, lmo_dtype from, lmo_dtype to)
-{
-    lmo_array in = self.data.measure.positions;
-    in.dtype = from;
-    self.out.dtype = to;
-    const double *origin = self.data.origin, *gain = self.data.gain, limit = self.data.limit;
-    for (int64_t i = range.begin; i < range.end; i++) {
-        if (self.rows && i + PREFETCH_ROWS < range.end) {
-            const int64_t ahead = self.rows[i + PREFETCH_ROWS];
-            const lmo_array row = lmo_array_rows(in, ahead, ahead + 1);
-            __builtin_prefetch(row.data);
-            __builtin_prefetch((const char *)row.data + lmo_array_bytes(row) - 1);
-        }
-        const int64_t row = self.rows ? self.rows[i] : self.first + i;
-        for (int64_t col = 0; col < in.cols; col++) {
-            double x = lmo_array_get(in, row, col);
-            if (origin) {
-                x = (x - origin[col]) * gain[col];
-                x = x < limit ? x : limit;
-                x = x > -limit ? x : -limit;
-            }
-            lmo_array_set(self.out, i, col, x);
-        }
-    }
-}
-
 static void read_rows(void *job, lmo_range range)
 {
     const reading *self = job;
-    const bool from_f32 = self->data.measure.positions.dtype == LMO_F32;
-    if (self->out.dtype == LMO_F32)
-        from_f32 ? read_as(*self, range, LMO_F32, LMO_F32)
-                 : read_as(*self, range, LMO_F64, LMO_F32);
+    lmo_gathering rows = self->rows;
+    if (rows.indices)
+        rows.indices += range.begin;
     else
-        from_f32 ? read_as(*self, range, LMO_F32, LMO_F64)
-                 : read_as(*self, range, LMO_F64, LMO_F64);
+        rows.from = lmo_array_rows(rows.from, self->first + range.begin, self->first + range.end);
+    self->loops->gather(lmo_array_rows(self->out, range.begin, range.end), &rows);
 }
 
 void lmo_dataset_read(lmo_context *context, const lmo_dataset *self, const int64_t *rows,
                       int64_t first, lmo_array out)
 {
-    reading job = {*self, rows, first, out};
+    reading job = {LMO_LOOPS(lmo_gather_loops, context, out.dtype),
+                   {self->measure.positions, rows, self->origin, self->gain, self->limit},
+                   first,
+                   out};
     lmo_parallel_for(context, out.rows, lmo_row_grain(2 * out.cols), read_rows, &job);
 }
 

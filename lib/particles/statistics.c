@@ -1,12 +1,16 @@
 #include "particles/statistics.h"
 
 #include "base/error.h"
+#include "base/integer.h"
+#include "base/parallel.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
-    SAMPLE = 256,
-    PAIRS = 2048
+    SAMPLE = LMO_COLUMN_SAMPLE,
+    PAIRS = 2048,
+    STRIP = 16 /* columns, whose sample stays in the L1 cache */
 };
 
 static const lmo_stream fixed_stream = {.purpose = LMO_PURPOSE_STATISTICS};
@@ -60,35 +64,62 @@ lmo_status lmo_measure_sample(lmo_scratch *scratch, lmo_measure measure, lmo_str
     return LMO_OK;
 }
 
-/* Heapsort, as qsort() may allocate. */
-static void sift_down(double *values, int64_t root, int64_t count)
+static void order_pairs(double *restrict low, double *restrict high, int64_t count)
 {
-    const double value = values[root];
-    for (int64_t child; (child = 2 * root + 1) < count; root = child) {
-        child += child + 1 < count && values[child + 1] > values[child];
-        if (values[child] <= value)
-            break;
-        values[root] = values[child];
+    for (int64_t i = 0; i < count; i++) {
+        const double a = low[i], b = high[i];
+        low[i] = a < b ? a : b; /* with one test for both, GCC would branch */
+        high[i] = a > b ? a : b;
     }
-    values[root] = value;
+}
+
+/* Sorts each column by Batcher's merge exchange, whose steps do not depend on the values. So they
+ * have no branch to mispredict, and run along whole rows. */
+static void sort_columns(double *values, int64_t rows, int64_t cols)
+{
+    int64_t top = 1;
+    while (2 * top < rows)
+        top *= 2;
+    for (int64_t run = top; run > 0; run /= 2)
+        for (int64_t span = 2 * top, first = 0, gap = run; span >= 2 * run;
+             span /= 2, first = run, gap = span - run)
+            for (int64_t i = first; i + gap < rows; i += 2 * run)
+                order_pairs(values + i * cols, values + (i + gap) * cols,
+                            lmo_min(run, rows - gap - i) * cols);
 }
 
 double lmo_sort_for_quantile(double *values, int64_t count, double share)
 {
-    for (int64_t root = count / 2; root-- > 0;)
-        sift_down(values, root, count);
-    for (int64_t last = count - 1; last > 0; last--) {
-        const double largest = values[0];
-        values[0] = values[last];
-        values[last] = largest;
-        sift_down(values, 0, last);
-    }
+    sort_columns(values, count, 1);
     return count > 0 ? values[(int64_t)(share * (double)(count - 1) + 0.5)] : 0;
+}
+
+static void sort_strip(void *job, lmo_range range)
+{
+    const lmo_array sample = *(const lmo_array *)job;
+    const int64_t cols = range.end - range.begin;
+    double strip[LMO_COLUMN_SAMPLE * STRIP], *first = (double *)sample.data + range.begin;
+    for (int64_t i = 0; i < sample.rows; i++)
+        memcpy(strip + i * cols, first + i * sample.cols, (size_t)cols * sizeof *strip);
+    sort_columns(strip, sample.rows, cols);
+    for (int64_t i = 0; i < sample.rows; i++)
+        memcpy(first + i * sample.cols, strip + i * cols, (size_t)cols * sizeof *strip);
+}
+
+void lmo_sort_each_column(lmo_context *context, lmo_array sample)
+{
+    lmo_parallel_for(context, sample.cols, STRIP, sort_strip, &sample);
 }
 
 static double distance_to(lmo_array points, int64_t row, const double *other)
 {
-    double weight = 1;
+    double square = 0, weight = 1;
+    for (int64_t axis = 0; axis < points.cols; axis++) {
+        const double offset = lmo_array_get(points, row, axis) - other[axis];
+        square += offset * offset;
+    }
+    if (square > 1e-200 && square < HUGE_VAL)
+        return sqrt(square);
     return lmo_measure_radius(
         (lmo_measure){.positions = lmo_array_rows(points, row, row + 1), .weights = &weight},
         other);
@@ -100,6 +131,7 @@ lmo_status lmo_measure_spread(lmo_context *context, lmo_measure measure, double 
     const lmo_array points = measure.positions;
     LMO_SCRATCH(scratch, context);
     double *values = lmo_scratch_take(&scratch, PAIRS, sizeof *values);
+    const lmo_array sorted = lmo_scratch_take_array(&scratch, SAMPLE, points.cols, LMO_F64);
     lmo_sample sample;
     LMO_TRY(lmo_measure_sample(&scratch, measure, fixed_stream, SAMPLE, &sample));
 
@@ -114,11 +146,12 @@ lmo_status lmo_measure_spread(lmo_context *context, lmo_measure measure, double 
     spread->median = lmo_sort_for_quantile(values, count, 0.5);
     spread->decile = count > 0 ? values[count / 10] : 0;
 
-    for (int64_t axis = 0; axis < points.cols; axis++) {
-        for (int64_t i = 0; i < SAMPLE; i++)
-            values[i] = lmo_array_get(points, sample.rows[i], axis);
-        centre[axis] = lmo_sort_for_quantile(values, SAMPLE, 0.5);
-    }
+    for (int64_t i = 0; i < SAMPLE; i++)
+        lmo_array_copy(context, lmo_array_rows(sorted, i, i + 1),
+                       lmo_array_rows(points, sample.rows[i], sample.rows[i] + 1));
+    lmo_sort_each_column(context, sorted);
+    for (int64_t axis = 0; axis < points.cols; axis++)
+        centre[axis] = lmo_array_get(sorted, SAMPLE / 2, axis);
     return LMO_OK;
 }
 

@@ -19,6 +19,13 @@ lmo_status lmo_measure_sample(lmo_scratch *scratch, lmo_measure measure, lmo_str
 /* Sorts into rising order, and returns the value at this share of the way up. */
 double lmo_sort_for_quantile(double *values, int64_t count, double share);
 
+enum {
+    LMO_COLUMN_SAMPLE = 256
+};
+
+/* The same for each column of a sample in f64, of up to LMO_COLUMN_SAMPLE rows. */
+void lmo_sort_each_column(lmo_context *context, lmo_array sample);
+
 typedef struct lmo_spread {
     double median, decile; /* of the non-zero distances between two points; 0 if there are none */
 } lmo_spread;

@@ -31,4 +31,18 @@ lmo_status lmo_gram_plan_take(lmo_scratch *scratch, lmo_radial kernel, lmo_array
 void lmo_gram_block(const lmo_gram_plan *plan, int64_t row, int64_t col, lmo_array out,
                     int64_t stride, int worker);
 
+/* For a caller that wants the rows of a cloud's own matrix one at a time, in an order that it finds
+ * as it goes. The points stay packed, in a copy, as long as `scratch` lasts.
+ */
+typedef struct lmo_gram_rows {
+    lmo_gram_plan plan;
+    lmo_workspaces blocks;
+} lmo_gram_rows;
+
+lmo_status lmo_gram_rows_take(lmo_scratch *scratch, lmo_radial kernel, lmo_array points,
+                              lmo_dtype dtype, lmo_gram_rows *out);
+
+/* Writes one row, on the context's threads. */
+void lmo_gram_row(lmo_context *context, const lmo_gram_rows *rows, int64_t row, lmo_array out);
+
 #endif

@@ -5,17 +5,9 @@
 
 static double squared_distance(const void *a, const void *b, int64_t dimension, double scale)
 {
-    double sums[4] = {0};
-    int64_t axis = 0;
-    for (; axis + 4 <= dimension; axis += 4) {
-        for (int k = 0; k < 4; k++) {
-            const double difference =
-                scale * ((double)((const real *)a)[axis + k] - (double)((const real *)b)[axis + k]);
-            sums[k] += difference * difference;
-        }
-    }
-    double sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-    for (; axis < dimension; axis++) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int64_t axis = 0; axis < dimension; axis++) {
         const double difference =
             scale * ((double)((const real *)a)[axis] - (double)((const real *)b)[axis]);
         sum += difference * difference;

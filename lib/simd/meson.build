@@ -1,5 +1,7 @@
 simd_sources = files(
+  'gather.c',
   'gram.c',
+  'herd.c',
   'line.c',
   'lp.c',
   'multiply.c',

@@ -38,10 +38,17 @@ static int64_t received_size(const lmo_geometry *geometry)
     return (1 + lmo_max(2, lmo_min(geometry->gradient_rows, MOST_RECEIVED_AXES))) * RECEIVED_STRIDE;
 }
 
+/* Only sources that receive sums read the loaded points as rows. */
+static int64_t loaded_rows(const lmo_geometry *geometry)
+{
+    return geometry->is_for_gram ? 0 : geometry->width;
+}
+
 static int64_t workspace_bytes(const lmo_geometry *geometry)
 {
-    const int64_t numbers = received_size(geometry) * LANES + row_stride(geometry) +
-                            packed_size(geometry, geometry->width + LMO_TILE);
+    const int64_t numbers =
+        received_size(geometry) * LANES + row_stride(geometry) +
+        packed_size(geometry, geometry->width + LMO_TILE, loaded_rows(geometry) + LMO_TILE);
     return (int64_t)sizeof(workspace) + numbers * (int64_t)sizeof(real);
 }
 
@@ -55,8 +62,11 @@ static void load(const lmo_geometry *geometry, lmo_block block, void *memory)
     for (int64_t axis = 0; self->centre && axis < geometry->dimension; axis += LANES)
         self->centre[axis / LANES] = load_scaled((const real *)geometry->centre + axis,
                                                  geometry->dimension - axis, scaling_of(geometry));
-    self->source = lay_out(geometry, LMO_TILE, blocks);
-    self->at = lay_out(geometry, geometry->width, blocks + packed_size(geometry, LMO_TILE));
+    self->source = lay_out(geometry, LMO_TILE, LMO_TILE, blocks);
+    self->at = lay_out(geometry, geometry->width, loaded_rows(geometry),
+                       blocks + packed_size(geometry, LMO_TILE, LMO_TILE));
+    if (geometry->is_for_gram)
+        self->at.rows = self->source.rows; /* on their way to the axes */
     self->at.given = block;
     for (int64_t first = 0; first < block.count; first += LMO_TILE) {
         const packed part = packed_part(geometry, &self->at, first, LMO_TILE);
@@ -74,7 +84,7 @@ INLINE void apply_kernel(int kind, kept keeps, workspace *self, const packed *at
     const real rate = (real)self->geometry.rate;
     const real *weights = self->source.weights;
     const vec own_weights = ((const vec *)at->weights)[v];
-    const int64_t count = padded(self->source.given.count);
+    const int64_t count = batched(&self->source);
     vec *received = self->received;
     vec potentials[2] = {0};
     for (int64_t j = 0; j < count; j += BATCH) {
@@ -129,7 +139,7 @@ static void apply_in_logarithms(workspace *self, const packed *at, int64_t v)
 {
     const real gain = (real)(self->geometry.rate * self->geometry.rate * (-LOG2_E / 2));
     const real *weights = self->source.weights;
-    const int64_t count = padded(self->source.given.count);
+    const int64_t count = batched(&self->source);
     const vec old = ((const vec *)at->peaks)[v];
     vec peaks[BATCH] = {old, old, old, old};
     for (int64_t j = 0; j < count; j += BATCH) {
@@ -208,6 +218,9 @@ static void add_tile(workspace *self, const packed *at, bool mirrored, bool mirr
     const lmo_geometry *geometry = &self->geometry;
     const kept keeps = geometry->gradient_rows ? SLOPES : geometry->columns ? VALUES : NOTHING;
     const bool transposes = mirrored && !receives_in_lanes(geometry);
+    const int64_t filled = batched(&self->source);
+    if (transposes)
+        memset(self->mirror_pairs + filled, 0, (size_t)(padded(filled) - filled) * sizeof(strip));
     self->near.count = 0;
     for (int64_t first = 0; first < at->given.count; first += PANEL) {
         const packed panel = packed_part(geometry, at, first, PANEL);

@@ -31,7 +31,8 @@ typedef struct lmo_geometry {
     int64_t gradient_rows; /* the dimension, or 0 for no gradient */
     int64_t columns;       /* of weights. Only the Gaussian may have both these and a gradient. */
     bool in_logarithms;
-    int64_t width; /* the room in a loaded block: a multiple of LMO_TILE, up to LMO_MAX_BLOCK */
+    bool is_for_gram; /* alone, which halves the memory of a loaded block */
+    int64_t width;    /* the room in a loaded block: a multiple of LMO_TILE, up to LMO_MAX_BLOCK */
 } lmo_geometry;
 
 /* Consecutive points, as the user gave them, with their weights and columns if they have any. */

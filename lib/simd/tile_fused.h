@@ -61,7 +61,7 @@ INLINE void add_fused_as(fused_form form, const lmo_geometry *geometry, const pa
                          const packed *source, vec *received)
 {
     const int64_t dimension = geometry->dimension;
-    const int64_t count = lmo_round_up(source->given.count, BATCH);
+    const int64_t count = batched(source);
     const real rate = (real)geometry->rate;
     const real *sources = source->rows;
     const real *weights = source->weights;

@@ -46,19 +46,20 @@ INLINE int64_t vector_rows(const lmo_geometry *geometry)
     return geometry->gradient_rows + geometry->columns;
 }
 
-static int64_t packed_size(const lmo_geometry *geometry, int64_t width)
+/* For `width` points, of which `rows` are also kept as rows. */
+static int64_t packed_size(const lmo_geometry *geometry, int64_t width, int64_t rows)
 {
-    return width * (row_stride(geometry) + geometry->dimension + vector_rows(geometry) + 4);
+    return rows * row_stride(geometry) + width * (geometry->dimension + vector_rows(geometry) + 4);
 }
 
-static packed lay_out(const lmo_geometry *geometry, int64_t width, real *memory)
+static packed lay_out(const lmo_geometry *geometry, int64_t width, int64_t rows, real *memory)
 {
     packed self = {.norms = memory,
                    .weights = memory + width,
                    .potentials = memory + 2 * width,
                    .peaks = memory + 3 * width,
                    .rows = memory + 4 * width};
-    self.axes = (strip *)(self.rows + width * row_stride(geometry));
+    self.axes = (strip *)(self.rows + rows * row_stride(geometry));
     self.vectors = self.axes + width / PANEL * geometry->dimension;
     return self;
 }
@@ -78,7 +79,7 @@ INLINE packed packed_part(const lmo_geometry *geometry, const packed *self, int6
                           int64_t most)
 {
     return (packed){part_of(geometry, self->given, first, most),
-                    self->rows + first * row_stride(geometry),
+                    self->rows + (geometry->is_for_gram ? 0 : first * row_stride(geometry)),
                     self->axes + first / PANEL * geometry->dimension,
                     self->norms + first,
                     self->weights + first,
@@ -108,7 +109,13 @@ INLINE vec load_scaled(const real *from, int64_t count, scaling by)
     return LMO_BITS == 32 ? x * by.second : x;
 }
 
-/* A count with the padding that the loops read. */
+/* The sources that the passes over a buffer go through. */
+INLINE int64_t batched(const packed *source)
+{
+    return lmo_round_up(source->given.count, BATCH);
+}
+
+/* A count with the padding that packing and transposing read. */
 INLINE int64_t padded(int64_t count)
 {
     return lmo_round_up(count, lmo_max(LANES, BATCH));

@@ -16,7 +16,7 @@
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 enum {
-    SQUARE_SOURCES = 4,
+    SQUARE_SOURCES = BATCH,
     PULL_AXES = 3,
     PRODUCT_ROWS = 6
 };
@@ -42,7 +42,7 @@ INLINE void square_differences(int vectors, const lmo_geometry *geometry, const 
                                const packed *source, strip *restrict pairs)
 {
     const int64_t stride = row_stride(geometry);
-    for (int64_t first = 0; first < padded(source->given.count); first += SQUARE_SOURCES) {
+    for (int64_t first = 0; first < batched(source); first += SQUARE_SOURCES) {
         const real *sources = source->rows + first * stride;
         strip squares[SQUARE_SOURCES];
         add_squares(vectors, true, at->axes[0], sources, stride, squares);
@@ -252,7 +252,7 @@ static void find_squares_by_products(const lmo_geometry *geometry, const packed 
         least[v] = vec_splat(REAL_MAX);
     multiply(at, &(product){count, geometry->dimension, source->rows, row_stride(geometry), 1,
                             at->axes, pairs, source->norms, norms, least, NULL});
-    memset(pairs + count, 0, (size_t)(padded(count) - count) * sizeof *pairs);
+    memset(pairs + count, 0, (size_t)(batched(source) - count) * sizeof *pairs);
     for (int64_t v = 0; v < vectors_of(at); v++) {
         /* In a near pair, neither squared norm is over 2.08 times the other. */
         if (!vec_any(least[v] < (real)(3.1 * LMO_NEAR_SHARE) * norms[v]))

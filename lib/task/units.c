@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    SAMPLE = 256
+    SAMPLE = LMO_COLUMN_SAMPLE
 };
 /* A wild value is this many times farther from the median than three quarters of the other values.
  * For a normal law that is 23 deviations. */
@@ -21,7 +21,7 @@ enum {
 #define FAR 4
 
 typedef struct sampled_columns {
-    lmo_array sample;
+    lmo_array sample; /* with each column sorted */
     const lmo_columns *columns;
     bool trims;
     double *modes, *radii;
@@ -53,7 +53,7 @@ static void find_radii(void *job, lmo_range range)
         double values[SAMPLE];
         for (int64_t i = 0; i < SAMPLE; i++)
             values[i] = lmo_array_get(self->sample, i, col);
-        self->modes[col] = lmo_sort_for_quantile(values, SAMPLE, 0.5);
+        self->modes[col] = values[SAMPLE / 2];
         int64_t count = 1;
         for (int64_t i = 1; i < SAMPLE; i++)
             if (!self->trims || values[i] != values[count - 1])
@@ -111,6 +111,7 @@ lmo_status lmo_survey_columns(lmo_context *context, lmo_measure measure, bool tr
     lmo_measure sample;
     LMO_TRY(lmo_dataset_sample(&scratch, &(lmo_dataset){measure, .dtype = LMO_F64},
                                (lmo_stream){.purpose = LMO_PURPOSE_STATISTICS}, SAMPLE, &sample));
+    lmo_sort_each_column(context, sample.positions);
     lmo_parallel_for(context, count, 16, find_radii,
                      &(sampled_columns){sample.positions, out, trims, modes, radii});
     add_moments(measure, out->median, modes, radii, sums);

@@ -36,7 +36,7 @@ class MethodTest(ProgramTest):
         self.assertRegex(self.said, r"factored to rank \d{1,3}, .*--exact")
 
     def test_a_few_points_of_a_large_target_take_exact_steps_and_an_estimated_distance(self):
-        self.succeed("-n5", self.write("data", normal_cloud(1, 45000)), "--steps=2")
+        self.succeed("-n2", self.write("data", normal_cloud(1, 45000)), "--steps=2")
         self.assertIn("Sums: exact", self.said)
         self.assertIn("estimated by slices", self.said)
 

@@ -45,6 +45,15 @@ static double energy_distance(lmo_span x, lmo_span y)
     return 2 * half;
 }
 
+/* The mean energy distance between two independent samples as large as this. */
+static double floor_of(lmo_span y)
+{
+    double floor = 0;
+    for (int64_t i = 0; i < y.rows; i++)
+        floor += between(y, i, y, (i + 1) % y.rows) * 2 / (double)(y.rows * y.rows);
+    return floor;
+}
+
 /* The 10 x 10 integer grid, and then `extra` rows at (far, far). */
 static lmo_span grid(lmo_dtype dtype, double shift, int64_t extra, double far)
 {
@@ -145,9 +154,7 @@ START_TEST(seen_and_unseen_rows_end_near_the_floor)
     const int64_t count = _i < 2 ? 400 : 2400, dimension = _i % 2 ? 5 : 2;
     const lmo_span x = normal_matrix(LMO_F32, count, dimension, 7, 3),
                    y = banana(LMO_F32, count, dimension);
-    double floor = 0;
-    for (int64_t i = 0; i < count; i++)
-        floor += between(y, i, y, (i + 1) % count) * 2 / (double)(count * count);
+    const double floor = floor_of(y);
     lmo_task *task = smooth_match(x, y);
     const lmo_span moved = result_of(task, count, dimension);
     const double distance = energy_distance(moved, y);
@@ -158,6 +165,32 @@ START_TEST(seen_and_unseen_rows_end_near_the_floor)
     ck_assert_double_le(relative_error(moved_by(task, x), moved), 1e-5);
     const lmo_span unseen = normal_matrix(LMO_F32, count, dimension, 7, 3);
     ck_assert_double_le(energy_distance(moved_by(task, unseen), y), 2.5 * floor);
+}
+END_TEST
+
+static lmo_span clusters_at(lmo_span centres, int64_t count)
+{
+    const lmo_span points = normal_matrix(LMO_F32, count, centres.cols, 0, 1);
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t cluster = random_below(centres.rows);
+        for (int64_t col = 0; col < centres.cols; col++)
+            set(points, i, col, get(points, i, col) + get(centres, cluster, col));
+    }
+    return points;
+}
+
+/* In many dimensions unrelated clusters are all about as far apart, and the first steps lose. */
+START_TEST(clusters_in_many_dimensions_reach_other_clusters)
+{
+    seed_random(40 + (uint64_t)_i);
+    const int64_t count = 600, dimension = _i < 2 ? 50 : 150;
+    const lmo_span centres = normal_matrix(LMO_F32, 6, dimension, 0, 2);
+    const lmo_span x = clusters_at(centres, count);
+    const lmo_span y = clusters_at(normal_matrix(LMO_F32, 8, dimension, 0, 2), count);
+    lmo_task *task = smooth_match(x, y);
+    ck_assert_double_le(energy_distance(result_of(task, count, dimension), y), 4 * floor_of(y));
+    ck_assert_double_le(energy_distance(moved_by(task, clusters_at(centres, count)), y),
+                        4 * floor_of(y));
 }
 END_TEST
 
@@ -291,6 +324,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, mixed_units_and_long_tails_stay_within_the_targets_range);
     tcase_add_loop_test(tests, on_three_rings_w2_falls_twenty_times, 0, 6);
     tcase_add_loop_test(tests, seen_and_unseen_rows_end_near_the_floor, 0, 4);
+    tcase_add_loop_test(tests, clusters_in_many_dimensions_reach_other_clusters, 0, 4);
     tcase_add_test(tests, a_large_cloud_may_have_few_rows_of_any_weight);
     tcase_add_test(tests, a_huge_cloud_follows_the_monotone_map);
     tcase_add_loop_test(tests, no_match_fails_or_ends_worse_than_it_began, 0, 80);

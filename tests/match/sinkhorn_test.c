@@ -146,8 +146,35 @@ static double relative_distance(lmo_span found, lmo_span expected)
     return sqrt(error / size);
 }
 
-/* Repeating each point changes no measure, so the reference serves the paths of large clouds:
- * starts from subsets, f32 and the lattice. */
+/* That changes no measure, so the reference, whose answer this returns, serves larger clouds. */
+static transport_answer repeat_points(transport_problem *problem, int64_t copies)
+{
+    transport_answer expected = reference_divergence(*problem, problem->x);
+    lmo_span *arrays[] = {&problem->x, &problem->a, &problem->y, &problem->b, &expected.gradient};
+    for (int k = 0; k < 5; k++) {
+        const lmo_span few = *arrays[k];
+        *arrays[k] = zeros((lmo_dtype)few.dtype, copies * few.rows, few.cols);
+        for (int64_t i = 0; i < copies * few.rows * few.cols; i++)
+            set(*arrays[k], 0, i, get(few, 0, i % (few.rows * few.cols)));
+    }
+    return expected;
+}
+
+/* Clouds of this size keep their kernel, unless it underflows, as at the smaller blurs. */
+START_TEST(a_stored_kernel_agrees_with_the_reference)
+{
+    const lmo_dtype dtype = use_variant(_i / 8);
+    transport_problem problem = small_problem(dtype, 16 + _i % 2 * 4);
+    problem.blur = (const double[]){0.3, 0.1, 0.04, 0.01}[_i / 2 % 4];
+    const transport_answer expected = repeat_points(&problem, 19);
+    const double tolerance = dtype == LMO_F32 ? 1e-3 : 1e-9;
+    const transport_answer found = answer_to(problem, tolerance);
+    ck_assert_double_eq_tol(found.value / expected.value, 1, tolerance);
+    ck_assert_double_le(relative_distance(found.gradient, expected.gradient), 3 * tolerance);
+}
+END_TEST
+
+/* These start from subsets, and may be summed in f32 and on a lattice. */
 START_TEST(large_clouds_keep_within_a_per_cent)
 {
     static const struct {
@@ -158,20 +185,10 @@ START_TEST(large_clouds_keep_within_a_per_cent)
                  {4, 0.1, LMO_METHOD_GRID},
                  {8, 0.01, LMO_METHOD_GRID},
                  {16, 0.3, LMO_METHOD_DIRECT}};
-    enum {
-        COPIES = 160
-    };
     const lmo_dtype dtype = use_variant(variant_count() - 1 - _i % 2);
     transport_problem problem = small_problem(dtype, (int)cases[_i].problem);
     problem.blur = cases[_i].blur;
-    transport_answer expected = reference_divergence(problem, problem.x);
-    lmo_span *arrays[] = {&problem.x, &problem.a, &problem.y, &problem.b, &expected.gradient};
-    for (int k = 0; k < 5; k++) {
-        const lmo_span few = *arrays[k];
-        *arrays[k] = zeros(dtype, COPIES * few.rows, few.cols);
-        for (int64_t i = 0; i < COPIES * few.rows * few.cols; i++)
-            set(*arrays[k], 0, i, get(few, 0, i % (few.rows * few.cols)));
-    }
+    const transport_answer expected = repeat_points(&problem, 160);
     lmo_objective *objective = objective_for(problem);
     const lmo_particles *particles = make_particles(problem.x, problem.a);
     const lmo_span gradient = copy_as(dtype, problem.x), again = copy_as(dtype, problem.x);
@@ -288,6 +305,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, value_gradient_and_plan_agree_with_the_reference, 0, 48);
+    tcase_add_loop_test(tests, a_stored_kernel_agrees_with_the_reference, 0, 8 * variant_count());
     tcase_add_loop_test(tests, the_gradient_agrees_with_finite_differences, 0, 16);
     tcase_add_loop_test(tests, the_hard_cases_have_their_values, 0, 2);
     tcase_add_loop_test(tests, it_is_symmetric_never_negative_and_zero_on_equal_clouds, 0, 60);

@@ -34,6 +34,30 @@ START_TEST(every_kernel_gives_the_reference)
 }
 END_TEST
 
+START_TEST(rows_come_in_any_order)
+{
+    const lmo_dtype dtype = use_variant(_i / 4), wanted = _i % 2 ? LMO_F64 : dtype;
+    const lmo_radial kernel = {LMO_KERNEL_GAUSSIAN, 4};
+    const lmo_array points = array_of(normal_matrix(dtype, 531, _i % 4 < 2 ? 3 : 19, 100, 1));
+    const lmo_array out = array_of(zeros(wanted, 1, points.rows));
+    ASSERT_OK(lmo_context_start(context));
+    LMO_SCRATCH(scratch, context);
+    lmo_gram_rows rows;
+    ASSERT_OK(lmo_gram_rows_take(&scratch, kernel, points, wanted, &rows));
+    int64_t wrong = 0;
+    for (int turn = 0; turn < 5; turn++) {
+        const int64_t row = random_below(points.rows);
+        lmo_gram_row(context, &rows, row, out);
+        for (int64_t j = 0; j < points.rows; j++)
+            wrong +=
+                fabs(lmo_array_get(out, 0, j) / reference_kernel(kernel, points, row, points, j) -
+                     1) > (wanted == LMO_F32 ? 2e-5 : 1e-13) ||
+                isnan(lmo_array_get(out, 0, j));
+    }
+    ck_assert_int_eq(wrong, 0);
+}
+END_TEST
+
 START_TEST(a_far_point_spoils_no_other_entry)
 {
     const lmo_dtype dtype = use_variant(_i);
@@ -46,5 +70,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_kernel_gives_the_reference, 0, 6 * variant_count());
+    tcase_add_loop_test(tests, rows_come_in_any_order, 0, 4 * variant_count());
     tcase_add_loop_test(tests, a_far_point_spoils_no_other_entry, 0, variant_count());
 }

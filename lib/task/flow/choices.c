@@ -23,8 +23,10 @@ enum {
 #define MOST_PAIRS_ONCE 2e9
 #define USUAL_TOLERANCE 1e-4
 #define USUAL_LAMBDA 1e-3
-/* A summary with fewer pairs than this is quick whatever its method. */
-#define FEW_PAIRS 2.5e5
+/* In pairs times a little over their dimension: a step that is quick whatever its method, and one
+ * that is cheap enough not to economise on. */
+#define QUICK_STEP 1e6
+#define CHEAP_STEP 2.5e7
 /* f32 serves data that reaches no farther than this many times its detail. */
 #define F32_RANGE 1e3
 
@@ -156,6 +158,17 @@ static lmo_status choose_bandwidth(lmo_flow *self)
     return LMO_OK;
 }
 
+/* The rows that a step of so much work can visit. */
+static double rows_for(const lmo_flow *self, double work)
+{
+    return work / (double)self->task->count / (double)(self->scaling.count + 8);
+}
+
+static bool is_quick(const lmo_flow *self)
+{
+    return (double)lmo_all_rows(self->target) <= rows_for(self, QUICK_STEP);
+}
+
 static lmo_dtype choose_precision(const lmo_flow *self)
 {
     const lmo_task_settings *given = &self->task->task.settings;
@@ -163,7 +176,6 @@ static lmo_dtype choose_precision(const lmo_flow *self)
         return given->precision;
     if (self->task->source)
         return self->target.positions.dtype;
-    const double pairs = (double)self->task->count * (double)lmo_all_rows(self->target);
     const lmo_scales scales = lmo_kernel_scales(lmo_flow_kernel(self), self->spread, 0);
     const double detail = fmin(scales.detail, scales.reach);
     double reach = 0;
@@ -173,16 +185,16 @@ static lmo_dtype choose_precision(const lmo_flow *self)
     const bool needs_digits =
         self->choices.lambda > 0 || (given->weighted && isfinite(scales.reach));
     const bool fits = reach <= F32_RANGE * detail && reach < 1e30 && detail > 1e-30;
-    return pairs > FEW_PAIRS && fits && !needs_digits ? LMO_F32 : LMO_F64;
+    return !is_quick(self) && fits && !needs_digits ? LMO_F32 : LMO_F64;
 }
 
-/* The mean minibatch is a twentieth of the data, but from 2 to 32 rows for each point, since those
- * are what its noise must be small beside. A cheap summary takes more. */
+/* The mean minibatch is a twentieth of the data, or what is cheap. But it has from 2 to 32 rows for
+ * each point, since those are what its noise must be small beside. */
 static double choose_minibatch(const lmo_flow *self)
 {
     const double count = (double)self->task->count, rows = (double)lmo_all_rows(self->target);
-    const double cheap = 2.5e7 / count / (double)(self->scaling.count + 8);
-    return fmin(rows, fmax(cheap, fmax(2 * count, fmin(rows / 20, 32 * count))));
+    const double usual = fmin(fmax(rows / 20, rows_for(self, CHEAP_STEP)), 32 * count);
+    return fmin(rows, fmax(fmax(usual, 2 * count), rows_for(self, QUICK_STEP)));
 }
 
 static void choose_sums(lmo_flow *self)
@@ -191,9 +203,9 @@ static void choose_sums(lmo_flow *self)
     lmo_choices *chosen = &self->choices;
     const double count = (double)self->task->count, rows = (double)lmo_all_rows(self->target);
     const bool wants_all_rows = given->exact || given->step_size > 0 || chosen->blur > 0;
-    const bool streams = self->target.is_share ||
-                         (!self->task->source && chosen->lambda == 0 && !wants_all_rows &&
-                          given->tolerance == 0 && rows > 4 * count && rows * count > FEW_PAIRS);
+    const bool streams =
+        self->target.is_share || (!self->task->source && chosen->lambda == 0 && !wants_all_rows &&
+                                  given->tolerance == 0 && rows > 4 * count && !is_quick(self));
     const bool has_steps = lmo_task_has(&self->task->task, LMO_TASK_STEPS) || given->real_rows;
     chosen->steps = has_steps                    ? given->steps
                     : streams && !wants_all_rows ? STREAMED_STEPS

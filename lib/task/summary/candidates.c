@@ -150,24 +150,3 @@ lmo_status lmo_draw_candidates(lmo_scratch *scratch, const lmo_dataset *data, co
     LMO_TRY(lmo_team_sum(measure.team, out->rows, all));
     return lmo_dataset_share_rows(context, data, rows, before, drawn, out->points);
 }
-
-typedef struct gram_row {
-    const lmo_gram_plan *gram;
-    int64_t candidate;
-    lmo_array out;
-} gram_row;
-
-static void fill_row(void *job, lmo_range range)
-{
-    const gram_row *self = job;
-    const lmo_array piece = lmo_array_rows(lmo_array_flat(self->out), range.begin, range.end);
-    lmo_gram_block(self->gram, self->candidate, range.begin,
-                   (lmo_array){piece.data, 1, piece.rows, piece.dtype}, piece.rows, range.worker);
-}
-
-void lmo_candidate_row(lmo_context *context, const lmo_gram_plan *gram, int64_t candidate,
-                       lmo_array out)
-{
-    lmo_parallel_for(context, out.cols, lmo_round_up(lmo_row_grain(gram->x.cols), 256), fill_row,
-                     &(gram_row){gram, candidate, out});
-}

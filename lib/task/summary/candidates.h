@@ -3,7 +3,6 @@
 #define LMO_TASK_SUMMARY_CANDIDATES_H
 
 #include "particles/dataset.h"
-#include "reduce/gram.h"
 
 /* Distinct rows in rising order, the same on all ranks. */
 typedef struct lmo_candidates {
@@ -17,9 +16,5 @@ typedef struct lmo_candidates {
  * this `spread`, so that a rare far cluster is not missed. */
 lmo_status lmo_draw_candidates(lmo_scratch *scratch, const lmo_dataset *data, const double *centre,
                                double spread, uint64_t seed, int64_t size, lmo_candidates *out);
-
-/* Writes the kernel between one candidate and all, on the context's threads. */
-void lmo_candidate_row(lmo_context *context, const lmo_gram_plan *gram, int64_t candidate,
-                       lmo_array out);
 
 #endif

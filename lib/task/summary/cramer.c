@@ -14,7 +14,8 @@
 #include <stdlib.h>
 
 enum {
-    CELLS_A_KNOT = 8
+    CELLS_A_KNOT = 8,
+    LEAST_CELLS = 4096
 };
 
 typedef struct knot {
@@ -47,11 +48,16 @@ typedef struct cells {
     int64_t count;
 } cells;
 
+static int64_t count_cells(int64_t knots)
+{
+    return lmo_max(CELLS_A_KNOT * knots, LEAST_CELLS);
+}
+
 static cells cells_of(const knot *knots, int64_t count)
 {
     const double width = knots[count - 1].place - knots[0].place;
-    return (cells){knots[0].place, width > 1e-290 ? (double)(CELLS_A_KNOT * count) / width : 0,
-                   CELLS_A_KNOT * count};
+    return (cells){knots[0].place, width > 1e-290 ? (double)count_cells(count) / width : 0,
+                   count_cells(count)};
 }
 
 static inline int64_t cell_of(cells self, double place)
@@ -154,7 +160,7 @@ lmo_status lmo_estimate_energy_distance(lmo_context *context, lmo_measure points
         &scratch, (lmo_stream){.purpose = LMO_PURPOSE_DISTANCE}, slices, dimension);
     slicing self = {
         count,
-        lmo_scratch_take(&scratch, slices * count * CELLS_A_KNOT, sizeof *self.starts),
+        lmo_scratch_take(&scratch, slices * count_cells(count), sizeof *self.starts),
         lmo_scratch_take(&scratch, slices * count, sizeof *self.knots),
         lmo_scratch_take_zeros(&scratch, slices * (count + 1), sizeof *self.gaps),
         lmo_scratch_take_array(&scratch, slices, lmo_max(count, block.rows), data->dtype),
@@ -167,7 +173,7 @@ lmo_status lmo_estimate_energy_distance(lmo_context *context, lmo_measure points
         for (int64_t i = 0; i < count; i++)
             knots[i] = (knot){lmo_array_get(self.projections, slice, i), points.weights[i]};
         qsort(knots, (size_t)count, sizeof *knots, compare_knots);
-        index_knots(knots, count, self.starts + slice * count * CELLS_A_KNOT);
+        index_knots(knots, count, self.starts + slice * count_cells(count));
     }
     for (int64_t first = 0; first < rows; first += block.rows) {
         LMO_TRY(lmo_check_interrupt(context));

@@ -1,5 +1,8 @@
 #include "task/summary/herding.h"
 
+#include "reduce/gram.h"
+#include "simd/herd.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -9,53 +12,41 @@
 
 typedef struct herd {
     lmo_context *context;
-    const lmo_gram_plan *gram;
+    const lmo_gram_rows *gram;
+    const lmo_herd_loops *loops;
     const double *means;
+    double *open_means; /* the same, but -∞ for a candidate that may not be chosen again */
+    double *scores;
     int64_t size;
     double *total; /* Σ k(c, x) over the chosen x, for each candidate c */
-    int32_t *uses;
     bool distinct;
     lmo_array kept;
 } herd;
 
 /* The kernel between a slot's candidate and all of them. */
-static lmo_array row_of(const herd *self, int64_t slot, int64_t candidate, bool is_new)
+static const void *row_of(const herd *self, int64_t slot, int64_t candidate, bool is_new)
 {
     slot %= self->kept.rows;
     const lmo_array row = lmo_array_rows(self->kept, slot, slot + 1);
     if (is_new || self->kept.rows == 1)
-        lmo_candidate_row(self->context, self->gram, candidate, row);
-    return row;
+        lmo_gram_row(self->context, self->gram, candidate, row);
+    return row.data;
 }
 
-static void add_row(herd *self, lmo_array row, double sign)
+/* The candidate that lowers the MMD most as one of `count`, in place of the present one, if any. */
+static int64_t find_best(herd *self, const void *leaving, int64_t count, int64_t present)
 {
-    for (int64_t c = 0; c < self->size; c++)
-        self->total[c] += sign * lmo_array_get(row, 0, c);
-}
-
-/* The candidate that lowers the MMD most as one of `count`, in place of the one with this row. */
-static inline int64_t find_best_as(const herd *self, lmo_array leaving, double count, int64_t best,
-                                   lmo_dtype dtype)
-{
-    leaving.dtype = dtype;
-    const double *total = self->total, *means = self->means;
-    double least =
-        best < 0 ? HUGE_VAL : total[best] - lmo_array_get(leaving, 0, best) - count * means[best];
-    for (int64_t c = 0; c < self->size; c++) {
-        const double score = total[c] - lmo_array_get(leaving, 0, c) - count * means[c];
-        if (__builtin_expect(!(score >= least), 0) && !(self->distinct && self->uses[c] > 0)) {
-            least = score;
-            best = c;
-        }
-    }
+    if (present >= 0)
+        self->open_means[present] = self->means[present];
+    const double least = self->loops->score(self->size, self->scores, self->total, leaving,
+                                            (double)count, self->open_means);
+    int64_t best = present;
+    if (present < 0 || self->scores[present] > least)
+        for (best = 0; best + 1 < self->size && self->scores[best] > least; best++)
+            continue;
+    if (self->distinct)
+        self->open_means[best] = -HUGE_VAL;
     return best;
-}
-
-static int64_t find_best(const herd *self, lmo_array leaving, int64_t count, int64_t present)
-{
-    return leaving.dtype == LMO_F32 ? find_best_as(self, leaving, (double)count, present, LMO_F32)
-                                    : find_best_as(self, leaving, (double)count, present, LMO_F64);
 }
 
 lmo_status lmo_herd(lmo_task *task, lmo_radial kernel, const lmo_candidates *candidates,
@@ -63,24 +54,26 @@ lmo_status lmo_herd(lmo_task *task, lmo_radial kernel, const lmo_candidates *can
 {
     LMO_SCRATCH(scratch, lmo_context_of(task));
     const lmo_array points = candidates->points;
-    lmo_gram_plan gram;
+    lmo_gram_rows gram;
     herd self = {
         .context = scratch.context,
         .gram = &gram,
+        .loops = LMO_LOOPS(lmo_herd_loops, scratch.context, points.dtype),
         .means = candidates->means,
+        .open_means = lmo_scratch_take(&scratch, points.rows, sizeof *self.open_means),
+        .scores = lmo_scratch_take(&scratch, points.rows, sizeof *self.scores),
         .size = points.rows,
         .total = lmo_scratch_take_zeros(&scratch, points.rows, sizeof *self.total),
-        .uses = memset(uses, 0, (size_t)points.rows * sizeof *uses),
         .distinct = distinct,
         .kept = lmo_scratch_take_array(&scratch, count <= MOST_KEPT / points.rows ? count : 1,
                                        points.rows, points.dtype),
     };
     int64_t *chosen = lmo_scratch_take(&scratch, count, sizeof *chosen);
-    const lmo_array nothing = {lmo_scratch_take_zeros(&scratch, points.rows, sizeof(double)), 1,
-                               points.rows, LMO_F64};
-    if (!self.kept.data || !nothing.data)
+    if (!self.kept.data || !chosen)
         return LMO_ERROR_MEMORY;
-    LMO_TRY(lmo_gram_plan_take(&scratch, kernel, points, points, points.dtype, &gram));
+    memset(uses, 0, (size_t)points.rows * sizeof *uses);
+    memcpy(self.open_means, self.means, (size_t)points.rows * sizeof *self.means);
+    LMO_TRY(lmo_gram_rows_take(&scratch, kernel, points, points.dtype, &gram));
 
     int64_t changes = count;
     for (int sweep = 0; sweep <= sweeps && changes > count / 200; sweep++) {
@@ -90,15 +83,15 @@ lmo_status lmo_herd(lmo_task *task, lmo_radial kernel, const lmo_candidates *can
                 LMO_TRY(
                     lmo_task_report(task, (sweep + (double)slot / (double)count) / (sweeps + 1)));
             const int64_t present = sweep > 0 ? chosen[slot] : -1;
-            const lmo_array leaving = sweep > 0 ? row_of(&self, slot, present, false) : nothing;
+            const void *leaving = sweep > 0 ? row_of(&self, slot, present, false) : NULL;
             const int64_t best = find_best(&self, leaving, sweep > 0 ? count : slot + 1, present);
             if (best == present)
                 continue;
             if (sweep > 0) {
-                add_row(&self, leaving, -1);
+                self.loops->add(self.size, self.total, -1, leaving);
                 uses[present]--;
             }
-            add_row(&self, row_of(&self, slot, best, true), 1);
+            self.loops->add(self.size, self.total, 1, row_of(&self, slot, best, true));
             uses[chosen[slot] = best]++;
             changes++;
         }

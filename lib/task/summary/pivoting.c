@@ -2,6 +2,7 @@
 
 #include "linalg/arithmetic.h"
 #include "linalg/strided.h"
+#include "reduce/gram.h"
 
 #include <math.h>
 #include <string.h>
@@ -69,9 +70,9 @@ lmo_status lmo_choose_pivots(lmo_task *task, lmo_radial kernel, const lmo_candid
     const lmo_array column = lmo_scratch_take_array(&scratch, 1, points.rows, LMO_F64);
     if (!self.factor.data || !column.data)
         return LMO_ERROR_MEMORY;
-    lmo_gram_plan gram;
-    LMO_TRY(lmo_gram_plan_take(&scratch, kernel, points, points, LMO_F64, &gram));
-    lmo_candidate_row(scratch.context, &gram, 0, column);
+    lmo_gram_rows gram;
+    LMO_TRY(lmo_gram_rows_take(&scratch, kernel, points, LMO_F64, &gram));
+    lmo_gram_row(scratch.context, &gram, 0, column);
     self.shift = SHIFT * lmo_largest(scratch.context, column);
     for (int64_t c = 0; c < self.size; c++) {
         self.residual[c] = candidates->means[c] + self.shift;
@@ -85,7 +86,7 @@ lmo_status lmo_choose_pivots(lmo_task *task, lmo_radial kernel, const lmo_candid
         const int64_t pivot = find_pivot(&self, uses, &pays);
         uses[pivot] = 1;
         if (pays) {
-            lmo_candidate_row(scratch.context, &gram, pivot, column);
+            lmo_gram_row(scratch.context, &gram, pivot, column);
             eliminate(scratch.context, &self, rank, pivot, column.data);
         }
     }
