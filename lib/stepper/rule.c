@@ -43,17 +43,19 @@ static lmo_status adapt_globally(lmo_step *step)
     return LMO_OK;
 }
 
-/* Returns Σ aᵢ/√Sᵢ. */
+/* Returns Σ aᵢηᵢ. */
 static double advance_accumulators(void *job, lmo_range range)
 {
     const lmo_step *step = job;
     const double *present = step->stepper->rule_state.present.data;
     double *next = step->stepper->rule_state.next.data;
-    double sum = 0;
-    for (int64_t i = range.begin; i < range.end; i++) {
+    double *sizes = step->sizes, sum = 0;
+    const double size = step->report.step_size;
+    for (int64_t i = range.begin; i < range.end; i++)
         next[i] = present[i] + squared_length(step, i);
-        step->sizes[i] = step->report.step_size / sqrt(next[i]);
-        sum += step->measure.weights[i] / sqrt(next[i]);
+    for (int64_t i = range.begin; i < range.end; i++) {
+        sizes[i] = size / sqrt(next[i]);
+        sum += step->measure.weights[i] * sizes[i];
     }
     return sum;
 }
@@ -61,9 +63,9 @@ static double advance_accumulators(void *job, lmo_range range)
 static lmo_status adapt_each(lmo_step *step)
 {
     LMO_TRY(follow_schedule(step));
-    double sum;
-    LMO_TRY(lmo_step_sum(step, 1, advance_accumulators, step, &sum));
-    step->report.step_size *= sum;
+    double mean;
+    LMO_TRY(lmo_step_sum(step, 1, advance_accumulators, step, &mean));
+    step->report.step_size = mean;
     return lmo_check_finite(step->context, step->stepper->rule_state.next, LMO_ERROR_NUMERICAL,
                             "the adaptive rule's S");
 }
