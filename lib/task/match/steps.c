@@ -244,10 +244,10 @@ static lmo_status try_transport(lmo_fit *self)
 
     const double left = tried.distances[tried.best] / progress->distance;
     const bool is_free = !is_told(self) && progress->distance <= noise_left(self);
-    /* Such a step would only learn the anchors by heart, and scatter all other rows. */
-    const bool overfits =
-        !is_told(self) && progress->distance <= self->floor && tried.resolved > HALF_RESOLVED;
-    if (left < (is_free ? PAYS : 1) && !overfits)
+    /* Such a step learns the anchors by heart, and scatters all other rows. */
+    const bool overfits = !is_told(self) && tried.resolved > HALF_RESOLVED;
+    const bool is_needless = overfits && progress->distance <= self->floor;
+    if (left < (is_free || overfits ? PAYS : 1) && !is_needless)
         LMO_TRY(keep_best(&scratch, self, &tried));
     progress->steps++;
     /* Far from the target, what is left may be finer than several more blurs. */
@@ -259,7 +259,7 @@ static lmo_status try_transport(lmo_fit *self)
     const bool is_enough =
         progress->misses >= (tried.resolved > NEARLY_RESOLVED ? 1 : MOST_MISSES) ||
         (is_near && tried.count > 1);
-    progress->is_done = has_arrived || overfits || progress->distance == 0 ||
+    progress->is_done = has_arrived || is_needless || progress->distance == 0 ||
                         (is_free && left >= PAYS) || (!is_told(self) && is_enough);
     return LMO_OK;
 }
