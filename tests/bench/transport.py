@@ -137,8 +137,8 @@ def shifted(components, rows, cols):
 
 
 def pot_transport(x, y, blur):
-    """Its time without logarithms, which its default has, and in f32 if that has the range. Its
-    `transform` of the fitted rows themselves is the barycentric map."""
+    """Its time and result without logarithms, which its default has, and in f32 if that has the
+    range. Its `transform` of the fitted rows themselves is the barycentric map."""
     from ot.da import SinkhornTransport
 
     method = SinkhornTransport(
@@ -148,26 +148,36 @@ def pot_transport(x, y, blur):
     for p, q in ((x, y), (x.astype("f4"), y.astype("f4"))):
         with warnings.catch_warnings(record=True) as complaints:
             warnings.simplefilter("always")
-            seconds, _ = timed(lambda p=p, q=q: method.fit(Xs=p, Xt=q).transform(Xs=p))
-        turns.append((bool(complaints), seconds))
-    return min(turns)[1]
+            seconds, moved = timed(
+                lambda p=p, q=q: method.fit(Xs=p, Xt=q).transform(Xs=p), 3 if len(x) < 2000 else 1
+            )
+        turns.append((bool(complaints), seconds, moved))
+    return min(turns, key=lambda turn: turn[:2])[1:]
+
+
+def race_pot(context, name, x, y, required=None):
+    """POT gets the map's finest blur, or its first if it kept no step."""
+    time.sleep(0.15)  # the last contender's threads stop spinning
+    seconds, found = timed(partial(liblmo.match, x, y, progress=False, context=context), 3)
+    blur = min(found.blur, 0.4 * liblmo.median_bandwidth(y))
+    pot_transport(x[:100], y[:100], blur)
+    peer_seconds, moved = pot_transport(x, y, blur)
+    work = f"match, {name}, {len(x):,} x {x.shape[1]}"
+    note = f"{floors(found.points, y):.2g} floors to {floors(moved.astype(float), y):.3g}"
+    return Row(work, seconds, "POT's SinkhornTransport", peer_seconds, required, note=note)
 
 
 def match_rows(context):
-    """POT gets the map's finest blur, or its first if it kept no step."""
     images = fashion()
     for cols in (2, 10, 50):
-        problems = {"mixtures": clouds(5000, cols)}
+        yield race_pot(context, "mixtures", *clouds(5000, cols), 5)
         if images:
-            problems["Fashion-MNIST"] = shifted(images[0], 5000, cols)[:2]
-        for name, (x, y) in problems.items():
-            seconds, found = timed(partial(liblmo.match, x, y, progress=False, context=context), 3)
-            blur = min(found.blur, 0.4 * liblmo.median_bandwidth(y))
-            pot_transport(x[:100], y[:100], blur)
-            peer_seconds = pot_transport(x, y, blur)
-            work = f"match, {name}, 5,000 x {cols}"
-            note = f"{found.steps} steps"
-            yield Row(work, seconds, "POT's SinkhornTransport", peer_seconds, 5, note=note)
+            yield race_pot(context, "Fashion-MNIST", *shifted(images[0], 5000, cols)[:2], 5)
+
+
+def small_rows(context):
+    for rows, cols in ((200, 10), (1000, 2), (1000, 50), (2000, 300)):
+        yield race_pot(context, "mixtures", *clouds(rows, cols))
 
 
 def million_rows(context):
