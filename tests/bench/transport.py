@@ -1,6 +1,7 @@
 """The Sinkhorn divergence and the match. The slowest peers run once, after a small warm-up."""
 
 import gzip
+import signal
 import time
 import warnings
 from functools import partial
@@ -11,6 +12,7 @@ import numpy as np
 from report import Row, peak_megabytes
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
+PATIENCE = 60  # seconds. At a blur of 1%, GeomLoss would need hours.
 
 
 def mixture(rows, cols, law):
@@ -35,6 +37,22 @@ def timed(call, turns=1):
         result = call()
         best = min(best, time.perf_counter() - start)
     return best, result
+
+
+def timed_or_stopped(call):
+    """The same for one turn. After a minute it gives up, and the result is None."""
+
+    def stop(*_):
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, stop)
+    signal.alarm(PATIENCE)
+    try:
+        return timed(call)
+    except TimeoutError:
+        return PATIENCE, None
+    finally:
+        signal.alarm(0)
 
 
 def geomloss(x, y, blur):
@@ -80,17 +98,19 @@ def divergence_row(context, x, y, blur, tolerance, peers, required):
     converged = ours(tolerance=tolerance).gradient
     megabytes = peak_megabytes(ours)
     seconds, found = timed(ours, 3 if blur > 0.02 else 1)
-    results = {name: timed(peer) for name, peer in peers.items()}
+    results = {name: timed_or_stopped(peer) for name, peer in peers.items()}
     best = min(results, key=lambda name: results[name][0])
-    own, theirs = (
+    errors = [
         np.linalg.norm(gradient - converged) / np.linalg.norm(converged)
         for gradient in (found.gradient, results[best][1])
-    )
-    assert own < 0.01
+        if gradient is not None
+    ]
+    assert errors[0] < 0.01
     work = (
         f"Sinkhorn divergence and gradient, {len(x):,} x {x.shape[1]}, blur {blur:.0%} of the box"
     )
-    note = f"errors {own:.2%} and {theirs:.2%}"
+    theirs = f"{errors[1]:.2%}" if errors[1:] else "none, as the peer did not finish"
+    note = f"errors {errors[0]:.2%} and {theirs}"
     return Row(work, seconds, best, results[best][0], required, note=note, megabytes=megabytes)
 
 
