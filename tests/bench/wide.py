@@ -138,7 +138,7 @@ def other_cases():
         yield f"particles from {name}, d = 33", partial(particles, layout)
 
 
-def rows(context, words=()):
+def survey(context, words):
     for name, make in (*norm_cases(), *step_cases(), *other_cases()):
         for numbers in SIZES:
             work = f"{name}, {numbers:,} numbers"
@@ -147,7 +147,11 @@ def rows(context, words=()):
                 yield Row(work, usual_time(ours), peer, usual_time(other))
 
 
+def rows(context):
+    yield from survey(context, ())
+
+
 if __name__ == "__main__":
     CLOCK = time.thread_time
-    for row in sorted(rows(liblmo.Context(1), sys.argv[1:]), key=lambda row: row.ratio):
+    for row in sorted(survey(liblmo.Context(1), sys.argv[1:]), key=lambda row: row.ratio):
         print(f"{1 / row.ratio:6.1f} x {row.peer:7} {row.seconds * 1e6:9.1f} µs  {row.work}")
