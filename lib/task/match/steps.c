@@ -18,14 +18,13 @@ enum {
 };
 #define FIRST_BLUR 0.4
 /* The share of the distance that a step may leave: to be kept once only noise is left, and to be no
- * miss.
- */
+ * miss. */
 #define PAYS (2.0 / 3)
 #define GAINS 0.9
 /* A step need not be exact, as it is judged by its result and the next one corrects it. */
 #define TOLERANCE 3e-3
-/* The share of the anchors' mass that maps to itself tells how near the blur is to their spacing.
- */
+/* Shares of the anchors' mass that maps to itself, which tell how near the blur is to their
+ * spacing. */
 #define NEARLY_RESOLVED 0.04
 #define HALF_RESOLVED 0.5
 #define RESOLVED 0.8
