@@ -63,7 +63,6 @@ static bool save_outputs(const job *work)
 {
     const options *given = work->given;
     const table *trace = &work->trace;
-    defer_interrupts(given->checkpoint != NULL);
     bool ok = save_result(work) || report_failure();
     if (given->save_map)
         ok &= save_map(work) || report_failure();

@@ -106,7 +106,6 @@ bool run_job(job *work)
     progress_erase(&self.bar);
     ok =
         ok && check_has_map(work) && report_choices(work) && start_trace(work) && take_steps(&self);
-    defer_interrupts(false);
     lmo_task_set_progress(work->task, NULL, NULL);
     return ok;
 }
