@@ -133,7 +133,7 @@ static lmo_status evaluate_with(drmmd *self, lmo_evaluation *evaluation, double 
     LMO_SCRATCH(scratch, lmo_context_of(self));
     lmo_drmmd_solution solution = {
         .lambda = lambda,
-        .in_f64 = lambda < LEAST_LAMBDA_IN_F32,
+        .in_f64 = evaluation->in_f64 || lambda < LEAST_LAMBDA_IN_F32,
         .weights = lmo_scratch_take(&scratch, base->target.positions.rows, sizeof(double)),
     };
     LMO_TRY(scratch.status);

@@ -18,7 +18,8 @@ static lmo_status sum_at(lmo_discrepancy *self, lmo_evaluation *evaluation, lmo_
     const lmo_reduction reduction = {
         .kernel = self->kernel,
         .accuracy = {self->objective.tolerance, self->slices, evaluation->seed, evaluation->step,
-                     .prefers_speed = self->parent != NULL, .in_f64 = field.in_f64},
+                     .prefers_speed = self->parent != NULL,
+                     .in_f64 = field.in_f64 || evaluation->in_f64},
         .at = evaluation->at,
         .sources = {{measure.positions, measure.weights, field.factor, own, NULL},
                     {field.batch.data ? field.batch : self->target.positions, field.target_weights,

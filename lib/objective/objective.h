@@ -19,6 +19,7 @@ typedef struct lmo_evaluation {
      * which asks for the whole data and the initial settings. */
     double *state;
     bool value_is_relative; /* lets the value leave out a costly term that no particle affects */
+    bool in_f64;            /* asks for sums in f64, whatever the points' precision */
 
     /* The results. Each is wanted unless it is NULL. */
     double *value;

@@ -13,6 +13,12 @@ enum {
 };
 #define LEAST_PAY 3e-4
 
+typedef enum measurement {
+    VALUE,
+    VALUE_IN_F64,
+    VALUE_AND_STATIONARITY
+} measurement;
+
 typedef struct assessment {
     double value, error, stationarity;
 } assessment;
@@ -30,12 +36,13 @@ static lmo_evaluation evaluation_at(const lmo_step *step, lmo_array positions, d
     return evaluation;
 }
 
-/* The stationarity is found only if it is wanted. */
-static lmo_status assess(const lmo_step *step, lmo_array positions, bool wants_stationarity,
+static lmo_status assess(const lmo_step *step, lmo_array positions, measurement wanted,
                          assessment *out)
 {
+    const bool wants_stationarity = wanted == VALUE_AND_STATIONARITY;
     LMO_SCRATCH(scratch, step->context);
     lmo_evaluation evaluation = evaluation_at(step, positions, &out->value);
+    evaluation.in_f64 = wanted == VALUE_IN_F64;
     if (wants_stationarity)
         evaluation.gradient = lmo_scratch_take_like(&scratch, positions);
     double *duals = lmo_scratch_take(&scratch, positions.rows, sizeof *duals);
@@ -60,17 +67,21 @@ lmo_status lmo_step_is_at_least(const lmo_step *step, bool *is_at_least)
     return LMO_OK;
 }
 
-/* Where rounding hides the change in F, as beside a very far point, the gradient must speak. */
+/* Where rounding hides the change in F, that is summed again in f64. Where it still does, as beside
+ * a very far point, the gradient must speak. */
 static lmo_status keep_the_better(lmo_step *step)
 {
-    assessment start = {0}, end = {0};
-    LMO_TRY(assess(step, step->stepper->start, false, &start));
-    LMO_TRY(assess(step, step->positions, false, &end));
-    bool is_better = !(end.value >= start.value); /* a callback may give no value */
-    if (fabs(end.value - start.value) <= start.error + end.error) {
-        LMO_TRY(assess(step, step->stepper->start, true, &start));
-        LMO_TRY(assess(step, step->positions, true, &end));
-        is_better = end.stationarity < start.stationarity / 2;
+    bool is_better = false, is_hidden = true;
+    for (measurement wanted = VALUE; is_hidden && wanted <= VALUE_AND_STATIONARITY; wanted++) {
+        if (wanted == VALUE_IN_F64 && step->positions.dtype == LMO_F64)
+            continue;
+        assessment start = {0}, end = {0};
+        LMO_TRY(assess(step, step->stepper->start, wanted, &start));
+        LMO_TRY(assess(step, step->positions, wanted, &end));
+        is_hidden = fabs(end.value - start.value) <= start.error + end.error;
+        is_better = wanted == VALUE_AND_STATIONARITY
+                        ? end.stationarity < start.stationarity / 2
+                        : !(end.value >= start.value); /* a callback may give no value */
     }
     if (!is_better)
         lmo_array_copy(step->context, step->positions, step->stepper->start);
@@ -140,6 +151,6 @@ lmo_status lmo_step_review(lmo_step *step)
     if (number > 0 || stepper->settings.anneals)
         return LMO_OK;
     /* This brings out the objective's errors before anything has moved, and takes its memory. */
-    LMO_TRY(assess(step, stepper->start, false, &(assessment){0}));
-    return assess(step, stepper->start, true, &(assessment){0});
+    LMO_TRY(assess(step, stepper->start, VALUE, &(assessment){0}));
+    return assess(step, stepper->start, VALUE_AND_STATIONARITY, &(assessment){0});
 }

@@ -101,6 +101,20 @@ START_TEST(a_short_run_from_a_converged_cloud_does_no_harm)
 }
 END_TEST
 
+/* About one such end in a hundred is worse by less than f32's rounding, with a smaller gradient. */
+START_TEST(nor_does_it_by_less_than_rounding)
+{
+    for (int trial = 0; trial < 300; trial++) {
+        const discrepancy problem = {LMO_KERNEL_ENERGY, 1, .x = normal_matrix(LMO_F32, 3, 2, 3, 1),
+                                     .y = normal_matrix(LMO_F32, 40, 2, 0, 1)};
+        run(problem, 100);
+        const double converged = true_value(problem);
+        run(problem, 100);
+        ck_assert_double_le(true_value(problem), converged);
+    }
+}
+END_TEST
+
 START_TEST(a_stray_point_does_not_spoil_the_rest)
 {
     const double *far = (const double[][2]){{10, 1e6}, {1e30, 10}, {1e30, 1e6}, {10, 1e30}}[_i / 2];
@@ -198,6 +212,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_cloud_on_its_target_never_moves, 0, 6);
     tcase_add_loop_test(tests, nor_does_it_under_slices, 0, 2);
     tcase_add_loop_test(tests, a_short_run_from_a_converged_cloud_does_no_harm, 0, 8);
+    tcase_add_test(tests, nor_does_it_by_less_than_rounding);
     tcase_add_loop_test(tests, a_stray_point_does_not_spoil_the_rest, 0, 8);
     tcase_add_loop_test(tests, light_particles_end_beside_the_target, 0, 8);
     tcase_add_loop_test(tests, no_run_ends_worse_than_it_began, 0, 60);

@@ -117,7 +117,8 @@ static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
         .kernel = lmo_flow_kernel(self->flow),
         .accuracy = {.slices = self->flow->choices.slices,
                      .seed = evaluation->seed,
-                     .step = evaluation->step},
+                     .step = evaluation->step,
+                     .in_f64 = evaluation->in_f64},
         .at = measure.positions,
     };
     stream attraction = {&data, .reduction = reduction,
