@@ -67,6 +67,7 @@ lmo_status lmo_measure_sample(lmo_scratch *scratch, lmo_measure measure, lmo_str
 static void order_pairs(double *restrict low, double *restrict high, int64_t count)
 {
     for (int64_t i = 0; i < count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): sort_strip() copied them */
         const double a = low[i], b = high[i];
         low[i] = a < b ? a : b; /* with one test for both, GCC would branch */
         high[i] = a > b ? a : b;

@@ -60,7 +60,6 @@ static void sum_down_band(void *job, lmo_range range)
 {
     const product *self = job;
     const lmo_array share = lmo_array_rows(self->stored->shares, range.piece, range.piece + 1);
-    memset(share.data, 0, lmo_array_bytes(share));
     self->loops->add_projections(share.data,
                                  lmo_array_rows(self->stored->gram, range.begin, range.end),
                                  self->numbers + range.begin, NULL);
@@ -85,6 +84,7 @@ bool lmo_stored_kernel_sum(lmo_context *context, lmo_stored_kernel *self, lmo_ma
     }
     product job = {LMO_LOOPS(lmo_rows_loops, context, gram.dtype), self, is_rows ? weights : sums};
     if (is_rows) {
+        memset(self->shares.data, 0, lmo_array_bytes(self->shares));
         lmo_parallel_for(context, gram.rows, BAND, sum_down_band, &job);
         memset(sums, 0, (size_t)gram.cols * sizeof *sums);
         for (int64_t band = 0; band < self->shares.rows; band++)
