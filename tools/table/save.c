@@ -11,6 +11,10 @@
 #include <csv.h>
 #include <string.h>
 
+enum {
+    BLOCK_NUMBERS = 1 << 14
+};
+
 typedef struct table_output {
     const table *data;
     lmo_view points;
@@ -78,19 +82,13 @@ static void write_header(FILE *file, const table_output *output)
     fputc('\n', file);
 }
 
-static void write_number(FILE *file, double value, bool single, bool as_text)
+static void write_number(FILE *file, double value, bool single)
 {
     char text[DECIMAL_SIZE];
-    const float rounded = (float)value;
-    if (as_text)
-        fwrite_unlocked(text, 1, (size_t)write_decimal(text, value, single), file);
-    else if (single)
-        fwrite_unlocked(&rounded, sizeof rounded, 1, file);
-    else
-        fwrite_unlocked(&value, sizeof value, 1, file);
+    fwrite_unlocked(text, 1, (size_t)write_decimal(text, value, single), file);
 }
 
-static void write_row(FILE *file, const table_output *output, int64_t index)
+static void write_line(FILE *file, const table_output *output, int64_t index)
 {
     const table *data = output->data;
     const char separator = output->format.separator;
@@ -100,33 +98,61 @@ static void write_row(FILE *file, const table_output *output, int64_t index)
     const char *label = has_labels ? data->labels + data->label_starts[row] : NULL;
     for (int64_t col = 0, written = 0; col < data->width; col++) {
         const table_column *each = &data->columns[col];
-        const bool is_shown = is_written(output, col);
-        if (is_shown && written++ > 0 && separator)
+        if (is_written(output, col) && written++ > 0)
             putc_unlocked(separator, file);
         if (each->role == COLUMN_COORDINATE) {
-            write_number(file, view_at(output->points, row, each->coordinate), single, separator);
+            write_number(file, view_at(output->points, row, each->coordinate), single);
         } else if (label) {
             write_text(file, label, false);
             label += strlen(label) + 1;
         }
     }
-    if (output->weights && separator)
+    if (output->weights) {
         putc_unlocked(separator, file);
-    if (output->weights)
-        write_number(file, output->weights[index], single, separator);
-    if (separator)
-        putc_unlocked('\n', file);
+        write_number(file, output->weights[index], single);
+    }
+    putc_unlocked('\n', file);
+}
+
+/* In blocks, as a call for each number would take longer than most tasks. */
+static void write_npy(FILE *file, const table_output *output)
+{
+    const table *data = output->data;
+    const lmo_view points = output->points;
+    const bool single = points.dtype == LMO_F32;
+    const int64_t width = points.cols + (output->weights != NULL), rows = 1 + BLOCK_NUMBERS / width;
+    double *wide = allocate(rows * width, sizeof *wide);
+    float *narrow = allocate(rows * width, sizeof *narrow);
+    npy_write_header(file, output->count, width, single);
+    for (int64_t i = 0; i < output->count && !ferror_unlocked(file);) {
+        size_t filled = 0;
+        for (const int64_t end = i + rows; i < end && i < output->count; i++) {
+            const int64_t row = output->rows ? output->rows[i] : i;
+            for (int64_t col = 0; col < data->width; col++)
+                if (data->columns[col].role == COLUMN_COORDINATE)
+                    wide[filled++] = view_at(points, row, data->columns[col].coordinate);
+            if (output->weights)
+                wide[filled++] = output->weights[i];
+        }
+        for (size_t k = 0; single && k < filled; k++)
+            narrow[k] = (float)wide[k];
+        fwrite(single ? (void *)narrow : wide, single ? sizeof *narrow : sizeof *wide, filled,
+               file);
+    }
+    free(wide);
+    free(narrow);
 }
 
 static void write_rows(FILE *file, const table_output *output)
 {
-    if (!output->format.separator)
-        npy_write_header(file, output->count, output->points.cols + (output->weights != NULL),
-                         output->points.dtype == LMO_F32);
-    else if (output->data->has_header)
+    if (!output->format.separator) {
+        write_npy(file, output);
+        return;
+    }
+    if (output->data->has_header)
         write_header(file, output);
     for (int64_t i = 0; i < output->count && !ferror_unlocked(file); i++)
-        write_row(file, output, i);
+        write_line(file, output, i);
 }
 
 typedef struct compressor {
@@ -173,7 +199,6 @@ static bool write_table(FILE *file, const void *content)
 static bool save(const char *path, table_output output)
 {
     TRY(format_of_name(path, &output.format));
-    output.has_labels &= output.format.separator != '\0';
     return write_output(path, write_table, &output);
 }
 
