@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import statistics
 import unittest
 from xml.etree import ElementTree
 
@@ -24,6 +25,14 @@ class CompareTest(ProgramTest):
         self.assertTrue(verdict.startswith("The samples differ: p = 0.001, the least"), verdict)
         self.assertRegex(verdict, r"1 column differs.*\n.*\n  0.001 .* height\n")
         self.assertEqual(len(re.findall(r"(?m)^  row \d+: height = ", verdict)), 10)
+
+    def test_quartiles(self):
+        columns = [[x for (x,) in normal_cloud(seed, 401, 1, mean=seed)] for seed in (0, -1)]
+        files = [self.write(f"{i}.csv", [[x] for x in column]) for i, column in enumerate(columns)]
+        verdict = self.succeed(*files)
+        for column in columns:
+            quartiles = statistics.quantiles(column, method="inclusive")
+            self.assertIn(", ".join(f"{each:.6g}" for each in quartiles), verdict)
 
     def test_no_difference(self):
         verdict = self.succeed(*self.samples(0), "--fail-if-different")

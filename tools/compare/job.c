@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     MOST_SORTED = 100000,
@@ -172,14 +173,34 @@ const char *column_title(const job *work, int64_t col, char spare[static 32])
 
 int64_t spread_row(const table *data, int64_t i, int64_t count)
 {
-    const double place = (double)i + fmod((double)i * 0.6180339887, 1);
+    const double turns = (double)i * 0.6180339887;
+    const double place = (double)i + (turns - (double)(int64_t)turns);
     return count == data->rows ? i : (int64_t)(place * (double)data->rows / (double)count);
 }
 
-static int by_size(const void *left, const void *right)
+/* Byte `place` of an integer that rises with the value. */
+static size_t digit_of(double value, int place)
 {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return ((bits ^ (-(bits >> 63) | (uint64_t)1 << 63)) >> 8 * place) & 0xff;
+}
+
+/* A radix sort, as qsort() would take longer than the test itself. */
+static void sort(double *values, int64_t count)
+{
+    double *arrays[] = {values, allocate(count, sizeof *values)};
+    for (int place = 0; place < 8; place++) {
+        const double *from = arrays[place % 2];
+        int64_t starts[257] = {0};
+        for (int64_t i = 0; i < count; i++)
+            starts[digit_of(from[i], place) + 1]++;
+        for (int digit = 1; digit < 256; digit++)
+            starts[digit] += starts[digit - 1];
+        for (int64_t i = 0; i < count; i++)
+            arrays[1 - place % 2][starts[digit_of(from[i], place)]++] = from[i];
+    }
+    free(arrays[1]);
 }
 
 double *sorted_column(const table *data, int64_t col, int64_t *count)
@@ -188,6 +209,6 @@ double *sorted_column(const table *data, int64_t col, int64_t *count)
     double *values = allocate(*count, sizeof *values);
     for (int64_t i = 0; i < *count; i++)
         values[i] = view_at(table_view(data), spread_row(data, i, *count), col);
-    qsort(values, (size_t)*count, sizeof *values, by_size);
+    sort(values, *count);
     return values;
 }
