@@ -49,8 +49,7 @@ class Table:
         if self.places is None:
             return self.with_columns(values)
         frame = self.frame.copy()
-        for k, place in enumerate(self.places):
-            frame.isetitem(place, values[:, k])
+        frame.isetitem(self.places, values)
         return self._shaped(frame)
 
     def rows(self, indices: NDArray[np.int64]) -> Any:
