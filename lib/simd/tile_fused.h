@@ -1,5 +1,5 @@
 /* tile.c's three passes in one loop, for the commonest kernels in up to three dimensions. There the
- * differences fit in registers, and the passes would spend much of their time on the buffer. */
+ * passes would spend much of their time on the buffer. */
 #ifndef LMO_SIMD_TILE_FUSED_H
 #define LMO_SIMD_TILE_FUSED_H
 
@@ -7,7 +7,10 @@
 #include "simd/tile_layout.h"
 
 enum {
-    FUSED_AXES = 3
+    FUSED_AXES = 3,
+    /* Where the differences would not stay in registers they are taken twice, first a batch ahead.
+     * That also gives the processor other work during the kernel's long chain. */
+    LOOKS_AHEAD = VEC_REGISTERS < 32
 };
 
 /* Of one vector of points. */
@@ -28,31 +31,50 @@ INLINE bool can_fuse(const lmo_geometry *geometry)
            !geometry->in_logarithms && geometry->kind <= LMO_KERNEL_GAUSSIAN;
 }
 
-INLINE void add_fused_batch(fused_form form, real rate, const vec *own, vec own_weights,
-                            const real *sources, const real *weights, lane_sums *sums,
-                            vec *restrict received)
+/* Keeps the compiler from carrying what it has read there, which it would have to spill. */
+INLINE const real *read_again(const real *address)
 {
-    vec differences[FUSED_AXES][BATCH];
-    vec squares[BATCH];
+    __asm__("" : "+r"(address));
+    return address;
+}
+
+INLINE void subtract_batch(fused_form form, const vec *own, const real *sources,
+                           vec differences[FUSED_AXES][BATCH], vec *squares)
+{
     EACH (axis, form.axes) {
         EACH (k, BATCH) {
             const vec difference = differences[axis][k] = sources[k * LINE + axis] - own[axis];
             squares[k] = axis == 0 ? difference * difference : squares[k] + difference * difference;
         }
     }
+}
+
+/* Looking ahead, it is given the batch's squares, and leaves those of the sources at `next`. */
+INLINE void add_fused_batch(fused_form form, real rate, const vec *own, vec own_weights,
+                            const real *sources, const real *next, vec *squares,
+                            const real *weights, lane_sums *sums, vec *restrict received)
+{
+    vec differences[FUSED_AXES][BATCH];
+    if (!LOOKS_AHEAD)
+        subtract_batch(form, own, sources, differences, squares);
     profile kernel;
     find_profile(&kernel, form.kind, rate, squares, BATCH);
+    if (LOOKS_AHEAD)
+        subtract_batch(form, own, read_again(next), differences, squares);
     EACH (k, BATCH) {
         const vec pull = form.weighted ? kernel.slopes[k] * weights[k] : kernel.slopes[k];
         const vec mirror_pull = form.weighted ? kernel.slopes[k] * own_weights : kernel.slopes[k];
         if (form.potential)
             sums->potential += kernel.values[k] * weights[k];
-        EACH (axis, form.gradient * form.axes)
-            sums->gradient[axis] += pull * differences[axis][k];
         if (form.potential && form.mirrored)
             received[k] += kernel.values[k] * own_weights;
-        EACH (axis, form.gradient * form.mirrored * form.axes)
-            received[(1 + axis) * RECEIVED_STRIDE + k] -= mirror_pull * differences[axis][k];
+        EACH (axis, form.gradient * form.axes) {
+            const vec difference =
+                LOOKS_AHEAD ? sources[k * LINE + axis] - own[axis] : differences[axis][k];
+            sums->gradient[axis] += pull * difference;
+            if (form.mirrored)
+                received[(1 + axis) * RECEIVED_STRIDE + k] -= mirror_pull * difference;
+        }
     }
 }
 
@@ -72,9 +94,13 @@ INLINE void add_fused_as(fused_form form, const lmo_geometry *geometry, const pa
         EACH (axis, form.axes)
             own[axis] = axis < dimension ? at->axes[first + axis][v % VECTORS] : vec_splat(0);
         lane_sums sums = {0};
+        vec squares[BATCH];
+        if (LOOKS_AHEAD)
+            subtract_batch(form, own, sources, (vec[FUSED_AXES][BATCH]){0}, squares);
         for (int64_t j = 0; j < count; j += BATCH)
-            add_fused_batch(form, rate, own, own_weights, sources + j * LINE, weights + j, &sums,
-                            received + j);
+            add_fused_batch(form, rate, own, own_weights, sources + j * LINE,
+                            sources + (j + BATCH < count ? j + BATCH : 0) * LINE, squares,
+                            weights + j, &sums, received + j);
         ((vec *)at->potentials)[v] += sums.potential;
         EACH (axis, form.gradient * form.axes)
             if (axis < dimension)
