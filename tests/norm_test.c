@@ -182,6 +182,45 @@ START_TEST(a_stepper_follows_its_own_copy_of_the_norm)
 }
 END_TEST
 
+static lmo_span after_two_steps(const lmo_norm *norm, int32_t tau, const lmo_span *gradients)
+{
+    const lmo_span positions = zeros((lmo_dtype)gradients->dtype, gradients->rows, gradients->cols);
+    lmo_stepper *stepper = make_stepper(wrap_particles(positions), norm, tau, 1);
+    ASSERT_OK(lmo_stepper_set_momentum(stepper, 0.5));
+    ASSERT_OK(lmo_stepper_set_nesterov(stepper, tau));
+    for (int step = 0; step < 2; step++)
+        ASSERT_OK(lmo_stepper_step(stepper, lmo_view_of(gradients[step])));
+    return positions;
+}
+
+/* A norm in two levels of blocks is the same norm, but takes all the rows at once. */
+START_TEST(batches_of_rows_change_no_bit)
+{
+    const lmo_dtype dtype = use_variant(_i);
+    lmo_norm *part = make_matrix_norm(LMO_NORM_COLUMN, 2, 6);
+    ASSERT_OK(lmo_norm_set_radius(part, 3));
+    lmo_norm *norms[] = {make_matrix_norm(LMO_NORM_ROW, SIZE, 1),
+                         make_matrix_norm(LMO_NORM_COLUMN, ROWS, COLS),
+                         make_two_blocks(make_lp_norm(1), 3, part, 12)};
+    const lmo_span gradients[] = {normal_matrix(dtype, 301, SIZE, 0, 1),
+                                  normal_matrix(dtype, 301, SIZE, 0, 1)};
+    for (size_t k = 0; k < COUNT(norms); k++) {
+        ASSERT_OK(lmo_norm_set_radius(norms[k], 0.7));
+        lmo_norm *nested = norms[k];
+        for (int level = 0; level < 2; level++) {
+            ASSERT_OK(lmo_norm_create_blocks(context, &(lmo_norm_block){nested, SIZE}, 1, &nested));
+            KEEP(nested);
+        }
+        for (int32_t tau = 0; tau < 2; tau++) {
+            ck_assert(same_bits(directions_of(norms[k], tau, gradients[0]),
+                                directions_of(nested, tau, gradients[0])));
+            ck_assert(same_bits(after_two_steps(norms[k], tau, gradients),
+                                after_two_steps(nested, tau, gradients)));
+        }
+    }
+}
+END_TEST
+
 static void check_subnormal(lmo_norm *norm, lmo_dtype dtype, int64_t size)
 {
     const lmo_span whole = zeros(dtype, 1, size);
@@ -506,6 +545,7 @@ void add_tests(TCase *tests)
                         variants);
     tcase_add_loop_test(tests, strides_and_aliasing_change_nothing, 0, variants);
     tcase_add_loop_test(tests, threads_do_not_change_the_bits, 0, variants);
+    tcase_add_loop_test(tests, batches_of_rows_change_no_bit, 0, variants);
     tcase_add_test(tests, one_call_on_the_calling_thread_covers_all_rows);
     tcase_add_loop_test(tests, the_callbacks_output_is_checked, 0, variants);
     tcase_add_test(tests, a_callbacks_code_stops_a_step_and_can_be_read);

@@ -60,12 +60,10 @@ static discrepancy weighted_problem(lmo_dtype dtype)
     return problem;
 }
 
-START_TEST(positions_enter_and_leave_in_any_layout)
+static void check_layout(lmo_dtype dtype, int layout, int64_t rows, int64_t cols)
 {
-    const lmo_dtype dtype = use_variant(_i / LAYOUT_COUNT);
-    const int layout = _i % LAYOUT_COUNT;
-    const lmo_span first = normal_matrix(dtype, 5003, 5, 0, 1);
-    const lmo_span second = normal_matrix(dtype, 5003, 5, 0, 1);
+    const lmo_span first = normal_matrix(dtype, rows, cols, 0, 1);
+    const lmo_span second = normal_matrix(dtype, rows, cols, 0, 1);
     const inset outside = lay_out(layout, first);
     lmo_particles *particles = make_particles(outside.matrix, lmo_span_none());
     ck_assert(same_bits(positions_of(particles, dtype), first));
@@ -73,6 +71,14 @@ START_TEST(positions_enter_and_leave_in_any_layout)
     assert_holds(outside, first);
     ASSERT_OK(lmo_particles_read(particles, outside.matrix));
     assert_holds(outside, second);
+}
+
+START_TEST(positions_enter_and_leave_in_any_layout)
+{
+    const lmo_dtype dtype = use_variant(_i / LAYOUT_COUNT);
+    check_layout(dtype, _i % LAYOUT_COUNT, 5003, 5);
+    for (int64_t cols = 1; cols <= 10; cols++)
+        check_layout(dtype, _i % LAYOUT_COUNT, 11, cols);
 }
 END_TEST
 

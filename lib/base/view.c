@@ -13,6 +13,7 @@
 
 enum {
     SHORT_ROW = 8,
+    SHORT_BYTES = 32,
     LINE_ROWS = 16 /* that fill a cache line of a column */
 };
 
@@ -132,6 +133,29 @@ static inline void copy_line(char *to, int64_t to_stride, const char *from, int6
         memmove(to + i * to_stride, from + i * from_stride, size);
 }
 
+/* From `piece` bytes to twice as many, as two pieces that may overlap. */
+static inline void copy_ends(char *to, const char *from, size_t bytes, size_t piece)
+{
+    char first[SHORT_BYTES / 2], last[SHORT_BYTES / 2];
+    memcpy(first, from, piece);
+    memcpy(last, from + bytes - piece, piece);
+    memcpy(to, first, piece);
+    memcpy(to + bytes - piece, last, piece);
+}
+
+/* A call would take longer than a short row. */
+static inline void copy_row(char *to, const char *from, size_t bytes)
+{
+    if (bytes > SHORT_BYTES)
+        memmove(to, from, bytes);
+    else if (bytes >= 16)
+        copy_ends(to, from, bytes, 16);
+    else if (bytes >= 8)
+        copy_ends(to, from, bytes, 8);
+    else
+        copy_ends(to, from, bytes, 4);
+}
+
 static void copy_tile(lmo_span to, lmo_view from)
 {
     const int64_t size = (int64_t)lmo_dtype_size((lmo_dtype)to.dtype);
@@ -142,7 +166,7 @@ static void copy_tile(lmo_span to, lmo_view from)
         char *write = (char *)to.data + row * to.row_stride * size;
         const char *read = (const char *)from.data + row * from.row_stride * size;
         if (to_stride == size && from_stride == size)
-            memmove(write, read, (size_t)(to.cols * size));
+            copy_row(write, read, (size_t)(to.cols * size));
         else if (to.dtype == LMO_F32)
             copy_line(write, to_stride, read, from_stride, to.cols, sizeof(float));
         else
@@ -150,7 +174,8 @@ static void copy_tile(lmo_span to, lmo_view from)
     }
 }
 
-/* The inner loop goes down the columns if the rows are short, or if it then writes in order. */
+/* The inner loop goes down the columns if the rows are short and have gaps, or if it then writes in
+ * order. */
 static void transfer_rows(void *job, lmo_range range)
 {
     lmo_span to = ((const transfer *)job)->to;
@@ -159,13 +184,20 @@ static void transfer_rows(void *job, lmo_range range)
     to.data = (char *)to.data + range.begin * to.row_stride * size;
     from.data = (const char *)from.data + range.begin * from.row_stride * size;
     to.rows = from.rows = range.end - range.begin;
-    if (to.rows > 1 && (to.cols < SHORT_ROW || imaxabs(to.row_stride) < imaxabs(to.col_stride))) {
+    const bool has_gaps = to.cols == 1 || to.col_stride != 1 || from.col_stride != 1;
+    if (to.rows > 1 &&
+        ((has_gaps && to.cols < SHORT_ROW) || imaxabs(to.row_stride) < imaxabs(to.col_stride))) {
         to = (lmo_span){to.data,       to.cols,  to.rows,  to.col_stride,
                         to.row_stride, to.dtype, to.memory};
         from = (lmo_view){from.data,       from.cols,  from.rows,  from.col_stride,
                           from.row_stride, from.dtype, from.memory};
     }
     copy_tile(to, from);
+}
+
+void lmo_copy_view(lmo_span to, lmo_view from)
+{
+    transfer_rows(&(transfer){to, from}, (lmo_range){.end = to.rows});
 }
 
 static void copy_elements(lmo_context *context, lmo_span to, lmo_view from)

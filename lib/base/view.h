@@ -22,6 +22,9 @@ lmo_array lmo_view_as_array(lmo_view view);
 void lmo_gather(lmo_context *context, lmo_array to, lmo_view from);
 void lmo_scatter(lmo_context *context, lmo_span to, lmo_array from);
 
+/* The same on the calling thread. */
+void lmo_copy_view(lmo_span to, lmo_view from);
+
 /* These check the view, and that it is finite. `borrow` is for reading during the call, and copies
  * only what is not dense. `clone` makes a copy for free(). */
 lmo_status lmo_view_borrow(lmo_scratch *scratch, lmo_view view, const char *name, lmo_array *out);

@@ -67,6 +67,24 @@ static lmo_status measure(const lmo_norm *norm, lmo_side side, lmo_array points,
     return evaluate(norm, side, points, (lmo_array){0}, lengths);
 }
 
+static void steepest_of_batch(const lmo_norm *norm, lmo_array gradients, lmo_array units,
+                              double *duals)
+{
+    lmo_batch_room room;
+    double parts[LMO_BATCH_ROWS];
+    memset(duals, 0, (size_t)units.rows * sizeof *duals);
+    for (int64_t index = 0, first = 0; index < norm->list->count; index++) {
+        const lmo_norm_block block = norm->list->blocks[index];
+        const lmo_array part = {&room, units.rows, block.size, units.dtype};
+        lmo_copy_view(lmo_array_span(part), lmo_view_of(columns_of(gradients, first, block.size)));
+        lmo_norm_steepest_of_batch(block.norm, part, part, parts);
+        lmo_copy_view(columns_of(units, first, block.size), lmo_array_view(part));
+        for (int64_t i = 0; i < units.rows; i++)
+            duals[i] = lmo_join_lengths(LMO_DUAL, duals[i], parts[i]);
+        first += block.size;
+    }
+}
+
 static void dispose_list(void *self)
 {
     const lmo_block_list *list = self;
@@ -109,7 +127,7 @@ static lmo_status copy_blocks(lmo_norm *norm, const lmo_norm_block *blocks, int6
 lmo_status lmo_norm_create_blocks(lmo_context *context, const lmo_norm_block *blocks, int64_t count,
                                   lmo_norm **out)
 {
-    static const lmo_norm_class class = {LMO_TAG_BLOCKS, steepest, measure};
+    static const lmo_norm_class class = {LMO_TAG_BLOCKS, steepest, measure, steepest_of_batch};
     LMO_BEGIN_CONSTRUCTOR(context, out);
     LMO_TRY(lmo_check_pointer(context, blocks, "blocks"));
     LMO_TRY(lmo_check_range(context, count, 1, MAX_BLOCKS, "count"));

@@ -92,7 +92,7 @@ static lmo_status measure(const lmo_norm *norm, lmo_side side, lmo_array points,
 lmo_status lmo_norm_create_callback(lmo_context *context, lmo_norm_fn steepest, lmo_norm_fn primal,
                                     void *user, lmo_norm **out)
 {
-    static const lmo_norm_class class = {LMO_TAG_CALLBACK, find_steepest, measure};
+    static const lmo_norm_class class = {LMO_TAG_CALLBACK, find_steepest, measure, NULL};
     LMO_BEGIN_CONSTRUCTOR(context, out);
     if (!steepest)
         return LMO_REFUSE(context, "steepest is NULL");

@@ -92,9 +92,9 @@ lmo_status lmo_norm_oracle(lmo_norm *norm, int32_t tau, lmo_view gradients, lmo_
                   .directions = lmo_view_as_array(lmo_view_of(directions)),
                   .is_batched = lmo_norm_takes_batches(norm, input.cols)};
     const bool wants_duals = dual_norms.data || tau == 1;
-    /* A unit vector of ℓp has no entry over the radius. */
-    const bool may_fail =
-        wants_duals || !job.is_batched || norm->radius * norm->scaling > (double)FLT_MAX / 2;
+    /* A unit vector of ℓp, or of lines, has no entry over the radius. Blocks have radii too. */
+    const bool may_fail = wants_duals || !job.is_batched || norm->list ||
+                          norm->radius * norm->scaling > (double)FLT_MAX / 2;
     if (may_fail || !job.directions.data || !are_same_or_apart(input, job.directions))
         job.directions = lmo_scratch_take_like(&scratch, input);
     lmo_array rounded = column_for(gradients);

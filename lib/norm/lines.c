@@ -85,5 +85,20 @@ static lmo_status measure(const lmo_norm *norm, lmo_side side, lmo_array points,
     return normalize_lines(norm, side, points, units, lengths);
 }
 
-const lmo_norm_class lmo_row_norm = {LMO_TAG_ROW, steepest, measure};
-const lmo_norm_class lmo_column_norm = {LMO_TAG_COLUMN, steepest, measure};
+static void steepest_of_batch(const lmo_norm *norm, lmo_array gradients, lmo_array units,
+                              double *duals)
+{
+    const lmo_lp_loops *loops = LMO_LOOPS(lmo_lp_loops, lmo_context_of(norm), units.dtype);
+    const bool by_rows = norm->class == &lmo_row_norm;
+    const int64_t lines = by_rows ? norm->rows : norm->cols;
+    double parts[LMO_BATCH_NUMBERS];
+    if (by_rows)
+        loops->steepest(2, stacked(norm, gradients), stacked(norm, units), parts);
+    else
+        loops->normalize_columns(norm->rows, stacked(norm, gradients), stacked(norm, units), parts,
+                                 0, units.rows * lines);
+    join_lines(&(join_job){LMO_DUAL, lines, parts, duals}, (lmo_range){.end = units.rows});
+}
+
+const lmo_norm_class lmo_row_norm = {LMO_TAG_ROW, steepest, measure, steepest_of_batch};
+const lmo_norm_class lmo_column_norm = {LMO_TAG_COLUMN, steepest, measure, steepest_of_batch};

@@ -46,7 +46,14 @@ static lmo_status measure(const lmo_norm *norm, lmo_side side, lmo_array points,
     return LMO_OK;
 }
 
-const lmo_norm_class lmo_lp_norm = {LMO_TAG_LP, steepest, measure};
+static void steepest_of_batch(const lmo_norm *norm, lmo_array gradients, lmo_array units,
+                              double *duals)
+{
+    LMO_LOOPS(lmo_lp_loops, lmo_context_of(norm), units.dtype)
+        ->steepest(norm->p, gradients, units, duals);
+}
+
+const lmo_norm_class lmo_lp_norm = {LMO_TAG_LP, steepest, measure, steepest_of_batch};
 
 lmo_status lmo_norm_create_lp(lmo_context *context, double p, lmo_norm **out)
 {

@@ -3,7 +3,6 @@
 
 #include "base/checksum.h"
 #include "linalg/arithmetic.h"
-#include "simd/lp.h"
 #include "simd/rows.h"
 
 #include <inttypes.h>
@@ -110,14 +109,18 @@ lmo_status lmo_norm_steepest(const lmo_norm *norm, lmo_array gradients, lmo_arra
 
 bool lmo_norm_takes_batches(const lmo_norm *norm, int64_t cols)
 {
-    return norm->class == &lmo_lp_norm && cols <= LMO_BATCH_NUMBERS;
+    bool takes = norm->class->steepest_of_batch && cols <= LMO_BATCH_NUMBERS;
+    /* Each level of nesting would take a batch's room on the stack. */
+    for (int64_t i = 0; takes && norm->list && i < norm->list->count; i++)
+        takes = norm->list->depth == 1 && norm->list->blocks[i].norm->class->steepest_of_batch;
+    return takes;
 }
 
 void lmo_norm_steepest_of_batch(const lmo_norm *norm, lmo_array gradients, lmo_array units,
                                 double *duals)
 {
     const lmo_context *context = lmo_context_of(norm);
-    LMO_LOOPS(lmo_lp_loops, context, units.dtype)->steepest(norm->p, gradients, units, duals);
+    norm->class->steepest_of_batch(norm, gradients, units, duals);
     const double radius = norm->radius * norm->scaling;
     if (radius != 1) {
         LMO_LOOPS(lmo_rows_loops, context, units.dtype)->blend(units, radius, units, 0, units);

@@ -33,6 +33,9 @@ typedef struct lmo_norm_class {
     lmo_status (*steepest)(const lmo_norm *norm, lmo_array gradients, lmo_array units,
                            double *duals);
     lmo_status (*measure)(const lmo_norm *norm, lmo_side side, lmo_array points, double *lengths);
+    /* `steepest` for one batch, on the calling thread. Optional. */
+    void (*steepest_of_batch)(const lmo_norm *norm, lmo_array gradients, lmo_array units,
+                              double *duals);
 } lmo_norm_class;
 
 extern const lmo_norm_class lmo_lp_norm;
@@ -85,6 +88,11 @@ enum {
     LMO_BATCH_ROWS = 512,
     LMO_BATCH_NUMBERS = 2048
 };
+
+typedef union lmo_batch_room {
+    _Alignas(LMO_ALIGNMENT) float narrow[LMO_BATCH_NUMBERS];
+    double wide[LMO_BATCH_NUMBERS];
+} lmo_batch_room;
 
 static inline int64_t lmo_batch_rows(int64_t cols)
 {

@@ -89,5 +89,5 @@ static lmo_status measure(const lmo_norm *norm, lmo_side side, lmo_array points,
     return decompose(lmo_context_of(norm), matrices, (lmo_cut){.keeps_one = is_spectral});
 }
 
-const lmo_norm_class lmo_spectral_norm = {LMO_TAG_SPECTRAL, steepest, measure};
-const lmo_norm_class lmo_nuclear_norm = {LMO_TAG_NUCLEAR, steepest, measure};
+const lmo_norm_class lmo_spectral_norm = {LMO_TAG_SPECTRAL, steepest, measure, NULL};
+const lmo_norm_class lmo_nuclear_norm = {LMO_TAG_NUCLEAR, steepest, measure, NULL};

@@ -133,7 +133,10 @@ INLINE void find_dots_of(int64_t cols, batch *self, const real *x, const real *y
 PASS void find_dots(int64_t cols, batch *self, const real *x, const real *y)
 {
     if (!is_folded(cols)) {
-        WITH_ROW_LENGTH(find_dots_of, cols, self, x, y);
+        if (x == y) /* which halves the shuffles of short rows */
+            WITH_ROW_LENGTH(find_dots_of, cols, self, x, x);
+        else
+            WITH_ROW_LENGTH(find_dots_of, cols, self, x, y);
         return;
     }
     fold_rows(FOLD_PRODUCTS, cols, self->rows, x, y, self->factors);

@@ -90,10 +90,7 @@ static double move_rows(void *job, lmo_range range)
     move *whole = job;
     const lmo_step *step = whole->step;
     const int64_t batch_rows = lmo_batch_rows(step->positions.cols);
-    _Alignas(LMO_ALIGNMENT) union {
-        float narrow[LMO_BATCH_NUMBERS];
-        double wide[LMO_BATCH_NUMBERS];
-    } units;
+    lmo_batch_room units;
     double duals[LMO_BATCH_ROWS];
     batch self;
     self.loops = LMO_LOOPS(lmo_rows_loops, step->context, step->positions.dtype);

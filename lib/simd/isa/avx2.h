@@ -79,8 +79,21 @@ INLINE vec vec_load_first(const real *from, int64_t count)
 /* The masked store is microcoded on AMD's processors, where this is faster. */
 INLINE void vec_store_first(real *to, int64_t count, vec x)
 {
+    enum {
+        HALF = LANES / 2
+    };
+    if (count == LANES) {
+        vec_store(to, x);
+        return;
+    }
+    if (count >= HALF) {
+        memcpy(to, &x, sizeof x / 2);
+        x = vec_odd_parts(x, x);
+        to += HALF;
+        count -= HALF;
+    }
     UNROLL
-    for (int lane = 0; lane < LANES; lane++)
+    for (int lane = 0; lane < HALF - 1; lane++)
         if (lane < count)
             to[lane] = x[lane];
 }
