@@ -160,14 +160,13 @@ static void raise_floors(lmo_step *step)
 
 /* No step is longer than the gain times the particle's range times its imbalance of mass. A low
  * gain makes the steps a gradient flow, which keeps neighbours together and does not blow up noise
- * in a small gradient. With exact gradients it then rises, for the last few particles to find a
+ * in a small gradient. It then rises, for the last few particles to find a
  * place. The imbalance that a displacement makes falls as 1/d. */
 static double find_gain(const lmo_step *step)
 {
     const int64_t steps = step->phase->end;
     const double first = fmax(FIRST_GAIN, FLOW_TIME / (double)steps);
-    const lmo_ramp gain = {LMO_SCHEDULE_GEOMETRIC, first,
-                           step->is_stochastic ? first : fmax(first, LAST_GAIN), steps};
+    const lmo_ramp gain = {LMO_SCHEDULE_GEOMETRIC, first, fmax(first, LAST_GAIN), steps};
     return (double)step->field.cols * lmo_ramp_at(gain, step->report.step);
 }
 
