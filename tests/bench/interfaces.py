@@ -1,4 +1,4 @@
-"""Each task through each interface, on tiny, usual and tenfold inputs that nothing was tuned to.
+"""Each task and objective, on tiny, usual and tenfold inputs that nothing was tuned to.
 
 The limit of an interface is the task itself: one call on dense rows in memory, to which Python adds
 some microseconds. A program is timed as a whole process, with its report, beside that call between
@@ -14,6 +14,8 @@ from pathlib import Path
 import liblmo
 import numpy as np
 import pandas as pd
+from calls import KERNELS, discrepancy, gradient_call
+from liblmo import Objective
 from liblmo.sklearn import NetworkRegressor
 from report import BUILD, Row
 
@@ -37,8 +39,8 @@ def seconds_of(call):
 
 def least_times(*calls):
     """By turns, so that a slow spell of the machine falls on all."""
-    turns = []
-    while len(turns) < 2 or np.sum(turns) < 1:
+    turns, start = [], time.perf_counter()
+    while len(turns) < 3 or time.perf_counter() - start < 0.5:
         turns.append([seconds_of(call) for call in calls])
     return np.min(turns, axis=0).tolist()
 
@@ -129,3 +131,35 @@ def programs_rows(context):
         for case in cases(context, Path(folder)):
             for suffix in FORMATS:
                 yield race_program(*case, Path(folder), suffix)
+
+
+def objectives(context):
+    """The name of each, and what makes its gradient's call for particles x and data y."""
+
+    def of_data(make):
+        return lambda x, y: gradient_call(make(y), x)
+
+    def network(activation, loss, y):
+        labels = np.where(y[:, :1] > 0, 1, -1)
+        form = {"activation": activation, "loss": loss, "bias": False, "outputs": 0}
+        return Objective.network(y, labels, **form, context=context)
+
+    for kernel in KERNELS:
+        yield f"MMD, {kernel}", of_data(partial(discrepancy, context, kernel, 3.0))
+    yield "DrMMD", of_data(lambda y: discrepancy(context, "gaussian", 3.0, y[: len(y) // 4], 1e-3))
+    yield "Sinkhorn", of_data(lambda y: Objective.sinkhorn(liblmo.Particles(y, context=context), 1))
+    yield "KDE score", of_data(lambda _: Objective.kde_score(context=context))
+    for activation, loss in ("tanh", "squared"), ("sigmoid", "logistic"), ("relu", "squared"):
+        yield f"network, {activation}, {loss}", of_data(partial(network, activation, loss))
+
+
+def shapes_rows(context):
+    """Odd sizes, beside the next round ones."""
+    random = np.random.default_rng(0)
+    for name, make in objectives(context):
+        for rows, cols in (61, 7), (1_009, 7), (1_009, 31), (10_007, 7):
+            round_rows, round_cols = -(-rows // 64) * 64, cols + 1
+            x, y = random.standard_normal((2, round_rows, round_cols), np.float32)
+            odd = make(x[:rows, :cols].copy(), y[:rows, :cols].copy())
+            seconds, other = least_times(odd, make(x, y))
+            yield Row(f"{name}, {rows:,} x {cols}", seconds, "round sizes", other, 0.5)
