@@ -204,7 +204,7 @@ START_TEST(batches_of_rows_change_no_bit)
                          make_two_blocks(make_lp_norm(1), 3, part, 12)};
     const lmo_span gradients[] = {normal_matrix(dtype, 301, SIZE, 0, 1),
                                   normal_matrix(dtype, 301, SIZE, 0, 1)};
-    for (size_t k = 0; k < COUNT(norms); k++) {
+    for (int k = 0; k < 3; k++) {
         ASSERT_OK(lmo_norm_set_radius(norms[k], 0.7));
         lmo_norm *nested = norms[k];
         for (int level = 0; level < 2; level++) {
