@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/parallel.h"
+#include "particles/dataset.h"
 
 #include <math.h>
 #include <string.h>
@@ -147,9 +148,7 @@ lmo_status lmo_measure_spread(lmo_context *context, lmo_measure measure, double 
     spread->median = lmo_sort_for_quantile(values, count, 0.5);
     spread->decile = count > 0 ? values[count / 10] : 0;
 
-    for (int64_t i = 0; i < SAMPLE; i++)
-        lmo_array_copy(context, lmo_array_rows(sorted, i, i + 1),
-                       lmo_array_rows(points, sample.rows[i], sample.rows[i] + 1));
+    lmo_dataset_read(context, &(lmo_dataset){.measure = measure}, sample.rows, 0, sorted);
     lmo_sort_each_column(context, sorted);
     for (int64_t axis = 0; axis < points.cols; axis++)
         centre[axis] = lmo_array_get(sorted, SAMPLE / 2, axis);

@@ -160,8 +160,8 @@ static void raise_floors(lmo_step *step)
 
 /* No step is longer than the gain times the particle's range times its imbalance of mass. A low
  * gain makes the steps a gradient flow, which keeps neighbours together and does not blow up noise
- * in a small gradient. It then rises, for the last few particles to find a
- * place. The imbalance that a displacement makes falls as 1/d. */
+ * in a small gradient. It then rises, for the last few particles to find a place. The imbalance
+ * that a displacement makes falls as 1/d. */
 static double find_gain(const lmo_step *step)
 {
     const int64_t steps = step->phase->end;
