@@ -7,7 +7,6 @@ the reader and the writer of pandas or NumPy. A ratio under 0.5 is a gap.
 
 import subprocess
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -17,10 +16,12 @@ import pandas as pd
 from calls import KERNELS, discrepancy, gradient_call
 from liblmo import Objective
 from liblmo.sklearn import NetworkRegressor
+from peers import race
 from report import BUILD, Row
 
 ROWS = (311, 30_011, 300_007)
 COLUMNS = 7
+ROUNDS = 3
 LAYOUTS = {
     "a data frame": pd.DataFrame,
     "every other column": lambda x: np.repeat(x, 2, axis=1)[:, ::2],
@@ -29,20 +30,6 @@ FORMATS = {
     "csv": ("pandas", pd.read_csv, lambda path, x: pd.DataFrame(x).to_csv(path, index=False)),
     "npy": ("NumPy", np.load, np.save),
 }
-
-
-def seconds_of(call):
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
-
-
-def least_times(*calls):
-    """By turns, so that a slow spell of the machine falls on all."""
-    turns, start = [], time.perf_counter()
-    while len(turns) < 3 or time.perf_counter() - start < 0.5:
-        turns.append([seconds_of(call) for call in calls])
-    return np.min(turns, axis=0).tolist()
 
 
 def samples(rows):
@@ -87,7 +74,7 @@ def cases(context, folder):
 
 def layouts_of(work, call, arrays):
     calls = [partial(call, *map(layout, arrays)) for layout in (np.asarray, *LAYOUTS.values())]
-    dense, *others = least_times(*calls)
+    dense, *others = race(calls, ROUNDS)
     for name, seconds in zip(LAYOUTS, others, strict=True):
         yield Row(f"{work}, from {name}", seconds, "dense rows", dense, 0.5)
 
@@ -121,7 +108,7 @@ def race_program(work, call, arrays, flags, folder, suffix):
             write(out, result)
 
     program = partial(subprocess.run, command, check=True, capture_output=True)
-    ours, other, alone = least_times(program, script, partial(call, *arrays))
+    ours, other, alone = race([program, script, partial(call, *arrays)], ROUNDS)
     note = f"the task alone takes {alone / ours:.0%}"
     return Row(f"{work}, {suffix}", ours, f"the call and {peer}", other, 0.5, note=note)
 
@@ -161,5 +148,5 @@ def shapes_rows(context):
             round_rows, round_cols = -(-rows // 64) * 64, cols + 1
             x, y = random.standard_normal((2, round_rows, round_cols), np.float32)
             odd = make(x[:rows, :cols].copy(), y[:rows, :cols].copy())
-            seconds, other = least_times(odd, make(x, y))
+            seconds, other = race([odd, make(x, y)], ROUNDS)
             yield Row(f"{name}, {rows:,} x {cols}", seconds, "round sizes", other, 0.5)

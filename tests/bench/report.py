@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +30,12 @@ class Row:
     @property
     def ratio(self):
         return self.peer_seconds / self.seconds
+
+
+def seconds_of(call, *arguments, **options):
+    start = time.perf_counter()
+    call(*arguments, **options)
+    return time.perf_counter() - start
 
 
 def check_agreement(ours, theirs, tolerance):

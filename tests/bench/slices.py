@@ -1,6 +1,5 @@
 """The energy kernel by slicing: a step on a million points, and a whole colour transfer."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -10,7 +9,7 @@ import numpy as np
 import peers
 from calls import discrepancy, gradient_call
 from liblmo import Norm, Particles, Stepper
-from report import Row, check_agreement, peak_megabytes
+from report import Row, check_agreement, peak_megabytes, seconds_of
 
 SLICES = 12
 SLICING_CONSTANTS = {1: 1, 3: 2}
@@ -117,12 +116,6 @@ def check_peer(context, gradient, random):
         x, y = (np.round(10 * cloud + 100) for cloud in clouds(random, count, dimension))
         ours = gradient_call(sliced_energy(context, y, slices), x)
         check_agreement(ours(), gradient(x, y, frames(random, slices, dimension)), tolerance)
-
-
-def seconds_of(call):
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
 
 
 def rows(context):

@@ -4,12 +4,11 @@ import os
 import shutil
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from report import BUILD, Row
+from report import BUILD, Row, seconds_of
 
 ROWS = 1_000_000
 
@@ -19,12 +18,6 @@ def ours(*paths):
     printed = subprocess.check_output([BUILD / "tests/table/table_timer", *paths])
     read, written, peak = map(float, printed.split())
     return read, written, peak / 1e6
-
-
-def seconds_of(call, *arguments, **options):
-    start = time.perf_counter()
-    call(*arguments, **options)
-    return time.perf_counter() - start
 
 
 def frames():
