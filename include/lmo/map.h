@@ -25,8 +25,8 @@ LMO_API void lmo_map_destroy(lmo_map *map);
  * either precision, and they may be the same array. The time is linear in N. After a failure some
  * rows may have been written.
  *
- * A value within the range of the source's column ends within that of the target's. One beyond it
- * keeps its excess, so an outlier stays an outlier. */
+ * Every value ends within the range of the target's column, unless the match took no step. A map
+ * that release 1.1 made gives that release's results, which may lie outside. */
 LMO_API lmo_status lmo_map_apply(const lmo_map *map, lmo_view rows, lmo_span moved);
 
 /** d, or 0 for NULL. */

@@ -26,7 +26,10 @@ typedef struct lmo_task lmo_task;
  * By default it finds the smoothest map that does the job, so rows keep their neighbours, and
  * lmo_map_create() gives it for new rows. Setting a kernel, λ, a norm, a step size, a momentum,
  * exact sums, slices, a tolerance or any objective but Sinkhorn's makes it a flow instead, which
- * ends on the target's own points. So does a source that is one point repeated. */
+ * ends on the target's own points. So does a source that is one point repeated.
+ *
+ * Every value ends within the range of the target's column, unless the step size is given or the
+ * number of steps is 0. */
 LMO_API lmo_status lmo_task_create_match(lmo_context *context, const lmo_particles *source,
                                          const lmo_particles *target, lmo_task **out);
 

@@ -54,6 +54,21 @@ static double floor_of(lmo_span y)
     return floor;
 }
 
+static bool is_within(lmo_span points, lmo_span target)
+{
+    bool within = true;
+    for (int64_t col = 0; col < points.cols; col++) {
+        double least = HUGE_VAL, most = -HUGE_VAL;
+        for (int64_t j = 0; j < target.rows; j++) {
+            least = fmin(least, get(target, j, col));
+            most = fmax(most, get(target, j, col));
+        }
+        for (int64_t i = 0; i < points.rows; i++)
+            within &= least <= get(points, i, col) && get(points, i, col) <= most;
+    }
+    return within;
+}
+
 /* The 10 x 10 integer grid, and then `extra` rows at (far, far). */
 static lmo_span grid(lmo_dtype dtype, double shift, int64_t extra, double far)
 {
@@ -98,7 +113,8 @@ START_TEST(a_stray_point_does_not_spoil_the_rest)
     const lmo_span y = grid(precision(_i), 0, 1, far[1]);
     const lmo_span moved = result_of(smooth_match(grid(precision(_i), 0.5, 1, far[0]), y), 101, 2);
     ck_assert_double_le(farthest(y, 100, moved), 0.1);
-    ck_assert((get(moved, 100, 0) > 1e29) == (far[0] > 1e29));
+    ck_assert(is_within(moved, y));
+    ck_assert(far[0] < 1e29 || get(moved, 100, 0) == get(y, 100, 0));
 }
 END_TEST
 
@@ -134,6 +150,42 @@ START_TEST(mixed_units_and_long_tails_stay_within_the_targets_range)
     ck_assert_double_eq_tol(temperature, 15, 0.3);
     ck_assert(figure_of(task, LMO_FIGURE_STANDARDISED) == 1);
     ck_assert_int_eq(lmo_task_outcome(task), LMO_OUTCOME_CONVERGED);
+}
+END_TEST
+
+/* Lognormal, with a share of zeros. */
+static lmo_span skewed(lmo_dtype dtype, int64_t rows, double zeros_share)
+{
+    const lmo_span points = normal_matrix(dtype, rows, 3, 0, 2);
+    for (int64_t k = 0; k < 3 * rows; k++)
+        set(points, 0, k, random_uniform(0, 1) < zeros_share ? 0 : exp(get(points, 0, k)));
+    return points;
+}
+
+/* Two samples of one law gain nothing from a shift, so their map has none. */
+START_TEST(every_form_of_match_ends_within_the_targets_range)
+{
+    seed_random(70 + (uint64_t)_i);
+    const int form = _i / 4;
+    const double zeros_share = _i % 4 < 2 ? 0 : 0.7;
+    const lmo_span x = skewed(precision(_i), 90, zeros_share),
+                   y = skewed(precision(_i), 70, zeros_share);
+    lmo_task *task = smooth_match(x, y);
+    ASSERT_OK(form == 1   ? lmo_task_set_steps(task, 1)
+              : form == 2 ? lmo_task_set_blur(task, 0.5)
+              : form > 2  ? lmo_task_set_steps(task, 30)
+                          : LMO_OK);
+    ASSERT_OK(form == 3   ? lmo_task_set_objective(task, LMO_TASK_MMD)
+              : form == 4 ? lmo_task_set_kernel(task, LMO_KERNEL_GAUSSIAN, 0)
+                          : LMO_OK);
+    ASSERT_OK(lmo_task_set_units(task, LMO_UNITS_RAW));
+    const lmo_span moved = result_of(task, 90, 3);
+    ck_assert(is_within(moved, y));
+    if (form < 3)
+        ck_assert(is_within(moved_by(task, normal_matrix(LMO_F64, 200, 3, 0, 1e3)), y));
+    else
+        ck_assert_double_eq_tol(figure_of(task, LMO_FIGURE_DISTANCE) / energy_distance(moved, y), 1,
+                                1e-3);
 }
 END_TEST
 
@@ -241,6 +293,7 @@ START_TEST(no_match_fails_or_ends_worse_than_it_began)
     const lmo_span moved = result_of(task, count, dimension);
     ck_assert_double_le(figure_of(task, LMO_FIGURE_DISTANCE), first);
     ck_assert_double_le(relative_error(moved_by(task, x), moved), 1e-12);
+    ck_assert(is_within(moved, y));
 }
 END_TEST
 
@@ -322,6 +375,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_stray_point_does_not_spoil_the_rest, 0, 8);
     tcase_add_loop_test(tests, light_particles_end_beside_the_target, 0, 4);
     tcase_add_test(tests, mixed_units_and_long_tails_stay_within_the_targets_range);
+    tcase_add_loop_test(tests, every_form_of_match_ends_within_the_targets_range, 0, 20);
     tcase_add_loop_test(tests, on_three_rings_w2_falls_twenty_times, 0, 6);
     tcase_add_loop_test(tests, seen_and_unseen_rows_end_near_the_floor, 0, 4);
     tcase_add_loop_test(tests, clusters_in_many_dimensions_reach_other_clusters, 0, 4);

@@ -23,7 +23,7 @@ def by_the_manual(stored, x):
         numbers = np.frombuffer(stored, f"<f{size}", rows * cols, at + 32)
         parts[tag.rstrip(b"\0").decode()] = numbers.reshape(rows, cols).astype(float)
         at += 32 + -(-numbers.nbytes // 8) * 8
-    low, high, origin, image, stretch, unit, least, most = parts["frame"]
+    low, high, origin, image, stretch, unit, least, most, *span = parts["frame"]
     tame = x.clip(low, high)
     z = stretch * (tame - origin) / unit
     anchors = np.split(parts["sources"], len(parts["steps"]))
@@ -33,7 +33,8 @@ def by_the_manual(stored, x):
             for rows, weights in ((parts["targets"], logs[len(own) :]), (own, logs[: len(own)]))
         ]
         z = z + means[0] - means[1]
-    return (image + unit * z).clip(least, most) + stretch * (x - tame)
+    moved = (image + unit * z).clip(least, most) + stretch * (x - tame)
+    return moved.clip(*span) if span else moved
 
 
 def test_the_weighted_hard_case_and_its_ordinary_gradient():
@@ -83,10 +84,21 @@ def test_a_map_survives_its_file_and_pickling(tmp_path):
     assert found.transform(NEW.astype("f4")[::2]).dtype == np.float32
 
 
-def test_the_stored_map_is_as_the_manual_says():
-    path = Path(__file__).parents[1] / "match" / "format-1.map"
+@pytest.mark.parametrize("name", ["format-1.map", "format-2.map"])
+def test_the_stored_map_is_as_the_manual_says(name):
+    path = Path(__file__).parents[1] / "match" / name
     expected = by_the_manual(path.read_bytes(), X[:, :2] - 3)
-    np.testing.assert_allclose(liblmo.Map.load(path).transform(X[:, :2] - 3), expected, atol=1e-12)
+    loaded = liblmo.Map.load(path)
+    for each in (loaded, pickle.loads(pickle.dumps(loaded))):
+        np.testing.assert_allclose(each.transform(X[:, :2] - 3), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("zeros", [0, 0.7])
+def test_positive_data_stay_positive(random, zeros):
+    x, y, new = random.lognormal(0, 2, (3, 1500, 5)) * (random.random((3, 1500, 5)) >= zeros)
+    found = liblmo.match(x, y)
+    for moved in (found.points, found.transform(new)):
+        assert (y.min(0) <= moved).all() and (moved <= y.max(0)).all()
 
 
 def test_new_rows_are_read_by_their_columns_names():

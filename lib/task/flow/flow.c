@@ -178,12 +178,24 @@ lmo_status lmo_flow_prepare(lmo_task *task)
     return lmo_flow_build(self->flow, true);
 }
 
+static void clip_to_target(lmo_flow *self)
+{
+    const lmo_array points = self->particles->measure.positions;
+    const double *least = self->extent + points.cols, *most = least + points.cols;
+    for (int64_t i = 0; i < points.rows; i++)
+        for (int64_t col = 0; col < points.cols; col++)
+            lmo_array_set(points, i, col,
+                          fmax(least[col], fmin(lmo_array_get(points, i, col), most[col])));
+}
+
 static lmo_status take_steps(lmo_flow *self)
 {
     lmo_task *task = &self->task->task;
     lmo_task_begin_stage(task, self->task->source ? 0 : LMO_START_SHARE, 1);
     while (lmo_flow_steps_taken(self) < lmo_flow_steps_planned(self)) {
         LMO_TRY(lmo_stepper_run(self->stepper, self->objective, 1));
+        if (self->task->source && lmo_flow_is_bounded(self))
+            clip_to_target(self);
         LMO_TRY(lmo_task_report(task, (double)lmo_flow_steps_taken(self) /
                                           (double)lmo_flow_steps_planned(self)));
     }

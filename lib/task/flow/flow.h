@@ -98,6 +98,15 @@ static inline int64_t lmo_flow_steps_planned(const lmo_flow *self)
                                                      : self->choices.steps;
 }
 
+/* Whether the points are held within the target's range. A match's are only once it has ended, as
+ * bounds would gather a far source in one corner. A given step size asks for the plain method. */
+static inline bool lmo_flow_is_bounded(const lmo_flow *self)
+{
+    const int64_t taken = lmo_flow_steps_taken(self);
+    return !self->task->source || (self->task->task.settings.step_size == 0 && taken > 0 &&
+                                   taken >= lmo_flow_steps_planned(self));
+}
+
 /* The share of the work of a summary by new points that goes to choosing its start. */
 #define LMO_START_SHARE 0.2
 

@@ -8,18 +8,21 @@
 #include <string.h>
 
 /* The way back from the task's units rounds. So a number that has not moved is taken from the
- * source, and a summary's is kept within its column's range. */
+ * source, and one that is bounded is clipped once more. */
 static double in_data_units(const lmo_flow *self, int64_t row, int64_t col)
 {
     const lmo_array positions = self->particles->measure.positions;
     const double now = lmo_array_get(positions, row, col);
-    const double value = lmo_to_data_units(self->scaling, col, now);
-    if (!self->task->source)
-        return fmax(self->target_columns.least[col], fmin(value, self->target_columns.most[col]));
-    const double given = lmo_array_get(self->source.positions, row, col);
-    const double first = lmo_to_task_units(self->scaling, col, given);
-    const bool is_unmoved = now == (positions.dtype == LMO_F32 ? (double)(float)first : first);
-    return is_unmoved && self->scaling.scale[col] > 0 ? given : value;
+    double value = lmo_to_data_units(self->scaling, col, now);
+    if (self->task->source) {
+        const double given = lmo_array_get(self->source.positions, row, col);
+        const double first = lmo_to_task_units(self->scaling, col, given);
+        const bool is_unmoved = now == (positions.dtype == LMO_F32 ? (double)(float)first : first);
+        value = is_unmoved && self->scaling.scale[col] > 0 ? given : value;
+    }
+    return lmo_flow_is_bounded(self)
+               ? fmax(self->target_columns.least[col], fmin(value, self->target_columns.most[col]))
+               : value;
 }
 
 /* In the data's units and f64. */

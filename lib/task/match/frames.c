@@ -119,9 +119,9 @@ static double reach_of(lmo_array frame)
 }
 
 static void complete(lmo_array frame, int64_t col, double image, double stretch, double unit,
-                     double low, double high)
+                     const double bounds[2], const double range[2])
 {
-    const double rest[] = {image, stretch, unit, low, high};
+    const double rest[] = {image, stretch, unit, bounds[0], bounds[1], range[0], range[1]};
     for (int row = LMO_IMAGE; row < LMO_FRAME_ROWS; row++)
         lmo_array_set(frame, row, col, rest[row - LMO_IMAGE]);
 }
@@ -131,9 +131,10 @@ lmo_status lmo_choose_frames(const lmo_flow *survey, lmo_frames *out)
     lmo_context *context = lmo_context_of(survey);
     const int64_t rows = LMO_FRAME_ROWS;
     lmo_array all;
-    LMO_TRY(lmo_array_allocate(context, 3 * rows, survey->scaling.count, LMO_F64, &all));
+    LMO_TRY(lmo_array_allocate(context, 4 * rows, survey->scaling.count, LMO_F64, &all));
     *out = (lmo_frames){lmo_array_rows(all, 0, rows), lmo_array_rows(all, rows, 2 * rows),
-                        .target = lmo_array_rows(all, 2 * rows, 3 * rows)};
+                        lmo_array_rows(all, 2 * rows, 3 * rows),
+                        .target = lmo_array_rows(all, 3 * rows, 4 * rows)};
     double source_radius, target_radius;
     LMO_TRY(describe(survey, true, out->aligned, &source_radius));
     LMO_TRY(describe(survey, false, out->target, &target_radius));
@@ -145,14 +146,20 @@ lmo_status lmo_choose_frames(const lmo_flow *survey, lmo_frames *out)
     for (int64_t col = 0; col < all.cols; col++) {
         const double image = lmo_array_get(out->target, LMO_ORIGIN, col);
         const double unit = out->size * survey->scaling.scale[col];
-        for (int row = LMO_SOURCE_LOW; row <= LMO_SOURCE_HIGH; row++)
-            lmo_array_set(out->still, row, col, lmo_array_get(out->aligned, row, col));
-        lmo_array_set(out->still, LMO_ORIGIN, col, image);
-        complete(out->still, col, image, 1, unit, -DBL_MAX, DBL_MAX);
-        complete(out->target, col, image, 1, unit, -DBL_MAX, DBL_MAX);
-        complete(out->aligned, col, image, unit > 0 ? stretch : 1, unit,
-                 lmo_array_get(out->target, LMO_SOURCE_LOW, col),
-                 lmo_array_get(out->target, LMO_SOURCE_HIGH, col));
+        for (int row = LMO_SOURCE_LOW; row <= LMO_ORIGIN; row++) {
+            const double value = row == LMO_ORIGIN ? image : lmo_array_get(out->aligned, row, col);
+            lmo_array_set(out->still, row, col, value);
+            lmo_array_set(out->bounded, row, col, value);
+        }
+        const double any[] = {-DBL_MAX, DBL_MAX};
+        const double range[] = {survey->target_columns.least[col],
+                                survey->target_columns.most[col]};
+        const double bounds[] = {lmo_array_get(out->target, LMO_SOURCE_LOW, col),
+                                 lmo_array_get(out->target, LMO_SOURCE_HIGH, col)};
+        complete(out->still, col, image, 1, unit, any, any);
+        complete(out->bounded, col, image, 1, unit, range, range);
+        complete(out->aligned, col, image, unit > 0 ? stretch : 1, unit, bounds, range);
+        complete(out->target, col, image, 1, unit, any, any);
     }
     out->radius = fmax(reach_of(out->aligned), reach_of(out->target));
     if (lmo_check_finite(context, all, LMO_ERROR_NUMERICAL, "") != LMO_OK)

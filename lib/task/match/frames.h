@@ -4,9 +4,10 @@
 
 #include "task/flow/flow.h"
 
-/* Three frames as in map.h, with one image and one unit. They share one allocation. */
+/* Four frames as in map.h, with one image and one unit. They share one allocation. */
 typedef struct lmo_frames {
     lmo_array still;   /* leaves the source where it is */
+    lmo_array bounded; /* only clips it to the target's range */
     lmo_array aligned; /* shifts and stretches it onto the target's centre and size */
     lmo_array target;  /* takes in the target itself */
     double size;       /* the unit, in the task's units */

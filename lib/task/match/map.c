@@ -8,6 +8,7 @@
 #include "linalg/arithmetic.h"
 #include "reduce/reduce.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -54,7 +55,13 @@ lmo_status lmo_map_make(lmo_context *context, lmo_array frame, lmo_dtype dtype, 
     if (!self)
         return LMO_ERROR_MEMORY;
     self->targets = (lmo_array){NULL, 0, frame.cols, dtype};
-    return lmo_end_constructor(extend(context, (lmo_array){0}, frame, &self->frame), self, out);
+    const lmo_array lacking = {NULL, LMO_FRAME_ROWS - frame.rows, frame.cols, LMO_F64};
+    const lmo_status status = extend(context, frame, lacking, &self->frame);
+    for (int64_t col = 0; status == LMO_OK && lacking.rows > 0 && col < frame.cols; col++) {
+        lmo_array_set(self->frame, LMO_TARGET_LEAST, col, -DBL_MAX);
+        lmo_array_set(self->frame, LMO_TARGET_MOST, col, DBL_MAX);
+    }
+    return lmo_end_constructor(status, self, out);
 }
 
 lmo_status lmo_map_add_steps(lmo_map *self, const lmo_map_step *steps, int64_t count)
@@ -128,7 +135,8 @@ static void cross_frame(void *job, lmo_range range)
             const double y = clip((is_still ? x : image + offset) + unit * move,
                                   own[LMO_TARGET_LOW * count], own[LMO_TARGET_HIGH * count]);
             lmo_array_set(self.moved, i, col,
-                          is_still && y == x ? given : y + stretch * (given - x));
+                          clip(is_still && y == x ? given : y + stretch * (given - x),
+                               own[LMO_TARGET_LEAST * count], own[LMO_TARGET_MOST * count]));
         }
     }
 }

@@ -11,7 +11,8 @@
 /* The rows of a map's frame, in the data's units. A value x is clipped to the source's bounds, and
  * goes to image + stretch·(x - origin). The steps move it by multiples of the unit, and it is
  * clipped to the target's bounds. Then it gets back what the first clipping took, times the
- * stretch. */
+ * stretch, as far as the target's range allows. Bounds leave out wild values, and the range does
+ * not. */
 enum {
     LMO_SOURCE_LOW,
     LMO_SOURCE_HIGH,
@@ -21,6 +22,8 @@ enum {
     LMO_UNIT, /* 0 for a column that the steps leave out */
     LMO_TARGET_LOW,
     LMO_TARGET_HIGH,
+    LMO_TARGET_LEAST, /* format 1 lacks these two */
+    LMO_TARGET_MOST,
     LMO_FRAME_ROWS
 };
 
@@ -47,7 +50,7 @@ static inline double *lmo_frame_row(lmo_array frame, int row)
     return (double *)frame.data + row * frame.cols;
 }
 
-/* With a copy of the frame, and no steps. */
+/* With a copy of the frame, and no steps. A frame without the target's range gets the widest. */
 lmo_status lmo_map_make(lmo_context *context, lmo_array frame, lmo_dtype dtype, lmo_map **out);
 
 /* Every step has the same target anchors, and as many of the source. A failure adds none. */

@@ -8,7 +8,7 @@ enum {
     MOST_STEPS = 256
 };
 
-static const lmo_format map_format = {{'\x89', 'L', 'M', 'O', 'M', 'A', 'P', '\n'}, 1, "map"};
+static const lmo_format map_format = {{'\x89', 'L', 'M', 'O', 'M', 'A', 'P', '\n'}, 2, "map"};
 
 void lmo_map_put_sections(const lmo_map *self, lmo_sections *sections)
 {
@@ -63,8 +63,8 @@ lmo_status lmo_map_from_sections(lmo_context *context, const lmo_format *format,
                             .sources = lmo_sections_get(sections, "sources"),
                             .steps = lmo_sections_get(sections, "steps")};
     const lmo_array frame = stored.frame;
-    if (frame.rows != LMO_FRAME_ROWS || frame.cols < 1 || frame.dtype != LMO_F64 ||
-        !is_finite(context, frame))
+    if ((frame.rows != LMO_FRAME_ROWS && frame.rows != LMO_TARGET_LEAST) || frame.cols < 1 ||
+        frame.dtype != LMO_F64 || !is_finite(context, frame))
         return damaged(context, format, "a frame");
     const bool has_steps = stored.steps.data || stored.sources.data || stored.targets.data;
     if (has_steps && !are_sound(context, &stored))

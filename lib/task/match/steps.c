@@ -96,16 +96,19 @@ static lmo_status align(lmo_fit *self)
     LMO_SCRATCH(scratch, context);
     const lmo_array points = lmo_scratch_take_like(&scratch, self->sample.positions);
     LMO_TRY(scratch.status);
-    const lmo_array frame = self->frames.aligned;
+    lmo_array frame = self->frames.aligned;
     lmo_frame_enter(context, frame, self->rows, points);
     double distance;
     LMO_TRY(lmo_fit_judge(self, frame, points, &distance));
     if (distance < self->progress.distance) {
-        lmo_array_copy(context, self->map->frame, frame);
         lmo_array_copy(context, self->sample.positions, points);
-        self->progress.distance = distance;
-        forget_points(self);
+    } else {
+        frame = self->frames.bounded;
+        LMO_TRY(lmo_fit_judge(self, frame, self->sample.positions, &distance));
     }
+    lmo_array_copy(context, self->map->frame, frame);
+    self->progress.distance = distance;
+    forget_points(self);
     self->progress.steps = 1;
     self->progress.is_done = self->progress.distance <= (is_told(self) ? 0 : COPIES * self->floor);
     return LMO_OK;
