@@ -18,6 +18,7 @@ class Table:
     name: str
     values: Array  # with two axes
     is_flat: bool  # it came with one axis, or as a series
+    given: Any  # what the caller passed
     frame: Any = None
     places: list[int] | None = None  # of the columns of `values`, in the frame
 
@@ -49,13 +50,14 @@ class Table:
         if self.places is None:
             return self.with_columns(values)
         frame = self.frame.copy()
-        frame.isetitem(self.places, values)
-        return self._shaped(frame)
+        # Given several places at once, pandas leaves a frame whose accessors disagree.
+        for place, column in zip(self.places, values.T, strict=True):
+            frame.isetitem(place, column)
+        return self._shaped(frame.copy())  # which joins the columns' blocks again
 
     def rows(self, indices: NDArray[np.int64]) -> Any:
-        if self.frame is None:
-            return self.with_columns(self.values[indices])
-        return self._shaped(self.frame.iloc[indices])
+        """The caller's own cells, which floats may not hold."""
+        return np.asarray(self.given)[indices] if self.frame is None else self.given.iloc[indices]
 
     def explain(self, error: ValueError) -> ValueError:
         """The library's message about these points, with the names that the caller knows."""
@@ -74,7 +76,7 @@ def read_table(data: ArrayLike, name: str) -> Table:
         if pandas and isinstance(data, (pandas.DataFrame, pandas.Series)):
             return _read_frame(pandas, data, name)
     values = as_array(data, name)
-    return Table(name, values, False) if values.ndim == 2 else Table(name, values[:, None], True)
+    return Table(name, values if values.ndim == 2 else values[:, None], values.ndim == 1, data)
 
 
 def read_pair(a: ArrayLike, a_name: str, b: ArrayLike, b_name: str) -> tuple[Table, Table]:
@@ -126,12 +128,12 @@ def _read_frame(pandas: Any, data: Any, name: str) -> Table:
         raise ValueError(f"{name} has no column of numbers")
     numbers = frame if len(places) == frame.shape[1] else frame.iloc[:, places]
     values = numbers.to_numpy(np.float32 if is_single else np.float64, na_value=np.nan)
-    return Table(name, as_array(values, name), is_flat, frame, places)
+    return Table(name, as_array(values, name), is_flat, data, frame, places)
 
 
 def _check_label(pandas: Any, column: Any, name: str) -> None:
     """One stray word turns a column of numbers into text, which must not pass for a label."""
-    cells = column.dropna().head(1000)
+    cells = column.dropna().head(1000).astype(object)  # in Arrow, a NaN is not missing
     if 2 * pandas.to_numeric(cells, errors="coerce").notna().sum() > len(cells):
         raise ValueError(
             f"the column {column.name!r} of {name} holds numbers as text; convert it with "

@@ -22,7 +22,7 @@ class Summary(_task.Flow):
     """The result of :func:`summarise`."""
 
     points: Any
-    """The points, in the form and units of the data. Real rows keep their labels and index."""
+    """The points, in the form and units of the data. Real rows are its own cells and index."""
     weights: Array
     """Their weights, which sum to 1."""
     indices: NDArray[np.int64] | None
