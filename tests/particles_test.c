@@ -196,6 +196,19 @@ START_TEST(weights_are_scaled_checked_and_restored)
 }
 END_TEST
 
+START_TEST(weights_of_any_size_serve_points_of_either_precision)
+{
+    static const double sizes[] = {1, 3e43, 2e-48, 1e-42, 1e307, 0x1p-1070};
+    const double size = sizes[_i / 2];
+    lmo_particles *particles = wrap_particles(zeros(_i % 2 ? LMO_F32 : LMO_F64, 3, 1));
+    ASSERT_OK(lmo_particles_set_weights(particles,
+                                        lmo_view_of(MATRIX(LMO_F64, 3, 1, size, 0, 7 * size))));
+    const lmo_span found = zeros(LMO_F64, 3, 1);
+    ASSERT_OK(lmo_particles_read_weights(particles, found));
+    ck_assert_double_le(relative_error(found, MATRIX(LMO_F64, 3, 1, 0.125, 0, 0.875)), 1e-7);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, positions_enter_and_leave_in_any_layout, 0, 2 * LAYOUT_COUNT);
@@ -206,4 +219,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_stride_of_zero_repeats_an_input_and_is_no_output);
     tcase_add_test(tests, an_objective_keeps_its_own_target);
     tcase_add_loop_test(tests, weights_are_scaled_checked_and_restored, 0, 2);
+    tcase_add_loop_test(tests, weights_of_any_size_serve_points_of_either_precision, 0, 12);
 }

@@ -24,8 +24,8 @@ LMO_API lmo_status lmo_particles_wrap(lmo_context *context, lmo_span positions,
 /** Gives up the handle. Accepts NULL. */
 LMO_API void lmo_particles_destroy(lmo_particles *particles);
 
-/** Copies the N x 1 `weights`, scaled to sum to 1. None may be negative, and one must be positive.
- * lmo_view_none() restores equal weights. */
+/** Copies the N x 1 `weights`, of either precision and any size, scaled to sum to 1. None may be
+ * negative, and one must be positive. lmo_view_none() restores equal weights. */
 LMO_API lmo_status lmo_particles_set_weights(lmo_particles *particles, lmo_view weights);
 
 /** Copies the positions into an N x d array. */

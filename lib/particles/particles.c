@@ -4,6 +4,7 @@
 #include "linalg/arithmetic.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 static void dispose(void *self)
@@ -66,8 +67,10 @@ void lmo_particles_destroy(lmo_particles *particles)
 }
 
 /* Writes this rank's weights, scaled so that all sum to 1. */
-static lmo_status normalise(lmo_context *context, lmo_team *team, lmo_array given, double *weights)
+static lmo_status normalise(lmo_context *context, lmo_measure measure, lmo_array given)
 {
+    lmo_team *team = measure.team;
+    double *weights = measure.weights;
     for (int64_t i = 0; i < given.rows; i++)
         if (lmo_array_get(given, i, 0) < 0)
             return LMO_REFUSE(context, "weights has the negative value %g in row %" PRId64,
@@ -76,9 +79,17 @@ static lmo_status normalise(lmo_context *context, lmo_team *team, lmo_array give
     LMO_TRY(lmo_team_max(team, &largest, 1));
     if (largest == 0)
         return LMO_REFUSE(context, "weights are all zero; one must be positive");
+    /* A checkpoint knows its weights by their bits. So they are rounded as the points are, whatever
+     * precision they came in, after an exact scaling if that would leave the range of f32. */
+    const int shift = largest < 0x1p-60 || largest > 0x1p120 ? -ilogb(largest) : 0;
+    const bool rounds = measure.positions.dtype == LMO_F32;
+    largest = ldexp(largest, shift);
     /* Dividing by the largest first keeps the total finite. */
-    for (int64_t i = 0; i < given.rows; i++)
-        weights[i] = lmo_array_get(given, i, 0) / largest;
+    for (int64_t i = 0; i < given.rows; i++) {
+        const double weight = lmo_array_get(given, i, 0);
+        const double scaled = shift ? ldexp(weight, shift) : weight;
+        weights[i] = rounds ? (double)(float)scaled / (double)(float)largest : scaled / largest;
+    }
     double total = lmo_total(context, weights, given.rows);
     LMO_TRY(lmo_team_sum(team, &total, 1));
     for (int64_t i = 0; i < given.rows; i++)
@@ -98,9 +109,9 @@ static lmo_status read_weights(lmo_scratch *scratch, lmo_view weights, lmo_measu
         lmo_weigh_equally(*measure);
         return LMO_OK;
     }
-    lmo_array given = {NULL, count, 1, measure->positions.dtype};
+    lmo_array given = {NULL, count, 1, weights.dtype == LMO_F32 ? LMO_F32 : LMO_F64};
     LMO_TRY(lmo_view_borrow_like(scratch, weights, given, "weights", &given));
-    return normalise(scratch->context, measure->team, given, measure->weights);
+    return normalise(scratch->context, *measure, given);
 }
 
 lmo_status lmo_particles_set_weights(lmo_particles *particles, lmo_view weights)

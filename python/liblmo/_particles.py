@@ -68,7 +68,7 @@ class Particles:
 
     def set_weights(self, weights: ArrayLike | None) -> None:
         """Replaces the weights. None makes them equal."""
-        array = None if weights is None else as_array(weights, "weights", self.dtype)
+        array = None if weights is None else as_array(weights, "weights")
         _core.particles_set_weights(self._handle, array)
 
     def __repr__(self) -> str:
@@ -100,7 +100,7 @@ def borrow(
     except ValueError as error:
         raise table.explain(error) from None
     if weights is not None:
-        array = as_array(weights, weights_name, values.dtype)
+        array = as_array(weights, weights_name)
         try:
             _core.particles_set_weights(cloud, array)
         except ValueError as error:

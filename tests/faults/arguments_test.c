@@ -262,7 +262,7 @@ START_TEST(of_contexts_particles_and_kernels)
     SWEEP(lmo_context_set_isa_limit(CONTEXT, ENUM(lmo_isa, 1, 0, 4)));
     SWEEP(lmo_particles_create(CONTEXT, input(points, ANY), RESULT(particles)));
     SWEEP(lmo_particles_wrap(CONTEXT, output(spoil_entries(points), ANY), RESULT(particles)));
-    SWEEP(lmo_particles_set_weights(FIRST(particles), input(column, OPTIONAL)));
+    SWEEP(lmo_particles_set_weights(FIRST(particles), input(column, OPTIONAL | ANY_DTYPE)));
     SWEEP(lmo_particles_read(FIRST(particles), output(out_points, 0)));
     SWEEP(lmo_particles_write(FIRST(particles), input(normal_matrix(dtype, ROWS, COLS, 0, 1), 0)));
     SWEEP(lmo_kernel_create(CONTEXT, ENUM(lmo_kernel_kind, 1, 0, 7), POSITIVE, RESULT(kernel)));
