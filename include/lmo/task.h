@@ -52,7 +52,8 @@ LMO_API lmo_status lmo_task_run(lmo_task *task);
 
 /** Called on the calling thread as a task runs, with the share of the work that is done, from 0 to
  * 1. A non-zero return ends the run as #LMO_OUTCOME_STOPPED. Once the task has begun its steps,
- * it may measure, read or save it. */
+ * it may measure, read or save it. A summary that is stopped before then reads as a random sample
+ * of the rows, until it is run again or saved. */
 typedef int (*lmo_progress_fn)(void *user, double done);
 
 /** Calls `progress` after each step or like piece of work. NULL removes it. Allowed at any time. */

@@ -86,7 +86,9 @@ lmo_status lmo_task_run(lmo_task *task)
     lmo_outcome outcome = LMO_OUTCOME_STEPS_DONE;
     task->outcome = LMO_OUTCOME_NONE;
     task->was_stopped = false;
+    lmo_task_drop_draft(task);
     lmo_status status = lmo_task_prepare(task);
+    task->is_draft = task->was_stopped;
     if (status == LMO_OK) {
         task->is_working = true;
         status = lmo_team_agree(task->team, task->class->run(task, &outcome));

@@ -70,6 +70,8 @@ struct lmo_task {
     void *progress_user;
     double stage_begin, stage_end; /* the shares of the whole work between which a stage lies */
     bool is_prepared, is_working, was_stopped;
+    /* The last run was stopped as it prepared. So preparing for a reader skips all that is slow. */
+    bool is_draft;
     lmo_outcome outcome;
 };
 
@@ -92,6 +94,13 @@ lmo_status lmo_task_check_unprepared(const lmo_task *task, const char *name);
 
 /* Starts the threads, and prepares the task if need be. The caller keeps it alive with LMO_KEEP. */
 lmo_status lmo_task_prepare(lmo_task *task);
+
+/* Makes the next preparation a whole one, which a run or a checkpoint needs. */
+static inline void lmo_task_drop_draft(lmo_task *task)
+{
+    task->is_prepared &= !task->is_draft;
+    task->is_draft = false;
+}
 
 static inline void lmo_task_begin_stage(lmo_task *task, double begin, double end)
 {

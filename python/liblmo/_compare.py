@@ -57,6 +57,9 @@ class Comparison(Result):
     """What each column was divided by."""
     labels: list[Any]
     """The columns of a data frame that played no part, as they are not numbers."""
+    outcome: str = "steps_done"
+    """``"stopped"`` if a `progress` function ended the work. The test's figures are then NaN, and
+    asking where the samples differ is a `ValueError`."""
     _names: list[Any] | None = field(kw_only=True)
     _rows: tuple[int, int] = field(kw_only=True)
     _handle: _core.Task | None = field(kw_only=True)
@@ -65,7 +68,7 @@ class Comparison(Result):
     def witness(self) -> tuple[Array, Array]:
         """The witness at each row of x, and of y. It is positive where x is the denser."""
         at_x, at_y = map(np.empty, self._rows)
-        _core.task_read_witness(self._handle, at_x, at_y)
+        _core.task_read_witness(self._finished(), at_x, at_y)
         return at_x, at_y
 
     @cached_property
@@ -73,8 +76,8 @@ class Comparison(Result):
         """The positions of the 100 rows of x, and of y, that lie where it most exceeds the other
         sample, the most first."""
         of_x, of_y = (np.empty(min(MOST_EXCESS, rows), np.int64) for rows in self._rows)
-        _core.task_read_excess_rows(self._handle, 0, of_x)
-        _core.task_read_excess_rows(self._handle, 1, of_y)
+        _core.task_read_excess_rows(self._finished(), 0, of_x)
+        _core.task_read_excess_rows(self._finished(), 1, of_y)
         return of_x, of_y
 
     @cached_property
@@ -82,7 +85,7 @@ class Comparison(Result):
         """All the columns, with those that differ most first."""
         count = len(self.scales)
         places, pvalues, gaps = np.empty(count, np.int64), np.empty(count), np.empty(count)
-        _core.task_read_differing_columns(self._handle, places, pvalues, gaps)
+        _core.task_read_differing_columns(self._finished(), places, pvalues, gaps)
         names = [(self._names or range(count))[place] for place in places]
         return list(map(Column, names, pvalues.tolist(), gaps.tolist()))
 
@@ -102,6 +105,11 @@ class Comparison(Result):
             picture.cloud(f"{name}, most in excess", rows[order[: 1 + len(rows) // 20]], colour, 12)
         return picture.finish(f"p = {self.pvalue:.3g}")
 
+    def _finished(self) -> _core.Task | None:
+        if self.outcome == "stopped":
+            raise ValueError("the comparison has no results, as it has not been run to its end")
+        return self._handle
+
     def _framed(self, values: Array) -> Any:
         if self._names is None:
             return values
@@ -110,7 +118,8 @@ class Comparison(Result):
         return pandas.DataFrame(values, columns=self._names)
 
     def __getstate__(self) -> dict[str, Any]:
-        found = {name: getattr(self, name) for name in ("witness", "excess", "columns")}
+        names = () if self.outcome == "stopped" else ("witness", "excess", "columns")
+        found = {name: getattr(self, name) for name in names}
         return super().__getstate__() | found | {"_handle": None}
 
 
@@ -147,20 +156,24 @@ def compare(
     )
     _task.configure(task, permutations=permutations, seed=seed, units=_task.units(standardise))
     _task.configure(task, kernel=_task.kernel(kernel, bandwidth), **settings)
-    _task.run(task, "compare", progress)
+    outcome = _task.run(task, "compare", progress)
+
+    def result(figure: str) -> float:
+        return math.nan if outcome == "stopped" else _core.task_measure(task, figure)
 
     rank = _core.task_measure(task, "rank")
     return Comparison(
-        pvalue=_core.task_measure(task, "p_value"),
-        statistic=_core.task_measure(task, "statistic"),
-        unbiased_mmd2=_core.task_measure(task, "unbiased_mmd2"),
+        pvalue=result("p_value"),
+        statistic=result("statistic"),
+        unbiased_mmd2=result("unbiased_mmd2"),
         splits=int(_core.task_measure(task, "splits")),
         bandwidth=_core.task_measure(task, "bandwidth"),
-        witness_bandwidth=_core.task_measure(task, "witness_bandwidth"),
+        witness_bandwidth=result("witness_bandwidth"),
         rank=None if math.isnan(rank) else int(rank),
         standardised=bool(_core.task_measure(task, "standardised")),
         scales=_task.read(_core.task_read_scales, task, (1, first.values.shape[1]))[0],
         labels=first.labels,
+        outcome=outcome,
         _names=first.columns,
         _rows=(len(first.values), len(second.values)),
         _handle=task,

@@ -9,6 +9,8 @@ from typing import Self, TextIO
 SECONDS_HIDDEN = 0.5
 WIDTH = 24
 
+Watcher = bool | Callable[[float], object] | None
+
 
 class _PerThread(threading.local):
     progress: "Progress | None" = None

@@ -13,7 +13,7 @@ from ._arrays import as_array
 from ._norm import Norm
 from ._objective import Objective
 from ._particles import Particles
-from ._progress import Progress
+from ._progress import Progress, Watcher
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,8 @@ class Stepper:
     :param step_size: η.
     """
 
+    _stopped_at: int | None = None  # the step at which `progress` ended the last run
+
     def __init__(self, particles: Particles, norm: Norm, tau: int, step_size: float) -> None:
         self.particles = particles
         self._handle = _core.stepper_create(
@@ -81,14 +83,27 @@ class Stepper:
         )
         return self
 
-    def run(self, objective: Objective, steps: int, *, progress: bool | None = None) -> str:
+    def run(self, objective: Objective, steps: int, *, progress: Watcher = None) -> str:
         """Takes `steps` more steps, and returns the :attr:`outcome`.
 
-        :param progress: whether to show a bar. By default a terminal or a notebook gets one.
+        :param progress: whether to show a bar. By default a terminal or a notebook gets one. Or a
+            function of the share that is done, which ends the run by returning true.
         """
-        first = self.steps_taken
-        with Progress("run", progress, lambda: (self.steps_taken - first) / max(steps, 1)):
-            _core.stepper_run(self._handle, objective._handle, steps)
+        first, self._stopped_at = self.steps_taken, None
+
+        def share() -> float:
+            return (self.steps_taken - first) / max(steps, 1)
+
+        if not callable(progress) or steps < 1:
+            with Progress("run", False if callable(progress) else progress, share):
+                _core.stepper_run(self._handle, objective._handle, steps)
+            return self.outcome
+        for _ in range(steps):
+            self.run(objective, 1, progress=False)
+            if progress(share()) and self.outcome == "steps_done":
+                self._stopped_at = self.steps_taken
+            if self.outcome != "steps_done":
+                break
         return self.outcome
 
     def step(self, gradients: ArrayLike) -> None:
@@ -102,9 +117,11 @@ class Stepper:
 
     @property
     def outcome(self) -> str:
-        """Why the last run ended: ``"steps_done"``, ``"stopped"`` by the monitor, ``"converged"``,
-        ``"stalled"``, or ``"none"`` after a failure."""
-        return _core.stepper_outcome(self._handle)
+        """Why the last run ended: ``"steps_done"``, ``"stopped"`` by the monitor or `progress`,
+        ``"converged"``, ``"stalled"``, or ``"none"`` after a failure."""
+        outcome = _core.stepper_outcome(self._handle)
+        is_stopped = outcome == "steps_done" and self._stopped_at == self.steps_taken
+        return "stopped" if is_stopped else outcome
 
     def set_norm(self, norm: Norm, tau: int) -> None:
         """Replaces the norm by a copy of `norm`, and sets τ."""

@@ -1,6 +1,7 @@
 """Running one of the library's tasks, and reading its results."""
 
 import os
+import tempfile
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,9 +15,9 @@ from ._context import Context, for_call
 from ._frames import Table
 from ._plot import backdrop_of
 from ._progress import Progress
+from ._progress import Watcher as Watcher
 from ._result import Result
 
-Watcher = bool | Callable[[float], object] | None
 Path = str | os.PathLike[str] | None
 UNITS = {None: "automatic", False: "raw", True: "standard"}
 
@@ -57,8 +58,8 @@ def kernel(kind: str | None, bandwidth: float | None) -> tuple[str, float] | Non
 
 def watch(task: _core.Task, label: str, progress: Watcher, checkpoint: Path = None) -> str:
     """Runs it under a bar or the caller's own function, and returns the outcome."""
-    if checkpoint is not None and os.path.exists(checkpoint):
-        _core.task_load_file(task, os.fsencode(checkpoint))
+    if checkpoint is not None:
+        _resume(task, checkpoint)
     shares = [0.0]
     with Progress(label, False if callable(progress) else progress, lambda: shares[0]) as bar:
         if callable(progress):
@@ -70,8 +71,11 @@ def watch(task: _core.Task, label: str, progress: Watcher, checkpoint: Path = No
         except KeyboardInterrupt:
             _save(task, checkpoint)
             raise
-    _save(task, checkpoint)
-    return _core.task_outcome(task)
+    outcome = _core.task_outcome(task)
+    # Before the first step there is nothing to keep, and saving would finish what was stopped.
+    if checkpoint is not None and (outcome != "stopped" or _core.task_measure(task, "steps_taken")):
+        _save(task, checkpoint)
+    return outcome
 
 
 def run(task: _core.Task, label: str, progress: Watcher, checkpoint: Path = None) -> str:
@@ -81,6 +85,22 @@ def run(task: _core.Task, label: str, progress: Watcher, checkpoint: Path = None
         message = f"{label} stalled farther from its target than a random sample of that would be"
         warnings.warn(message, RuntimeWarning, stacklevel=3)
     return outcome
+
+
+def _resume(task: _core.Task, checkpoint: str | os.PathLike[str]) -> None:
+    """Loads the checkpoint if it exists. One that cannot be written is refused now, and not once
+    the work is done."""
+    path = os.path.realpath(checkpoint) if os.path.islink(checkpoint) else checkpoint
+    try:
+        if exists := os.path.exists(path):  # a save replaces it by a new file beside it
+            tempfile.TemporaryFile(dir=os.path.dirname(path) or os.curdir).close()
+        else:
+            open(path, "x").close()
+            os.remove(path)
+    except OSError as error:
+        raise type(error)(f"could not write {os.fspath(checkpoint)}: {error.strerror}") from None
+    if exists:
+        _core.task_load_file(task, os.fsencode(checkpoint))
 
 
 def _save(task: _core.Task, checkpoint: Path) -> None:

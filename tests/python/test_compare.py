@@ -68,4 +68,4 @@ def test_refusals(clouds):
     with pytest.raises(ValueError, match="3 columns and y has 2"):
         liblmo.compare(x, y[:, :2])
     with pytest.raises(ValueError, match="not been run to its end"):
-        liblmo.compare(x, y, progress=lambda done: True)
+        _ = liblmo.compare(x, y, progress=lambda done: True).columns

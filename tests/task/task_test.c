@@ -154,6 +154,33 @@ START_TEST(a_stopped_run_goes_on_or_resumes_with_the_same_bits)
 }
 END_TEST
 
+static int stop_at_once(void *user, double done)
+{
+    (void)done;
+    ++*(int *)user;
+    return 1;
+}
+
+START_TEST(a_summary_that_is_stopped_before_its_steps_reads_as_a_random_sample)
+{
+    const lmo_span data = normal_matrix(LMO_F64, 200, 2, 0, 1);
+    const lmo_particles *cloud = wrap_particles(data);
+    lmo_task *task = summary_of(cloud, 30, _i % 2, _i / 2);
+    int calls = 0;
+    ASSERT_OK(lmo_task_set_progress(task, stop_at_once, &calls));
+    const lmo_span draft = result_of(task, 30, 2);
+    ck_assert_int_eq(calls, 1);
+    ck_assert_int_eq(lmo_task_outcome(task), LMO_OUTCOME_STOPPED);
+    int found = 0;
+    for (int64_t row = 0; row < 200 && found < 30; row++)
+        found += fabs(get(data, row, 0) - get(draft, found, 0)) < 1e-6;
+    ck_assert_int_eq(found, 30);
+    ASSERT_OK(lmo_task_set_progress(task, NULL, NULL));
+    ck_assert(
+        same_bits(result_of(task, 30, 2), result_of(summary_of(cloud, 30, _i % 2, _i / 2), 30, 2)));
+}
+END_TEST
+
 START_TEST(another_tasks_checkpoint_is_refused_and_changes_nothing)
 {
     char path[] = P_tmpdir "/lmo-task-XXXXXX";
@@ -226,6 +253,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_run_that_ends_far_away_has_stalled, 0, 2);
     tcase_add_loop_test(tests, a_given_length_keeps_the_units_that_it_is_in, 0, 2);
     tcase_add_loop_test(tests, a_stopped_run_goes_on_or_resumes_with_the_same_bits, 0, 10);
+    tcase_add_loop_test(tests, a_summary_that_is_stopped_before_its_steps_reads_as_a_random_sample,
+                        0, 4);
     tcase_add_test(tests, another_tasks_checkpoint_is_refused_and_changes_nothing);
     tcase_add_test(tests, bad_calls_are_refused);
 }

@@ -99,6 +99,7 @@ lmo_status lmo_task_save_file(lmo_task *task, const char *path)
 {
     LMO_TRY(check_call(task, path));
     LMO_KEEP(kept, task);
+    lmo_task_drop_draft(task);
     LMO_TRY(lmo_task_prepare(task));
     lmo_fit *fit = ((lmo_flow_task *)task)->fit;
     lmo_flow *flow = fit ? fit->survey : ((lmo_flow_task *)task)->flow;
@@ -225,6 +226,7 @@ lmo_status lmo_task_load_file(lmo_task *task, const char *path)
     LMO_KEEP(kept, task);
     lmo_flow_task *self = (lmo_flow_task *)task;
     work loaded = {0};
+    lmo_task_drop_draft(task);
     task->is_working = true;
     const lmo_status status = read_file(self, path, &loaded);
     task->is_working = false;

@@ -161,6 +161,21 @@ static lmo_status choose_rows(lmo_flow *self, double *weights)
     return LMO_OK;
 }
 
+/* Distinct rows, drawn by weight alone. */
+static lmo_status draw_rows(lmo_flow *self)
+{
+    const int64_t count = self->task->count;
+    const lmo_dataset data = lmo_flow_target(self);
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    lmo_candidates pool;
+    LMO_TRY(lmo_draw_candidates(&scratch, &data, self->extent, HUGE_VAL,
+                                self->task->task.settings.seed, count, &pool));
+    LMO_TRY(check_enough_rows(self, pool.points.rows, " of positive weight"));
+    for (int64_t i = 0; i < count; i++)
+        self->rows[i] = (int64_t)pool.rows[i * pool.points.rows / count];
+    return LMO_OK;
+}
+
 /* Gives every rank the flow's rows of a dataset. */
 static lmo_status fetch_rows(const lmo_flow *self, const lmo_dataset *data, lmo_array out)
 {
@@ -182,7 +197,7 @@ static lmo_status start_at_rows(lmo_flow *self, lmo_measure chosen)
     self->rows = lmo_allocate(context, start.rows, sizeof *self->rows);
     if (!self->rows)
         return LMO_ERROR_MEMORY;
-    LMO_TRY(choose_rows(self, chosen.weights));
+    LMO_TRY(self->task->task.is_draft ? draw_rows(self) : choose_rows(self, chosen.weights));
     const lmo_dataset data = lmo_flow_target(self);
     LMO_TRY(fetch_rows(self, &data, start));
     if (!self->task->task.settings.real_rows)
