@@ -213,11 +213,14 @@ class Wrapper:
             before.append(f"py_{given} = {value}")
         names = [f"py_{python_name(each)}" for each in callback.parameters[1:]]
         call = f"stop = held[{len(self.callbacks)}]({', '.join(names)})"
+        # Python need not wait for a callback to end, but workers go on beside an interrupt's.
+        before += ["working.discard(guard)"] * (parameter.base != "lmo_interrupt_fn")
         body = [
             "cdef tuple held = <tuple>user",
+            "cdef Guard guard = held[0]",
             *(f"{each} = None" for each in names),
-            block("try", [*before, call, *after, "return 1 if stop else 0"]),
-            block("except BaseException as error", ["return (<Guard>held[0]).fail(error)"]),
+            block("try", [*before, call, *after, "guard.enter()", "return 1 if stop else 0"]),
+            block("except BaseException as error", ["return guard.fail(error)"]),
             block("finally", expire),
         ]
         head = f"cdef {declaration(callback, trampoline)} noexcept with gil"
@@ -232,7 +235,11 @@ class Wrapper:
         first = self.function.parameters[0]
         guard = "Guard()" if first.stars == 2 else f"guard_of({python_name(first)})"
         self.before.insert(0, f"cdef Guard guard = {guard}")
-        locked = [block("with nogil", [f"status = {call}"])]
+        locked = [
+            "guard.enter()",
+            block("with nogil", [f"status = {call}"]),
+            "working.discard(guard)",
+        ]
         if first.stars == 2:
             locked.append("guard.context = <lmo_context *>made.pointer")
         if self.made or "_set_" in self.function.name:

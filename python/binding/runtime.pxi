@@ -7,8 +7,17 @@ cdef extern from "lmo/array.h" nogil:
     lmo_span lmo_span_f64(double *data, int64_t rows, int64_t cols)
     lmo_view lmo_view_of(lmo_span span)
 
+cdef extern from *:
+    """
+    /* threadpoolctl tells this file from others of its name by a symbol. */
+    __attribute__((visibility("default"))) const char liblmo_extension = 0;
+    """
+
+import atexit
+import os
 from operator import index
-from threading import RLock
+from threading import RLock, get_ident
+from time import sleep
 
 from numpy import empty
 
@@ -48,6 +57,33 @@ cdef name_of(str enum, int number):
             return name
 
 
+cdef set working = set()  # the guards of the calls that are in the library's own code
+cdef object last_thread = None  # the one that ends Python, once it has begun to
+
+
+cdef class Ending:
+    """Python ends by killing daemon threads, whose stacks the library's workers may be reading, and
+    OpenBLAS then unmaps its buffers. So other threads' calls are ended first, by a SystemExit.
+
+    That is done as atexit drops this object, which is after every handler that may need them."""
+
+    cdef bint is_due
+
+    def __call__(self):
+        self.is_due = True
+
+    def __dealloc__(self):
+        global last_thread
+        if self.is_due:
+            last_thread = get_ident()
+            while working:
+                sleep(0.001)
+
+
+atexit.register(Ending())
+os.register_at_fork(after_in_child=working.clear)
+
+
 cdef class Guard:
     """What a context shares with its handles: the lock that makes threads take turns, and the
     exception of a callback, which waits here while the library unwinds."""
@@ -63,6 +99,11 @@ cdef class Guard:
         if self.lock is None:
             raise RuntimeError("another thread was using this context when the process forked")
         return self.lock
+
+    cdef enter(self):
+        if last_thread is not None and last_thread != get_ident():
+            raise SystemExit
+        working.add(self)
 
     cdef int fail(self, error) noexcept:
         if self.error is None:
