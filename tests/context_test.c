@@ -4,6 +4,7 @@
 #include "support/matrix.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +16,23 @@ START_TEST(the_thread_count_is_kept_and_reset)
     ck_assert_int_eq(lmo_context_threads(context), 1024);
     ASSERT_OK(lmo_context_set_threads(context, 0));
     ck_assert_int_eq(lmo_context_threads(context), usual);
+}
+END_TEST
+
+START_TEST(the_environment_limits_the_default_thread_count)
+{
+    static const char *const values[] = {"1", " 1,4", "99999999999999999999", "0", "-1", "", "all"};
+    unsetenv("OMP_NUM_THREADS");
+    ASSERT_OK(lmo_context_set_threads(context, 0));
+    const int32_t usual = lmo_context_threads(context);
+    for (int k = 0; k < LENGTH_OF(values); k++) {
+        setenv("OMP_NUM_THREADS", values[k], 1);
+        ASSERT_OK(lmo_context_set_threads(context, 0));
+        ck_assert_int_eq(lmo_context_threads(context), k < 2 ? 1 : usual);
+        ASSERT_OK(lmo_context_set_threads(context, 3));
+        ck_assert_int_eq(lmo_context_threads(context), 3);
+    }
+    unsetenv("OMP_NUM_THREADS");
 }
 END_TEST
 
@@ -179,6 +197,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_thread_count_is_kept_and_reset);
+    tcase_add_test(tests, the_environment_limits_the_default_thread_count);
     tcase_add_test(tests, the_instruction_set_is_the_widest_under_the_limit);
     tcase_add_test(tests, each_status_has_its_own_name);
     tcase_add_loop_test(tests, any_number_of_threads_gives_the_same_bits, 0,

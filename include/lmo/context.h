@@ -32,8 +32,8 @@ typedef void (*lmo_destructor_fn)(void *user);
 typedef int (*lmo_interrupt_fn)(void *user);
 
 /** Makes a context with a thread for each processor that the process may use, within its
- * container's quota, and the widest instruction set that they have. Threads start at the first
- * computation. */
+ * container's quota and the variable OMP_NUM_THREADS, and the widest instruction set that they
+ * have. Threads start at the first computation. */
 LMO_API lmo_status lmo_context_create(lmo_context **out);
 
 /** Gives up the handle. Accepts NULL. */

@@ -24,6 +24,11 @@ static int32_t default_threads(void)
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         processors = lmo_min(processors, CPU_COUNT(&allowed));
 #endif
+    /* Job schedulers and process pools ration threads by this. A list's first entry is ours. */
+    const char *ration = getenv("OMP_NUM_THREADS");
+    const int64_t limit = ration ? strtoll(ration, NULL, 10) : 0;
+    if (limit > 0)
+        processors = lmo_min(processors, limit);
     return (int32_t)lmo_max(1, lmo_min(processors, MAX_THREADS));
 }
 

@@ -1,7 +1,7 @@
 """Summarise, match and compare clouds of points, by optimisation over probability measures."""
 
 from . import _blas  # noqa: F401, I001  (it loads the library)
-from . import _core
+from . import _core, _threadpoolctl  # noqa: F401
 from ._compare import Column, Comparison, compare
 from ._context import Context
 from ._discrepancy import Discrepancy, drmmd, mmd

@@ -1,11 +1,17 @@
 """Contexts: the caller's own, the one that handles share, and one for each thread."""
 
+import operator
 import os
 import threading
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Self
 
 from . import _core
 from ._progress import poll
+
+MOST_THREADS = 1024
 
 
 class Context:
@@ -15,15 +21,16 @@ class Context:
     thread, and handles share one. Threads take turns at a context, so give each its own to run
     handles side by side. Handles of different contexts do not mix.
 
-    :param threads: the number of threads; 0 is one for each processor.
+    :param threads: the number of threads; 0 is one for each processor, within the limits of
+        ``OMP_NUM_THREADS`` and threadpoolctl.
     :param isa: the widest instruction set to use: ``"portable"``, ``"avx2"`` or ``"avx512"``.
     """
 
     def __init__(self, threads: int = 0, isa: str | None = None) -> None:
         self._handle = _core.context_create()
-        _contexts.add(self)
         _core.context_set_interrupt(self._handle, poll)
         self.threads = threads
+        _contexts[id(self)] = self
         if isa is not None:
             self.isa = isa
 
@@ -34,7 +41,19 @@ class Context:
 
     @threads.setter
     def threads(self, threads: int) -> None:
-        _core.context_set_threads(self._handle, threads)
+        _core.context_set_threads(self._handle, count := threads or _limit)
+        self._asked, self._given = threads, count
+
+    def _follow_limit(self) -> Self:
+        """A context that is at work cannot change, and catches up when it is next handed out."""
+        lock = self._handle.guard.lock
+        if self._given != (self._asked or _limit) and lock and lock.acquire(blocking=False):
+            try:
+                with suppress(ValueError):  # this thread is in one of its callbacks
+                    self.threads = self._asked
+            finally:
+                lock.release()
+        return self
 
     @property
     def isa(self) -> str:
@@ -53,26 +72,60 @@ class _PerThread(threading.local):
     context: Context | None = None
 
 
-_contexts: weakref.WeakSet[Context] = weakref.WeakSet()
+_limit = 0  # threadpoolctl's, or 0 for none
+_contexts: weakref.WeakValueDictionary[int, Context] = weakref.WeakValueDictionary()
 _per_thread = _PerThread()
 _shared = Context()
 
 
 def for_handle(context: Context | None) -> Context:
-    return context or _shared
+    return (context or _shared)._follow_limit()
 
 
 def for_call(context: Context | None) -> Context:
     """For handles that end with the call, which so need not wait for other threads."""
     if context is None:
         context = _per_thread.context = _per_thread.context or Context()
-    return context
+    return context._follow_limit()
+
+
+def default_threads() -> int:
+    return _limit or _core.context_threads(_core.context_create())
+
+
+def limit_threads(threads: int) -> None:
+    """For every context that was not given a number of its own."""
+    global _limit
+    is_usual = threads == _core.context_threads(_core.context_create())
+    _limit = 0 if is_usual else max(0, min(threads, MOST_THREADS))
+    for reference in _contexts.valuerefs():  # a list, which other threads cannot change
+        if context := reference():
+            context._follow_limit()
+
+
+@contextmanager
+def jobs(n_jobs: int | None) -> Iterator[None]:
+    """Gives this thread's calls so many threads: -1 is the default number, and -2 one fewer."""
+    if n_jobs is None:
+        yield
+        return
+    if operator.index(n_jobs) == 0 or n_jobs > MOST_THREADS:
+        raise ValueError(f"n_jobs is {n_jobs}; it must be None, negative, or 1 to {MOST_THREADS}")
+    context = for_call(None)
+    before = context._asked
+    context._asked = n_jobs if n_jobs > 0 else max(1, default_threads() + 1 + n_jobs)
+    try:
+        context._follow_limit()
+        yield
+    finally:
+        context._asked = before
+        context._follow_limit()
 
 
 def _abandon_busy_contexts() -> None:
     """A fork catches the other threads' calls half done, and the child can never finish them."""
     global _shared
-    for context in list(_contexts):
+    for context in list(_contexts.values()):
         guard = context._handle.guard
         if guard.lock and guard.lock.acquire(blocking=False):
             guard.lock.release()

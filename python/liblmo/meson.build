@@ -51,6 +51,7 @@ modules = [
   '_stepper.py',
   '_summarise.py',
   '_task.py',
+  '_threadpoolctl.py',
   'py.typed',
 ]
 foreach name : modules

@@ -9,15 +9,17 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from .._arrays import F32, F64
+from .._context import jobs
 from .._match import match
+from ._estimator import Estimator
 
 
-class Matcher(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class Matcher(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: ignore[misc]
     """Learns the smooth map of :func:`~liblmo.match` from the fitted rows to `target`.
 
     :param target: rows with the same columns, such as a reference batch, or those that the next
@@ -27,6 +29,8 @@ class Matcher(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
     :param standardise: whether to give all columns an equal say. By default it does if their
         scales differ widely.
     :param random_state: a seed, or as elsewhere in scikit-learn.
+    :param n_jobs: the number of threads. None and -1 are one for each processor, within the limits
+        of ``OMP_NUM_THREADS`` and threadpoolctl, and -2 is one fewer. It changes no result.
 
     Fitting sets ``map_``, a :class:`~liblmo.Map`; ``distance_``, the energy distance that is left;
     ``blur_``; and ``n_iter_``, the number of steps.
@@ -40,15 +44,21 @@ class Matcher(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         blur: float | None = None,
         standardise: bool | None = None,
         random_state: Any = 0,
+        n_jobs: int | None = None,
     ) -> None:
         self.target = target
         self.target_weights = target_weights
         self.blur = blur
         self.standardise = standardise
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Finds the map. `y` is ignored."""
+        with self._fitting():
+            return self._fit(X, sample_weight)
+
+    def _fit(self, X: ArrayLike, sample_weight: ArrayLike | None) -> Self:
         rows = validate_data(self, X, dtype=[F64, F32])
         if sample_weight is not None:
             sample_weight = _check_sample_weight(sample_weight, rows)
@@ -80,7 +90,8 @@ class Matcher(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         """Moves each row, whatever the others are."""
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=[F64, F32], reset=False)
-        return self.map_.transform(rows, progress=False)
+        with jobs(self.n_jobs):
+            return self.map_.transform(rows, progress=False)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

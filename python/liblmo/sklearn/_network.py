@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -19,14 +19,15 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 
 from .. import _core, _task
 from .._arrays import F32, F64, Array, as_array
-from .._context import Context, for_call
+from .._context import Context, for_call, jobs
 from .._model import Model
 from .._norm import Norm
+from ._estimator import Estimator
 
 Constructor = Callable[[_core.Context, _core.Particles, Array], _core.Task]
 
 
-class _Network(BaseEstimator):  # type: ignore[misc]
+class _Network(Estimator):
     """A two-layer network that takes raw columns, and chooses every setting that is left as None.
 
     :param width: the number of neurons.
@@ -44,6 +45,8 @@ class _Network(BaseEstimator):  # type: ignore[misc]
     :param precision: of the training: ``"f32"`` or ``"f64"``.
     :param random_state: a seed, or as elsewhere in scikit-learn.
     :param progress: as for :func:`~liblmo.summarise`.
+    :param n_jobs: the number of threads. None and -1 are one for each processor, within the limits
+        of ``OMP_NUM_THREADS`` and threadpoolctl, and -2 is one fewer. It changes no result.
 
     Fitting sets ``model_``, a :class:`~liblmo.Model`; ``n_iter_``, the number of steps; and
     ``relative_loss_``, the training loss over that of a constant prediction.
@@ -66,6 +69,7 @@ class _Network(BaseEstimator):  # type: ignore[misc]
         precision: str = "f32",
         random_state: int | np.random.RandomState | None = 0,
         progress: _task.Watcher = False,
+        n_jobs: int | None = None,
     ) -> None:
         self.width = width
         self.activation = activation
@@ -81,6 +85,7 @@ class _Network(BaseEstimator):  # type: ignore[misc]
         self.precision = precision
         self.random_state = random_state
         self.progress = progress
+        self.n_jobs = n_jobs
 
     def _configure(self, task: _core.Task, context: Context) -> None:
         as_they_are = "width activation regularisation steps step_size momentum minibatch precision"
@@ -103,7 +108,7 @@ class _Network(BaseEstimator):  # type: ignore[misc]
         rows = _core.particles_wrap(context._handle, as_array(inputs, "X"))
         if weights is not None:
             weights = _check_sample_weight(weights, inputs, ensure_non_negative=True)
-            _core.particles_set_weights(rows, as_array(weights, "sample_weight", inputs.dtype))
+            _core.particles_set_weights(rows, as_array(weights, "sample_weight"))
         task = create(context._handle, rows, as_array(labels, "y"))
         self._configure(task, context)
         if _task.watch(task, "fit", self.progress) == "stalled":
@@ -125,15 +130,17 @@ class NetworkRegressor(RegressorMixin, _Network):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Trains on raw labels, of one column or several, under the squared loss."""
-        inputs, labels = validate_data(
-            self, X, y, dtype=[F64, F32], multi_output=True, y_numeric=True
-        )
-        return self._train(_core.task_create_regression, inputs, labels, sample_weight)
+        with self._fitting():
+            inputs, labels = validate_data(
+                self, X, y, dtype=[F64, F32], multi_output=True, y_numeric=True
+            )
+            return self._train(_core.task_create_regression, inputs, labels, sample_weight)
 
     def predict(self, X: ArrayLike) -> Array:
         """The labels that the network expects."""
         inputs = self._read_inputs(X)
-        return self.model_.predict(inputs)
+        with jobs(self.n_jobs):
+            return self.model_.predict(inputs)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -147,20 +154,25 @@ class NetworkClassifier(ClassifierMixin, _Network):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Trains under the softmax loss. ``model_`` knows classes that are numbers as they are,
         and others by their places in ``classes_``."""
-        inputs, labels = validate_data(self, X, y, dtype=[F64, F32])
-        check_classification_targets(labels)
-        self.classes_, places = np.unique(labels, return_inverse=True)
-        is_exact = labels.dtype.kind in "biuf" and np.abs(self.classes_.astype(F64)).max() < 2**53
-        numbered = labels if is_exact else places
-        return self._train(_core.task_create_classification, inputs, numbered, sample_weight)
+        with self._fitting():
+            inputs, labels = validate_data(self, X, y, dtype=[F64, F32])
+            check_classification_targets(labels)
+            self.classes_, places = np.unique(labels, return_inverse=True)
+            is_exact = (
+                labels.dtype.kind in "biuf" and np.abs(self.classes_.astype(F64)).max() < 2**53
+            )
+            numbered = labels if is_exact else places
+            return self._train(_core.task_create_classification, inputs, numbered, sample_weight)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The likeliest class of each row."""
         inputs = self._read_inputs(X)
-        places = np.searchsorted(self.model_.classes, self.model_.predict(inputs))
+        with jobs(self.n_jobs):
+            places = np.searchsorted(self.model_.classes, self.model_.predict(inputs))
         return np.asarray(self.classes_[places])
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """The probability of each of ``classes_``, for each row."""
         inputs = self._read_inputs(X)
-        return self.model_.predict_probabilities(inputs)
+        with jobs(self.n_jobs):
+            return self.model_.predict_probabilities(inputs)

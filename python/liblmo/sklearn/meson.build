@@ -1,4 +1,4 @@
-modules = ['__init__.py', '_matcher.py', '_network.py']
+modules = ['__init__.py', '_estimator.py', '_matcher.py', '_network.py']
 foreach name : modules
   package += import('fs').copyfile(name)
 endforeach
