@@ -7,6 +7,7 @@ subdir('kernel')
 subdir('reduce')
 subdir('objective')
 subdir('stepper')
+subdir('select')
 subdir('task')
 
 private_includes = [public_includes, include_directories('.')]

@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-ORDER = "base simd linalg particles norm kernel reduce objective stepper task mpi".split()
+ORDER = "base simd linalg particles norm kernel reduce objective stepper select task mpi".split()
 
 
 def includes(folder):

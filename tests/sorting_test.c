@@ -1,6 +1,6 @@
-/* The sorting network beneath the robust statistics, against the C library's sort. */
+/* Sorting and selection, against the C library's sort. */
 #include "base/context.h"
-#include "particles/statistics.h"
+#include "base/sort.h"
 #include "support/harness.h"
 #include "support/matrix.h"
 
@@ -57,8 +57,33 @@ START_TEST(columns_are_sorted_apart)
 }
 END_TEST
 
+START_TEST(keys_sort_stably_and_give_their_median)
+{
+    for (int64_t count = 1; count <= 5000; count += 1 + count / 4) {
+        const lmo_span values = random_values(count, 1), expected = copy_as(LMO_F64, values);
+        qsort(expected.data, (size_t)count, sizeof(double), compare);
+        lmo_keyed *items = calloc(2 * (size_t)count, sizeof *items);
+        for (int64_t i = 0; i < count; i++)
+            items[i] = (lmo_keyed){get(values, i, 0), i};
+        lmo_sort_keyed(items, items + count, count);
+        int64_t wrong = 0;
+        for (int64_t i = 0; i < count; i++) {
+            wrong += items[i].key != get(expected, i, 0);
+            wrong += items[i].key != get(values, items[i].index, 0);
+            wrong +=
+                i > 0 && items[i].key == items[i - 1].key && items[i].index < items[i - 1].index;
+        }
+        free(items);
+        ck_assert_int_eq(wrong, 0);
+        ck_assert(lmo_select_median(values.data, count) ==
+                  (get(expected, (count - 1) / 2, 0) + get(expected, count / 2, 0)) / 2);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, keys_sort_stably_and_give_their_median);
     tcase_add_test(tests, any_count_is_sorted);
     tcase_add_loop_test(tests, columns_are_sorted_apart, 0, 2);
 }

@@ -10,6 +10,7 @@ sources += files(
   'pool.c',
   'quota.c',
   'sections.c',
+  'sort.c',
   'team.c',
   'user.c',
   'version.c',

@@ -4,19 +4,17 @@
 #include "base/integer.h"
 #include "base/parallel.h"
 #include "base/random.h"
+#include "base/sort.h"
 #include "linalg/arithmetic.h"
 #include "particles/particles.h"
 #include "simd/gram.h"
 #include "simd/normal.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     MAX_PAIRS = 1 << 20,
     MAX_EXHAUSTIVE_POINTS = 1448,
-    DIGIT_BITS = 9,
-    DIGITS = 1 << DIGIT_BITS,
     DRAWN_AT_ONCE = 64
 };
 
@@ -91,40 +89,6 @@ static int64_t collect_distances(lmo_context *context, pooled_cloud *pool, int64
     return kept;
 }
 
-static int64_t digit_of(double value, int shift)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return (int64_t)(bits >> shift) & (DIGITS - 1);
-}
-
-/* The mean of the two middle values, by radix selection: positive doubles are ordered as their bits
- * are. Each round keeps the values that share one more digit with the lower of the two. */
-static double select_median(double *values, int64_t count)
-{
-    const bool is_even = count % 2 == 0;
-    int64_t rank = (count - 1) / 2;
-    double next = INFINITY; /* the least of those dropped from above */
-    for (int shift = 63 - DIGIT_BITS; shift >= 0 && count > 1; shift -= DIGIT_BITS) {
-        int32_t counts[DIGITS] = {0};
-        for (int64_t i = 0; i < count; i++)
-            counts[digit_of(values[i], shift)]++;
-        int64_t digit = 0, kept = 0;
-        while (rank >= counts[digit])
-            rank -= counts[digit++];
-        if (rank + 1 == counts[digit])
-            for (int64_t i = 0; i < count; i++)
-                next = digit_of(values[i], shift) > digit && values[i] < next ? values[i] : next;
-        for (int64_t i = 0; i < count; i++) {
-            const double value = values[i];
-            values[kept] = value;
-            kept += digit_of(value, shift) == digit;
-        }
-        count = kept;
-    }
-    return is_even && rank + 1 == count ? (values[0] + next) / 2 : values[0];
-}
-
 static lmo_status add_points(pooled_cloud *pool, const lmo_particles *cloud, double *magnitude)
 {
     lmo_measure measure;
@@ -176,7 +140,7 @@ lmo_status lmo_median_bandwidth(const lmo_particles *cloud, const lmo_particles 
     if (count == 0)
         return LMO_REFUSE(context,
                           "all points are equal, so there is no median distance between them");
-    const double median = select_median(pool.distances, count) / pool.scale;
+    const double median = lmo_select_median(pool.distances, count) / pool.scale;
     if (!isfinite(median))
         return LMO_FAIL(context, LMO_ERROR_NUMERICAL, "the median distance overflows");
     *bandwidth = median;

@@ -2,8 +2,8 @@
 #ifndef LMO_OBJECTIVE_DISCREPANCY_H
 #define LMO_OBJECTIVE_DISCREPANCY_H
 
-#include "objective/minibatch.h"
 #include "objective/objective.h"
+#include "particles/draw.h"
 #include "reduce/reduce.h"
 
 #include <lmo/discrepancy.h>

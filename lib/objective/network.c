@@ -4,8 +4,8 @@
 #include "base/view.h"
 #include "linalg/arithmetic.h"
 #include "objective/loss.h"
-#include "objective/minibatch.h"
 #include "objective/sweep.h"
+#include "particles/draw.h"
 #include "particles/particles.h"
 
 #include <inttypes.h>

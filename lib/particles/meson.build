@@ -1,5 +1,6 @@
 sources += files(
   'dataset.c',
+  'draw.c',
   'measure.c',
   'particles.c',
   'split.c',

@@ -60,6 +60,16 @@ lmo_status lmo_task_report(lmo_task *task, double done)
     return LMO_OK;
 }
 
+static lmo_status report(void *task, double done)
+{
+    return lmo_task_report(task, done);
+}
+
+lmo_reporter lmo_task_reporter(lmo_task *task)
+{
+    return (lmo_reporter){lmo_context_of(task), report, task, task->progress != NULL};
+}
+
 lmo_status lmo_task_prepare(lmo_task *task)
 {
     lmo_context *context = lmo_context_of(task);

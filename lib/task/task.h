@@ -3,6 +3,7 @@
 #define LMO_TASK_TASK_H
 
 #include "base/handle.h"
+#include "base/reporter.h"
 #include "base/team.h"
 #include "kernel/kernel.h"
 
@@ -111,6 +112,7 @@ static inline void lmo_task_begin_stage(lmo_task *task, double begin, double end
 /* Tells the user that this share of the stage is done. It fails if they want a stop, which
  * lmo_task_run() turns into an outcome. It is collective. */
 lmo_status lmo_task_report(lmo_task *task, double done);
+lmo_reporter lmo_task_reporter(lmo_task *task);
 
 /* Checks a span of either precision against the shape of f64 results, and writes them to it. */
 lmo_status lmo_task_deliver(lmo_context *context, lmo_span to, lmo_array from, const char *name);

@@ -4,8 +4,8 @@
 
 #include "base/parallel.h"
 #include "objective/sinkhorn/ascent.h"
-#include "objective/sinkhorn/stored.h"
 #include "reduce/reduce.h"
+#include "reduce/stored.h"
 
 #include <math.h>
 
@@ -173,7 +173,8 @@ static lmo_status take_half_step(problem *self, lmo_marginal side, bool is_sourc
                                  double *potential)
 {
     const lmo_transport *transport = self->transport;
-    if (!lmo_stored_kernel_sum(transport->context, &self->stored, side, is_source, potential))
+    if (!lmo_stored_kernel_sum(transport->context, &self->stored, side.log_weights, side.potential,
+                               is_source, potential))
         return lmo_transport_extend(transport, side, (lmo_extension){at, .potential = potential});
     take_soft_minima(transport, potential, at.rows, potential);
     return LMO_OK;
@@ -211,7 +212,8 @@ static lmo_status refine(problem self, lmo_solution *out)
     self.image = lmo_scratch_take(&scratch, points.rows, sizeof *self.image);
     LMO_TRY(scratch.status);
     const lmo_array others = self.source.weights ? self.source.points : points;
-    LMO_TRY(lmo_stored_kernel_take(&scratch, transport, others, points, &self.stored));
+    if (!transport->team)
+        LMO_TRY(lmo_stored_kernel_take(&scratch, transport->blur, others, points, &self.stored));
     const double work =
         ((double)points.rows + 64) * ((double)others.rows + 64) * (double)(points.cols + 16);
     const double rounding = lmo_transport_rounding(transport, points.dtype);

@@ -8,13 +8,12 @@
 #ifndef LMO_TASK_COMPARE_BINS_H
 #define LMO_TASK_COMPARE_BINS_H
 
-#include "base/array.h"
+#include "reduce/grouped.h"
 
 enum {
     LMO_MOST_MOVING_BINS = 256,
-    LMO_MOST_RESTING_BINS =
-        32, /* of the larger sample; there are several, to share among threads */
-    LMO_MOST_BINS = LMO_MOST_MOVING_BINS + 1 + LMO_MOST_RESTING_BINS
+    /* Of the larger sample. There are several, to share among threads. */
+    LMO_MOST_RESTING_BINS = LMO_MOST_BINS - LMO_MOST_MOVING_BINS - 1
 };
 
 typedef struct lmo_bins {

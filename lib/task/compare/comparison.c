@@ -152,8 +152,10 @@ static lmo_status run(lmo_task *task, lmo_outcome *outcome)
     lmo_bin_sums sums;
     LMO_TRY(take_sums(&scratch, self, &sums));
     lmo_task_begin_stage(task, 0, self->lambda > 0 ? 0.5 : 1);
+    const lmo_grouping grouping = lmo_comparison_grouping(self);
+    sums.own = self->is_linear ? 0 : lmo_kernel_at_zero(self->kernel);
     LMO_TRY(self->is_linear ? lmo_multiply_bin_features(self, 0, &sums)
-                            : lmo_sum_bin_pairs(self, &sums));
+                            : lmo_sum_bin_pairs(&grouping, sums.values));
     /* At a bandwidth that was picked for its result, this would be biased. */
     self->unbiased = self->value_unit * lmo_given_mmd(self, sums, median, true);
     if (self->lambda > 0) {

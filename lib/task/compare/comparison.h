@@ -3,7 +3,6 @@
 #ifndef LMO_TASK_COMPARE_COMPARISON_H
 #define LMO_TASK_COMPARE_COMPARISON_H
 
-#include "simd/squares.h"
 #include "task/compare/bins.h"
 #include "task/task.h"
 #include "task/units.h"
@@ -73,12 +72,14 @@ typedef struct lmo_bin_sums {
     bool is_by_rank; /* the kernel is a product of features, whose terms k(z, z) are not known */
 } lmo_bin_sums;
 
-/* sums.c and features.c: these fill sums whose values start as zeros, and report progress. */
-lmo_status lmo_sum_bin_pairs(lmo_comparison *self, lmo_bin_sums *sums);
-lmo_status lmo_multiply_bin_features(lmo_comparison *self, double lambda, lmo_bin_sums *sums);
+static inline lmo_grouping lmo_comparison_grouping(lmo_comparison *self)
+{
+    return (lmo_grouping){self->pool.rows, self->bins.count, self->bins.starts,
+                          self->kernel,    self->bandwidths, lmo_task_reporter(&self->task)};
+}
 
-/* sums.c: adds Σ k(z, landmark) over each bin to bandwidths x bins x landmarks numbers. */
-lmo_status lmo_sum_bins_at(lmo_comparison *self, lmo_array landmarks, double *sums);
+/* features.c: fills sums whose values start as zeros, and reports progress. */
+lmo_status lmo_multiply_bin_features(lmo_comparison *self, double lambda, lmo_bin_sums *sums);
 
 /* statistic.c: MMD² for the given split, at one bandwidth. */
 double lmo_given_mmd(const lmo_comparison *self, lmo_bin_sums sums, int bandwidth, bool unbiased);

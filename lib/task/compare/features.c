@@ -121,7 +121,8 @@ lmo_status lmo_multiply_bin_features(lmo_comparison *self, double lambda, lmo_bi
     const lmo_array metric = lmo_scratch_take_like(&scratch, gram);
     double *at = lmo_scratch_take_zeros(&scratch, self->bandwidths * count * rank, sizeof *at);
     LMO_TRY(scratch.status);
-    LMO_TRY(lmo_sum_bins_at(self, landmarks, at));
+    const lmo_grouping grouping = lmo_comparison_grouping(self);
+    LMO_TRY(lmo_sum_bins_at(&grouping, landmarks, at));
     LMO_TRY(lmo_gram(scratch.context, self->kernel, landmarks, landmarks, gram));
     const bool is_energy = self->kernel.kind == LMO_KERNEL_ENERGY;
     if (is_energy) {

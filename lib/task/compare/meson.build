@@ -5,6 +5,5 @@ sources += files(
   'features.c',
   'pool.c',
   'statistic.c',
-  'sums.c',
   'where.c',
 )

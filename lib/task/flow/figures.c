@@ -5,7 +5,7 @@
 #include "linalg/arithmetic.h"
 #include "particles/particles.h"
 #include "reduce/reduce.h"
-#include "task/summary/cramer.h"
+#include "reduce/sorted/cramer.h"
 
 #include <lmo/discrepancy.h>
 #include <math.h>

@@ -2,8 +2,8 @@
 #include "task/flow/flow.h"
 
 #include "base/integer.h"
+#include "objective/stream.h"
 #include "particles/particles.h"
-#include "task/summary/stream.h"
 
 #include <float.h>
 #include <lmo/discrepancy.h>
@@ -84,7 +84,11 @@ static lmo_status build_objective(lmo_flow *self)
     if (self->choices.blur > 0)
         return build_sinkhorn(self);
     if (self->choices.passes > 0)
-        return lmo_streamed_mmd_create(self, &self->objective);
+        return lmo_streamed_mmd_create(
+            lmo_context_of(self),
+            (lmo_streaming){lmo_flow_target(self), lmo_flow_kernel(self), self->choices.slices,
+                            self->choices.steps, self->choices.passes, self->spread, self->extent},
+            &self->objective);
     LMO_TRY(lmo_flow_make_discrepancy(self, lmo_flow_kernel(self), self->choices.lambda,
                                       &self->objective));
     LMO_TRY(lmo_objective_set_slices(self->objective, self->choices.slices));

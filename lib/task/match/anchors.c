@@ -3,8 +3,8 @@
 #include "task/match/fit.h"
 
 #include "base/integer.h"
-#include "task/summary/herding.h"
-#include "task/summary/stream.h"
+#include "objective/stream.h"
+#include "select/herding.h"
 
 enum {
     LEAST_ANCHORS = 1024,
@@ -48,7 +48,7 @@ static lmo_status herd_batch(lmo_task *task, const lmo_candidates *pool, lmo_mea
         share.means[c] =
             ((double)(done + BATCH) * pool->means[rows[c]] - (double)points.rows * share.means[c]) /
             BATCH;
-    LMO_TRY(lmo_herd(task, kernel, &share, BATCH, false, 0, uses));
+    LMO_TRY(lmo_herd(lmo_task_reporter(task), kernel, &share, BATCH, false, 0, uses));
     int64_t *picks = rows + size;
     for (int64_t i = 0, c = 0; i < BATCH; i++) {
         while (uses[c] == 0)
@@ -70,7 +70,7 @@ static lmo_status herd(lmo_task *task, lmo_measure cloud, lmo_measure anchors)
     lmo_candidates pool;
     LMO_TRY(lmo_draw_candidates(&scratch, &data, centre, 1, task->settings.seed,
                                 CANDIDATES_AN_ANCHOR * points.rows, &pool));
-    LMO_TRY(lmo_stream_means(task, &data, kernel, pool.points, pool.means));
+    LMO_TRY(lmo_stream_means(lmo_task_reporter(task), &data, kernel, pool.points, pool.means));
     lmo_weigh_equally(anchors);
     for (int64_t done = 0; done < points.rows; done += BATCH)
         LMO_TRY(herd_batch(task, &pool, anchors, done));

@@ -3,11 +3,11 @@
 
 #include "base/integer.h"
 #include "linalg/arithmetic.h"
+#include "objective/stream.h"
 #include "particles/particles.h"
-#include "task/summary/herding.h"
-#include "task/summary/pivoting.h"
-#include "task/summary/simplex.h"
-#include "task/summary/stream.h"
+#include "select/herding.h"
+#include "select/pivoting.h"
+#include "select/simplex.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -120,7 +120,7 @@ static lmo_status select_rows(lmo_scratch *scratch, const lmo_flow *self,
     lmo_task_begin_stage(task, begin, middle);
     bool distinct;
     LMO_TRY(wants_distinct_rows(self, size, &distinct));
-    LMO_TRY(lmo_herd(task, lmo_flow_kernel(self), pool, count, distinct,
+    LMO_TRY(lmo_herd(lmo_task_reporter(task), lmo_flow_kernel(self), pool, count, distinct,
                      !is_final             ? START_SWEEPS
                      : count > MOST_PIVOTS ? FEW_SWEEPS
                                            : SWEEPS,
@@ -130,7 +130,7 @@ static lmo_status select_rows(lmo_scratch *scratch, const lmo_flow *self,
         return LMO_OK;
     selection other = {0};
     lmo_task_begin_stage(task, middle, end);
-    LMO_TRY(lmo_choose_pivots(task, lmo_flow_kernel(self), pool, count, uses));
+    LMO_TRY(lmo_choose_pivots(lmo_task_reporter(task), lmo_flow_kernel(self), pool, count, uses));
     LMO_TRY(list_selection(scratch, self, pool, uses, &other));
     if (other.value < out->value - LEAST_GAIN * fabs(out->value))
         *out = other;
@@ -151,7 +151,7 @@ static lmo_status choose_rows(lmo_flow *self, double *weights)
     LMO_TRY(check_enough_rows(self, pool.points.rows, " of positive weight"));
     const double end = task->settings.real_rows ? 1 : LMO_START_SHARE;
     lmo_task_begin_stage(task, 0, 0.8 * end);
-    LMO_TRY(lmo_stream_means(task, &data, kernel, pool.points, pool.means));
+    LMO_TRY(lmo_stream_means(lmo_task_reporter(task), &data, kernel, pool.points, pool.means));
     selection chosen = {0};
     LMO_TRY(select_rows(&scratch, self, &pool, 0.8 * end, end, &chosen));
     for (int64_t i = 0; i < self->task->count; i++) {
@@ -238,7 +238,7 @@ lmo_status lmo_summary_weigh(lmo_flow *self)
         lmo_array_set(points, 0, k,
                       fmax(-data.limit, fmin(lmo_array_get(positions, 0, k), data.limit)));
     lmo_task_begin_stage(task, 1, 1);
-    LMO_TRY(lmo_stream_means(task, &data, lmo_flow_kernel(self), points, means));
+    LMO_TRY(lmo_stream_means(lmo_task_reporter(task), &data, lmo_flow_kernel(self), points, means));
     double *weights = lmo_allocate(scratch.context, points.rows, sizeof *weights), least;
     if (!weights)
         return LMO_ERROR_MEMORY;

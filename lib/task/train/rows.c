@@ -3,18 +3,14 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct keyed_row {
-    uint64_t key;
-    int64_t row;
-} keyed_row;
-
 typedef struct hashing {
     lmo_array inputs, labels;
-    keyed_row *keyed;
+    lmo_keyed *keyed;
 } hashing;
 
 /* It reads f32, so that data gives one order in both precisions. */
@@ -32,16 +28,9 @@ static uint64_t hash_row(uint64_t hash, lmo_array array, int64_t row)
 static void hash_rows(void *job, lmo_range range)
 {
     const hashing *self = job;
-    for (keyed_row *each = self->keyed + range.begin; each < self->keyed + range.end; each++)
-        each->key = hash_row(hash_row(1, self->labels, each->row), self->inputs, each->row);
-}
-
-static int compare_keys(const void *left, const void *right)
-{
-    const keyed_row *a = left, *b = right;
-    if (a->key != b->key)
-        return a->key < b->key ? -1 : 1;
-    return (a->row > b->row) - (a->row < b->row);
+    for (lmo_keyed *each = self->keyed + range.begin; each < self->keyed + range.end; each++)
+        each->key =
+            (double)hash_row(hash_row(1, self->labels, each->index), self->inputs, each->index);
 }
 
 /* The guide is that of indexed search (Chen and Asau, 1974). */
@@ -71,20 +60,20 @@ lmo_status lmo_row_table_create(lmo_context *context, lmo_measure inputs, lmo_ar
                                 lmo_row_table *out)
 {
     LMO_SCRATCH(scratch, context);
-    keyed_row *keyed = lmo_scratch_take(&scratch, labels.rows, sizeof *keyed);
+    lmo_keyed *keyed = lmo_scratch_take(&scratch, 2 * labels.rows, sizeof *keyed);
     *out = (lmo_row_table){.rows = lmo_allocate(context, labels.rows, sizeof *out->rows)};
     if (!keyed || !out->rows)
         return LMO_ERROR_MEMORY;
     for (int64_t row = 0; row < labels.rows; row++)
         if (inputs.weights[row] > 0)
-            keyed[out->count++].row = row;
+            keyed[out->count++].index = row;
     lmo_parallel_for(context, out->count, lmo_row_grain(inputs.positions.cols), hash_rows,
                      &(hashing){inputs.positions, labels, keyed});
-    qsort(keyed, (size_t)out->count, sizeof *keyed, compare_keys);
+    lmo_sort_keyed(keyed, keyed + labels.rows, out->count);
     bool are_equal = true;
     for (int64_t place = 0; place < out->count; place++) {
-        out->rows[place] = keyed[place].row;
-        are_equal &= inputs.weights[keyed[place].row] == inputs.weights[keyed[0].row];
+        out->rows[place] = keyed[place].index;
+        are_equal &= inputs.weights[keyed[place].index] == inputs.weights[keyed[0].index];
     }
     out->effective = (double)out->count;
     return are_equal ? LMO_OK : add_weights(context, out, inputs.weights);

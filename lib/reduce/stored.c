@@ -1,5 +1,6 @@
-#include "objective/sinkhorn/stored.h"
+#include "reduce/stored.h"
 
+#include "base/error.h"
 #include "base/integer.h"
 #include "base/parallel.h"
 #include "reduce/gram.h"
@@ -33,19 +34,19 @@ static bool suits(lmo_array points)
            points.rows <= MOST_POINTS;
 }
 
-lmo_status lmo_stored_kernel_take(lmo_scratch *scratch, const lmo_transport *transport,
-                                  lmo_array rows, lmo_array cols, lmo_stored_kernel *out)
+lmo_status lmo_stored_kernel_take(lmo_scratch *scratch, double bandwidth, lmo_array rows,
+                                  lmo_array cols, lmo_stored_kernel *out)
 {
     *out = (lmo_stored_kernel){0};
-    if (transport->team || !suits(rows) || !suits(cols))
+    if (!suits(rows) || !suits(cols))
         return LMO_OK;
     out->gram = lmo_scratch_take_array(scratch, rows.rows, cols.rows, rows.dtype);
     out->factor = lmo_scratch_take_array(scratch, 1, cols.rows, rows.dtype);
     out->shares =
         lmo_scratch_take_array(scratch, lmo_divide_up(rows.rows, BAND), cols.rows, rows.dtype);
     LMO_TRY(scratch->status);
-    return lmo_gram(scratch->context, (lmo_radial){LMO_KERNEL_GAUSSIAN, transport->blur}, rows,
-                    cols, out->gram);
+    return lmo_gram(scratch->context, (lmo_radial){LMO_KERNEL_GAUSSIAN, bandwidth}, rows, cols,
+                    out->gram);
 }
 
 static void sum_along_rows(void *job, lmo_range range)
@@ -65,20 +66,21 @@ static void sum_down_band(void *job, lmo_range range)
                                  self->numbers + range.begin, NULL);
 }
 
-bool lmo_stored_kernel_sum(lmo_context *context, lmo_stored_kernel *self, lmo_marginal side,
-                           bool is_rows, double *sums)
+bool lmo_stored_kernel_sum(lmo_context *context, lmo_stored_kernel *self, const double *logs,
+                           const double *shifts, bool is_rows, double *sums)
 {
     const lmo_array gram = self->gram;
     if (!gram.data)
         return false;
     const bool is_f32 = gram.dtype == LMO_F32;
     const double gain = LEAST_WEIGHT * (is_f32 ? 0x1p100 : 0x1p960);
+    const int64_t count = is_rows ? gram.rows : gram.cols;
     double weights[MOST_POINTS], peak = -HUGE_VAL;
-    for (int64_t j = 0; j < side.points.rows; j++) {
-        weights[j] = side.log_weights[j] + side.potential[j];
+    for (int64_t j = 0; j < count; j++) {
+        weights[j] = logs[j] + shifts[j];
         peak = weights[j] > peak ? weights[j] : peak;
     }
-    for (int64_t j = 0; j < side.points.rows; j++) {
+    for (int64_t j = 0; j < count; j++) {
         const double weight = gain * exp(weights[j] - peak);
         weights[j] = weight < LEAST_WEIGHT ? 0 : weight;
     }

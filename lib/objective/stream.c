@@ -1,7 +1,7 @@
-#include "task/summary/stream.h"
+#include "objective/stream.h"
 
 #include "base/integer.h"
-#include "objective/minibatch.h"
+#include "particles/draw.h"
 #include "reduce/reduce.h"
 
 #include <math.h>
@@ -19,6 +19,7 @@ typedef struct stream {
     int64_t first, count;
     lmo_reduction reduction;      /* with its kernel, accuracy and points of evaluation */
     double *potential, *gradient; /* are added to; each is optional */
+    lmo_method *method;           /* optional */
 } stream;
 
 static lmo_status add_rows(lmo_context *context, stream self)
@@ -44,7 +45,10 @@ static lmo_status add_rows(lmo_context *context, stream self)
         self.reduction.source_count = 1;
         self.reduction.sources[0] = (lmo_source){
             points, self.order ? equal : self.data->measure.weights + first, 1, potential, NULL};
-        LMO_TRY(lmo_reduce(context, &self.reduction, NULL));
+        lmo_reduction_report report;
+        LMO_TRY(lmo_reduce(context, &self.reduction, &report));
+        if (self.method)
+            *self.method = report.method;
         for (int64_t i = 0; potential && i < at.rows; i++)
             self.potential[i] += potential[i];
         for (int64_t k = 0; k < lmo_array_count(self.reduction.gradient); k++)
@@ -53,7 +57,7 @@ static lmo_status add_rows(lmo_context *context, stream self)
     return LMO_OK;
 }
 
-lmo_status lmo_stream_means(lmo_task *task, const lmo_dataset *data, lmo_radial kernel,
+lmo_status lmo_stream_means(lmo_reporter reporter, const lmo_dataset *data, lmo_radial kernel,
                             lmo_array at, double *means)
 {
     memset(means, 0, (size_t)at.rows * sizeof *means);
@@ -63,33 +67,35 @@ lmo_status lmo_stream_means(lmo_task *task, const lmo_dataset *data, lmo_radial 
     for (int64_t part = 0; part < parts; part++) {
         const int64_t first = rows * part / parts, end = rows * (part + 1) / parts;
         LMO_TRY(add_rows(
-            lmo_context_of(task),
-            (stream){data, NULL, first, end - first, {.kernel = kernel, .at = at}, means, NULL}));
-        LMO_TRY(lmo_task_report(task, (double)(part + 1) / (double)parts));
+            reporter.context,
+            (stream){
+                data, NULL, first, end - first, {.kernel = kernel, .at = at}, means, NULL, NULL}));
+        LMO_TRY(lmo_report_share(reporter, (double)(part + 1) / (double)parts));
     }
-    return lmo_team_sum(task->team, means, at.rows);
+    return lmo_team_sum(data->measure.team, means, at.rows);
 }
 
 typedef struct streamed_mmd {
     lmo_objective objective;
-    const lmo_flow *flow;
+    lmo_streaming plan;
     lmo_row_order order;
+    lmo_method method;
 } streamed_mmd;
 
 /* The draws of this rank before a step. */
 static double draws_before(const streamed_mmd *self, int64_t step)
 {
-    const lmo_choices *chosen = &self->flow->choices;
+    const lmo_streaming *plan = &self->plan;
     const double share =
-        (pow(BATCH_GROWTH, (double)step / (double)chosen->steps) - 1) / (BATCH_GROWTH - 1);
-    return floor(share * chosen->passes * (double)self->order.count);
+        (pow(BATCH_GROWTH, (double)step / (double)plan->steps) - 1) / (BATCH_GROWTH - 1);
+    return floor(share * plan->passes * (double)self->order.count);
 }
 
 static void choose_rows(const streamed_mmd *self, lmo_evaluation *evaluation, stream *rows)
 {
-    const lmo_choices *chosen = &self->flow->choices;
+    const lmo_streaming *plan = &self->plan;
     rows->count = self->order.count;
-    if (!evaluation->state || chosen->passes >= (double)chosen->steps)
+    if (!evaluation->state || plan->passes >= (double)plan->steps)
         return;
     evaluation->is_stochastic = true;
     const double first = draws_before(self, evaluation->step);
@@ -103,7 +109,7 @@ static void choose_rows(const streamed_mmd *self, lmo_evaluation *evaluation, st
 
 static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
 {
-    const streamed_mmd *self = (const streamed_mmd *)objective;
+    streamed_mmd *self = (streamed_mmd *)objective;
     lmo_context *context = lmo_context_of(self);
     const lmo_measure measure = evaluation->measure;
     const int64_t count = measure.positions.rows, numbers = lmo_array_count(evaluation->gradient);
@@ -112,10 +118,10 @@ static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
     double *own = lmo_scratch_take(&scratch, count, sizeof *own);
     LMO_TRY(scratch.status);
 
-    const lmo_dataset data = lmo_flow_target(self->flow);
+    const lmo_dataset data = self->plan.data;
     lmo_reduction reduction = {
-        .kernel = lmo_flow_kernel(self->flow),
-        .accuracy = {.slices = self->flow->choices.slices,
+        .kernel = self->plan.kernel,
+        .accuracy = {.slices = self->plan.slices,
                      .seed = evaluation->seed,
                      .step = evaluation->step,
                      .in_f64 = evaluation->in_f64},
@@ -123,7 +129,7 @@ static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
     };
     stream attraction = {&data, .reduction = reduction,
                          .potential = evaluation->value ? sums : NULL,
-                         .gradient = numbers > 0 ? sums + count : NULL};
+                         .gradient = numbers > 0 ? sums + count : NULL, .method = &self->method};
     choose_rows(self, evaluation, &attraction);
     LMO_TRY(add_rows(context, attraction));
     LMO_TRY(lmo_team_sum(data.measure.team, sums, count + numbers));
@@ -147,9 +153,9 @@ static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
 static lmo_status find_scales(const lmo_objective *objective, lmo_measure measure, double *extent,
                               lmo_scales *scales)
 {
-    const lmo_flow *flow = ((const streamed_mmd *)objective)->flow;
-    memcpy(extent, flow->extent, (size_t)(3 * measure.positions.cols) * sizeof *extent);
-    *scales = lmo_kernel_scales(lmo_flow_kernel(flow), flow->spread, 0);
+    const lmo_streaming *plan = &((const streamed_mmd *)objective)->plan;
+    memcpy(extent, plan->extent, (size_t)(3 * measure.positions.cols) * sizeof *extent);
+    *scales = lmo_kernel_scales(plan->kernel, plan->spread, 0);
     scales->reach = HUGE_VAL;
     return LMO_OK;
 }
@@ -159,14 +165,18 @@ static void dispose(void *self)
     free(((streamed_mmd *)self)->order.resampled);
 }
 
-lmo_status lmo_streamed_mmd_create(const lmo_flow *flow, lmo_objective **out)
+lmo_status lmo_streamed_mmd_create(lmo_context *context, lmo_streaming plan, lmo_objective **out)
 {
     static const lmo_objective_class class = {.evaluate = evaluate, .scales = find_scales};
-    lmo_context *context = lmo_context_of(flow);
     streamed_mmd *self = lmo_objective_allocate(context, &class, sizeof *self, dispose);
     if (!self)
         return LMO_ERROR_MEMORY;
-    self->flow = flow;
-    return lmo_end_constructor(lmo_row_order_create(context, flow->target, &self->order), self,
+    self->plan = plan;
+    return lmo_end_constructor(lmo_row_order_create(context, plan.data.measure, &self->order), self,
                                out);
+}
+
+lmo_method lmo_streamed_mmd_method(const lmo_objective *objective)
+{
+    return ((const streamed_mmd *)objective)->method;
 }

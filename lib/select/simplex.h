@@ -1,6 +1,6 @@
 /* The best weights for given points. */
-#ifndef LMO_TASK_SUMMARY_SIMPLEX_H
-#define LMO_TASK_SUMMARY_SIMPLEX_H
+#ifndef LMO_SELECT_SIMPLEX_H
+#define LMO_SELECT_SIMPLEX_H
 
 #include "kernel/kernel.h"
 

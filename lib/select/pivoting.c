@@ -1,4 +1,4 @@
-#include "task/summary/pivoting.h"
+#include "select/pivoting.h"
 
 #include "linalg/arithmetic.h"
 #include "linalg/strided.h"
@@ -59,10 +59,10 @@ static void eliminate(lmo_context *context, const factoring *self, int64_t rank,
     }
 }
 
-lmo_status lmo_choose_pivots(lmo_task *task, lmo_radial kernel, const lmo_candidates *candidates,
-                             int64_t count, int32_t *uses)
+lmo_status lmo_choose_pivots(lmo_reporter reporter, lmo_radial kernel,
+                             const lmo_candidates *candidates, int64_t count, int32_t *uses)
 {
-    LMO_SCRATCH(scratch, lmo_context_of(task));
+    LMO_SCRATCH(scratch, reporter.context);
     const lmo_array points = candidates->points;
     factoring self = {points.rows, 0, lmo_scratch_take(&scratch, points.rows, sizeof(double)),
                       lmo_scratch_take(&scratch, points.rows, sizeof(double)),
@@ -81,7 +81,7 @@ lmo_status lmo_choose_pivots(lmo_task *task, lmo_radial kernel, const lmo_candid
     }
     for (int64_t rank = 0; rank < count; rank++) {
         if (rank % 64 == 0)
-            LMO_TRY(lmo_task_report(task, (double)rank / (double)count));
+            LMO_TRY(lmo_report_share(reporter, (double)rank / (double)count));
         bool pays;
         const int64_t pivot = find_pivot(&self, uses, &pays);
         uses[pivot] = 1;

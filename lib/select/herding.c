@@ -1,4 +1,4 @@
-#include "task/summary/herding.h"
+#include "select/herding.h"
 
 #include "reduce/gram.h"
 #include "simd/herd.h"
@@ -49,10 +49,10 @@ static int64_t find_best(herd *self, const void *leaving, int64_t count, int64_t
     return best;
 }
 
-lmo_status lmo_herd(lmo_task *task, lmo_radial kernel, const lmo_candidates *candidates,
+lmo_status lmo_herd(lmo_reporter reporter, lmo_radial kernel, const lmo_candidates *candidates,
                     int64_t count, bool distinct, int sweeps, int32_t *uses)
 {
-    LMO_SCRATCH(scratch, lmo_context_of(task));
+    LMO_SCRATCH(scratch, reporter.context);
     const lmo_array points = candidates->points;
     lmo_gram_rows gram;
     herd self = {
@@ -80,8 +80,8 @@ lmo_status lmo_herd(lmo_task *task, lmo_radial kernel, const lmo_candidates *can
         changes = 0;
         for (int64_t slot = 0; slot < count; slot++) {
             if (slot % 256 == 0)
-                LMO_TRY(
-                    lmo_task_report(task, (sweep + (double)slot / (double)count) / (sweeps + 1)));
+                LMO_TRY(lmo_report_share(reporter,
+                                         (sweep + (double)slot / (double)count) / (sweeps + 1)));
             const int64_t present = sweep > 0 ? chosen[slot] : -1;
             const void *leaving = sweep > 0 ? row_of(&self, slot, present, false) : NULL;
             const int64_t best = find_best(&self, leaving, sweep > 0 ? count : slot + 1, present);

@@ -1,10 +1,58 @@
-#include "objective/minibatch.h"
+#include "particles/draw.h"
 
 #include "base/error.h"
-#include "particles/statistics.h"
 
 #include <math.h>
 #include <string.h>
+
+/* Where this rank's rows start and end, in the running total of the weight. The last rank with any
+ * weight has no end, so that rounding loses no draw. */
+static lmo_status find_interval(lmo_scratch *scratch, lmo_measure measure, double *begin,
+                                double *end)
+{
+    *begin = 0;
+    *end = HUGE_VAL;
+    if (!measure.is_share)
+        return LMO_OK;
+    const int ranks = measure.team->collectives.size, own = measure.team->collectives.rank;
+    double *totals = lmo_scratch_take_zeros(scratch, ranks, sizeof *totals);
+    LMO_TRY(scratch->status);
+    totals[own] = lmo_total(scratch->context, measure.weights, measure.positions.rows);
+    LMO_TRY(lmo_team_sum(measure.team, totals, ranks));
+    bool is_last = totals[own] > 0;
+    for (int rank = 0; rank < ranks; rank++) {
+        *begin += rank < own ? totals[rank] : 0;
+        is_last &= rank <= own || totals[rank] == 0;
+    }
+    if (!is_last)
+        *end = *begin + totals[own];
+    return LMO_OK;
+}
+
+lmo_status lmo_measure_sample(lmo_scratch *scratch, lmo_measure measure, lmo_stream stream,
+                              int64_t count, lmo_sample *out)
+{
+    *out = (lmo_sample){.rows = lmo_scratch_take(scratch, count, sizeof *out->rows)};
+    LMO_TRY(scratch->status);
+    double begin, end;
+    LMO_TRY(find_interval(scratch, measure, &begin, &end));
+    const double total =
+        measure.is_share ? 1 : lmo_total(scratch->context, measure.weights, measure.positions.rows);
+    double passed = begin;
+    for (int64_t i = 0, chosen = 0, next = 0; i < count; i++) {
+        const double place =
+            total * ((double)i + lmo_random_uniform(stream, (uint64_t)i)) / (double)count;
+        out->first += place < begin;
+        if (place < begin || place >= end)
+            continue;
+        for (; next < measure.positions.rows && passed <= place; next++) {
+            passed += measure.weights[next];
+            chosen = measure.weights[next] > 0 ? next : chosen;
+        }
+        out->rows[out->drawn++] = chosen;
+    }
+    return LMO_OK;
+}
 
 /* An open-addressed hash table of 2^bits slots. Each holds a member plus 1, or 0. */
 typedef struct row_set {

@@ -1,6 +1,6 @@
 /* Sequential Poisson sampling (Ohlsson, 1998): each row's key is a uniform number over its
  * importance, and those under a threshold are drawn. */
-#include "task/summary/candidates.h"
+#include "select/candidates.h"
 
 #include "base/error.h"
 #include "base/integer.h"

@@ -1,6 +1,6 @@
 /* The energy distance from a few points to a large dataset, in one pass and little memory. */
-#ifndef LMO_TASK_SUMMARY_CRAMER_H
-#define LMO_TASK_SUMMARY_CRAMER_H
+#ifndef LMO_REDUCE_SORTED_CRAMER_H
+#define LMO_REDUCE_SORTED_CRAMER_H
 
 #include "particles/dataset.h"
 

@@ -1,5 +1,4 @@
-/* The passes over the rows: kernel sums by bins, at all bandwidths from one Gram block. */
-#include "task/compare/comparison.h"
+#include "reduce/grouped.h"
 
 #include "base/integer.h"
 #include "base/parallel.h"
@@ -11,15 +10,14 @@ enum {
     SIDE = 256,         /* of a block */
     STRIDE = SIDE + 16, /* which spreads a column over the cache's sets */
     PAIR_GROUPS = 24,
-    LANDMARK_GROUPS = 128,
+    POINT_GROUPS = 128,
     REPORTS = 16
 };
 
 /* A piece of work takes a group of consecutive bins, or a pair of groups, so that it alone writes
  * their sums. */
 typedef struct pass {
-    lmo_comparison *comparison;
-    const lmo_bins *bins;
+    const lmo_grouping *bins;
     const lmo_squares_loops *loops;
     lmo_gram_plan plan;
     lmo_workspaces blocks;
@@ -30,8 +28,8 @@ typedef struct pass {
 
 static lmo_status begin_pass(lmo_scratch *scratch, lmo_array columns, int groups, pass *self)
 {
-    const lmo_array rows = self->comparison->pool.rows;
-    const lmo_bins *bins = self->bins = &self->comparison->bins;
+    const lmo_array rows = self->bins->rows;
+    const lmo_grouping *bins = self->bins;
     const int64_t least = lmo_max(SIDE, rows.rows / groups);
     for (int bin = 1; bin <= bins->count; bin++)
         if (bin == bins->count ||
@@ -41,19 +39,18 @@ static lmo_status begin_pass(lmo_scratch *scratch, lmo_array columns, int groups
     self->blocks =
         lmo_scratch_take_workspaces(scratch, (int64_t)SIDE * STRIDE, lmo_dtype_size(rows.dtype));
     LMO_TRY(scratch->status);
-    return lmo_gram_plan_take(scratch, self->comparison->kernel, rows, columns, rows.dtype,
-                              &self->plan);
+    return lmo_gram_plan_take(scratch, self->bins->kernel, rows, columns, rows.dtype, &self->plan);
 }
 
 static lmo_status run_pass(pass *self, int64_t pieces, lmo_range_fn *work)
 {
-    lmo_task *task = &self->comparison->task;
+    const lmo_reporter reporter = self->bins->reporter;
     const int64_t round =
-        task->progress ? lmo_round_up(lmo_divide_up(pieces, REPORTS), 16) : pieces;
+        reporter.is_watched ? lmo_round_up(lmo_divide_up(pieces, REPORTS), 16) : pieces;
     for (; self->first_piece < pieces; self->first_piece += round) {
         const int64_t count = lmo_min(round, pieces - self->first_piece);
-        LMO_TRY(lmo_parallel_for_interruptible(lmo_context_of(task), count, 1, work, self));
-        LMO_TRY(lmo_task_report(task, (double)(self->first_piece + count) / (double)pieces));
+        LMO_TRY(lmo_parallel_for_interruptible(reporter.context, count, 1, work, self));
+        LMO_TRY(lmo_report_share(reporter, (double)(self->first_piece + count) / (double)pieces));
     }
     return LMO_OK;
 }
@@ -80,7 +77,7 @@ static block find_block(const pass *self, int group, int64_t row, int64_t col, i
 }
 
 /* The part of a bin among the `count` rows from `first` on, counted from there. */
-static lmo_range overlap(const lmo_bins *bins, int bin, int64_t first, int64_t count)
+static lmo_range overlap(const lmo_grouping *bins, int bin, int64_t first, int64_t count)
 {
     return (lmo_range){.begin = lmo_max(bins->starts[bin] - first, 0),
                        .end = lmo_min(bins->starts[bin + 1] - first, count)};
@@ -91,7 +88,7 @@ static void add_rows(const pass *self, lmo_array values, lmo_range rows, double 
 {
     values.data = (char *)values.data + (size_t)rows.begin * STRIDE * lmo_dtype_size(values.dtype);
     values.rows = rows.end - rows.begin;
-    self->loops->add_column_sums(values, STRIDE, self->comparison->bandwidths, sums, sums_stride);
+    self->loops->add_column_sums(values, STRIDE, self->bins->bandwidths, sums, sums_stride);
 }
 
 static inline void add_across(const double *sums, lmo_range cols, int bandwidths, double weight,
@@ -110,8 +107,8 @@ static inline void add_across(const double *sums, lmo_range cols, int bandwidths
 /* A block above the diagonal stands for its mirror image too. */
 static void add_block(const pass *self, block found, int down, int across)
 {
-    const lmo_bins *bins = self->bins;
-    const int bandwidths = self->comparison->bandwidths;
+    const lmo_grouping *bins = self->bins;
+    const int bandwidths = self->bins->bandwidths;
     const double weight = found.row == found.col ? 1 : 2;
     for (int64_t i = 0; found.row == found.col && i < found.values.rows; i++)
         lmo_array_set(found.values, 0, i * (STRIDE + 1), 0);
@@ -145,22 +142,21 @@ static void sum_group_pair(void *job, lmo_range range)
             add_block(self, find_block(self, down, row, col, end, range.worker), down, across);
 }
 
-lmo_status lmo_sum_bin_pairs(lmo_comparison *self, lmo_bin_sums *sums)
+lmo_status lmo_sum_bin_pairs(const lmo_grouping *bins, double *sums)
 {
-    LMO_SCRATCH(scratch, lmo_context_of(self));
-    pass job = {.comparison = self, .sums = sums->values};
-    LMO_TRY(begin_pass(&scratch, self->pool.rows, PAIR_GROUPS, &job));
+    LMO_SCRATCH(scratch, bins->reporter.context);
+    pass job = {.bins = bins, .sums = sums};
+    LMO_TRY(begin_pass(&scratch, bins->rows, PAIR_GROUPS, &job));
     LMO_TRY(run_pass(&job, job.groups * (job.groups + 1) / 2, sum_group_pair));
-    const int64_t count = self->bins.count;
-    for (int64_t i = 0; i < count; i++) {
-        for (int64_t j = i + 1; j < count; j++) {
-            double *above = sums->values + (i * count + j) * self->bandwidths;
-            double *below = sums->values + (j * count + i) * self->bandwidths;
-            for (int s = 0; s < self->bandwidths; s++)
+
+    for (int64_t i = 0; i < bins->count; i++) {
+        for (int64_t j = i + 1; j < bins->count; j++) {
+            double *above = sums + (i * bins->count + j) * bins->bandwidths;
+            double *below = sums + (j * bins->count + i) * bins->bandwidths;
+            for (int s = 0; s < bins->bandwidths; s++)
                 above[s] = below[s] = (above[s] + below[s]) / 2;
         }
     }
-    sums->own = lmo_kernel_at_zero(self->kernel);
     return LMO_OK;
 }
 
@@ -182,11 +178,11 @@ static void sum_group_at(void *job, lmo_range range)
     }
 }
 
-lmo_status lmo_sum_bins_at(lmo_comparison *self, lmo_array landmarks, double *sums)
+lmo_status lmo_sum_bins_at(const lmo_grouping *bins, lmo_array points, double *sums)
 {
-    LMO_SCRATCH(scratch, lmo_context_of(self));
-    pass job = {.comparison = self};
+    LMO_SCRATCH(scratch, bins->reporter.context);
+    pass job = {.bins = bins};
     job.sums = sums;
-    LMO_TRY(begin_pass(&scratch, landmarks, LANDMARK_GROUPS, &job));
+    LMO_TRY(begin_pass(&scratch, points, POINT_GROUPS, &job));
     return run_pass(&job, job.groups, sum_group_at);
 }

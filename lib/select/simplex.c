@@ -1,6 +1,6 @@
 /* A primal-dual interior-point method. Unlike an active set, it takes a few dozen rounds however
  * many weights vanish, and its barrier carries a Gram matrix that is singular. */
-#include "task/summary/simplex.h"
+#include "select/simplex.h"
 
 #include "base/context.h"
 #include "linalg/arithmetic.h"

@@ -1,6 +1,6 @@
 /* The rows from which a summary chooses. */
-#ifndef LMO_TASK_SUMMARY_CANDIDATES_H
-#define LMO_TASK_SUMMARY_CANDIDATES_H
+#ifndef LMO_SELECT_CANDIDATES_H
+#define LMO_SELECT_CANDIDATES_H
 
 #include "particles/dataset.h"
 

@@ -1,17 +1,17 @@
 /* On a line the energy distance is twice Cramér's, ∫(F - G)² for the two distribution functions,
  * and slicing takes that to any dimension. F is constant between two of the points, so three
  * moments of the data in each such gap give the integral nearly, with no sort of the data. */
-#include "task/summary/cramer.h"
+#include "reduce/sorted/cramer.h"
 
 #include "base/context.h"
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 #include "linalg/strided.h"
 #include "reduce/sorted/directions.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     CELLS_A_KNOT = 8,
@@ -35,12 +35,6 @@ typedef struct slicing {
     lmo_array projections; /* a row for each slice */
     const double *weights;
 } slicing;
-
-static int compare_knots(const void *a, const void *b)
-{
-    const double x = ((const knot *)a)->place, y = ((const knot *)b)->place;
-    return (x > y) - (x < y);
-}
 
 /* Equal cells between a slice's first and last knot, which spare most searches. */
 typedef struct cells {
@@ -165,14 +159,17 @@ lmo_status lmo_estimate_energy_distance(lmo_context *context, lmo_measure points
         lmo_scratch_take_zeros(&scratch, slices * (count + 1), sizeof *self.gaps),
         lmo_scratch_take_array(&scratch, slices, lmo_max(count, block.rows), data->dtype),
         NULL};
+    lmo_keyed *order = lmo_scratch_take(&scratch, 2 * count, sizeof *order);
     LMO_TRY(scratch.status);
     lmo_directions_draw(&source, directions);
     project(context, &self, directions, points.positions);
     for (int64_t slice = 0; slice < slices; slice++) {
         knot *knots = self.knots + slice * count;
         for (int64_t i = 0; i < count; i++)
-            knots[i] = (knot){lmo_array_get(self.projections, slice, i), points.weights[i]};
-        qsort(knots, (size_t)count, sizeof *knots, compare_knots);
+            order[i] = (lmo_keyed){lmo_array_get(self.projections, slice, i), i};
+        lmo_sort_keyed(order, order + count, count);
+        for (int64_t i = 0; i < count; i++)
+            knots[i] = (knot){order[i].key, points.weights[order[i].index]};
         index_knots(knots, count, self.starts + slice * count_cells(count));
     }
     for (int64_t first = 0; first < rows; first += block.rows) {

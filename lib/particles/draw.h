@@ -1,9 +1,20 @@
-/* Drawing the rows of a minibatch. */
-#ifndef LMO_OBJECTIVE_MINIBATCH_H
-#define LMO_OBJECTIVE_MINIBATCH_H
+/* Drawing rows: a sample by weight, and the minibatches of a run. */
+#ifndef LMO_PARTICLES_DRAW_H
+#define LMO_PARTICLES_DRAW_H
 
 #include "base/random.h"
 #include "particles/measure.h"
+
+/* Stratified sampling: draw i is the row at a random place in the i-th of `count` equal parts of
+ * the weight, so the rows rise. Of a share, it gives just the draws that fall on this rank, which
+ * are `drawn` in number and start at draw `first`. */
+typedef struct lmo_sample {
+    int64_t *rows;
+    int64_t first, drawn;
+} lmo_sample;
+
+lmo_status lmo_measure_sample(lmo_scratch *scratch, lmo_measure measure, lmo_stream stream,
+                              int64_t count, lmo_sample *out);
 
 /* A uniformly random subset of `count` of the numbers under `total`, in O(count) time and in
  * working memory. */

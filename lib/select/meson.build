@@ -1,0 +1,6 @@
+sources += files(
+  'candidates.c',
+  'herding.c',
+  'pivoting.c',
+  'simplex.c',
+)
