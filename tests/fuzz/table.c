@@ -56,7 +56,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
                          .decimal = code % 3,
                          .hash = extra == 4 ? HASH_TEXT : 0,
                          .skip = extra == 5,
-                         .one_column = extra == 6};
+                         .one_column = extra == 6,
+                         .keeps_cells = code >= 18 * 7};
     table first = {0}, again = {0};
     set_quiet(true);
     if (load(&how, as_file(bytes + 1, size - 1), &first)) {

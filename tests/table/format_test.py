@@ -79,6 +79,13 @@ class FormatTest(ProgramTest):
         for damaged in [joined[:20], joined[:-9], joined[:-5] + b"wrong"]:
             self.refuse(["in: ", "gzip data is damaged"], "-n1", self.write("in", damaged))
 
+    def test_nothing_after_a_gzip_member_is_lost(self):
+        first, second = gzip.compress(b"1,2\n3,5\n"), gzip.compress(b"6,7\n")
+        for zeros in [bytes(1), bytes(512), bytes(300000)]:
+            self.assertEqual(self.copy(first + zeros + second + zeros), "1,2\n3,5\n6,7\n")
+        for rest in [b"6,7\n", b"\x1f", b"\x1e" + second[1:], b"\x1f\x8c" + second[2:], b"\0\0x"]:
+            self.refuse(["in: ", "gzip data is damaged"], "-n1", self.write("in", first + rest))
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -82,8 +82,8 @@ class LabelsTest(ProgramTest):
         self.assertEqual(self.succeed("-n1", target), "x\n1\n")
 
     def test_labels_stay_text(self):
-        written = self.copy("a,b,x\n=1+1,-65.5,1\n@x,-inf,2\n", "--ignore=b")
-        self.assertEqual(written, "a,b,x\n'=1+1,-65.5,1\n'@x,-inf,2\n")
+        written = self.copy("a,b,x\n=1+1,-65.5,1\n@f(x),-inf,2\n-a|b!c,+x,3\n", "--ignore=b")
+        self.assertEqual(written, "a,b,x\n'=1+1,-65.5,1\n'@f(x),-inf,2\n\"'-a|b!c\",+x,3\n")
 
     def test_columns_are_chosen_by_name_number_range_and_pattern(self):
         for flags, names in [

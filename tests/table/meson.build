@@ -1,5 +1,5 @@
 # The programs' tables, through lmo-flow, with the helpers of its own tests.
-foreach name : ['dialect', 'format', 'labels', 'npy', 'text']
+foreach name : ['cells', 'dialect', 'format', 'labels', 'npy', 'text']
   test(
     'table ' + name,
     python,

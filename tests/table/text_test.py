@@ -7,7 +7,7 @@ import re
 import struct
 import unittest
 
-from program import ProgramTest, from_csv
+from program import ProgramTest, as_csv, from_csv
 
 NUMBERS = "1.5,-2,30\n1234.25,0.5,6\n"
 NAMED = "x,y,z\n" + NUMBERS
@@ -30,13 +30,15 @@ SAME_AS_NUMBERS = {
     "English thousands": '1.5,-2,30\n"1,234.25",0.5,6\n',
     "German thousands": "1,5;-2;30\n1.234,25;0,5;6\n",
     "French thousands": "1,5;-2;30\n1\u202f234,25;0,5;6\n",
-    "signs and exponents": "+1.5,\u22122,3D1\n1.23425E+03,.5,6.\n",
+    "Unicode's minus": "1.5,\u22122,30\n1234.25,0.5,6\n",
     "blank rows": "\n1.5,-2,30\n,,\n \n1234.25,0.5,6\n\n",
     "margins": ",1.5,-2,30,\n,1234.25,0.5,6,\n",
     "comments": "# x, 1\n1.5,-2,30\n#0,0,0\n1234.25,0.5,6\n",
     "title": "Survey of 2024, north side\n" + NUMBERS,
     "padded title": "Survey,,\n" + NUMBERS,
     "title with quotes": '"Run 5" of the 3" pipe\n' + NUMBERS,
+    "banners": "####\n#### a b ####\n1.5,-2,30\n########\n## 1 2\n1234.25,0.5,6\n",
+    "title that starts with a year": "2024 survey of birds\n" + NUMBERS.replace(",", " "),
     "title above spaces": "The 2024 survey results\n" + NUMBERS.replace(",", " "),
 }
 
@@ -75,6 +77,19 @@ REFUSED = [
     ('"a\nb",y\n1,2\n3,0x10\n', "line 4, column 2", "is text"),
     ("NA,NA\n1,2\n", "line 1, column 1", "not a finite number"),
     ("1,2\n#N/A,3\n", "line 2, column 1", "not a finite number"),
+    ("0.5 7 # first\n1.5 8\n2.5 9\n", "line 1", "4 cells where others have 2"),
+    ("0.5 7# the first row\n1.5 8\n2.5 9\n", "line 1", "5 cells where others have 2"),
+    ("0.5 NA was not measured\n1.5 8\n2.5 9\n", "line 1", "5 cells where others have 2"),
+    ("a 0.5 (the first)\nb 1.5\nc 2.5\n", "line 1", "4 cells where others have 2"),
+    ("a b 0.5\nc d 1 2 3\ne f 4 5 6\n", "line 1", "3 cells where others have 5"),
+    ("a,b\n1,5\n####,9\n3,1\n", "line 3, column 1", '"####" is not a finite number'),
+    ("a\tb\n" + "#" * 40 + "\t9\n3\t1\n", "line 2, column 1", "not a finite number"),
+    ("a,b\n1,5\n9,####\n", "line 3, column 2", "not a finite number"),
+    ("a;b\n1;5\n#WERT!;9\n", "line 3, column 1", "not a finite number"),
+    ("a\n1\n#SPILL!\n3\n", "line 3, column 1", "not a finite number"),
+    ("a\n1\n####\n3\n", "line 3", "--hash text"),
+    ("a b\n1 5\n#### 9\n3 1\n", "line 3", "--hash text"),
+    ("a,b\n1,5\n#GETTING_DATA,9\n3,1\n", "line 3", "--hash text"),
     ("1,2\n3,-inf\n", "line 2, column 2", "not a finite number"),
     ("1,2\n3,1e999\n", "line 2, column 2", "too large"),
     ("1,5;2\n3;4.5\n", "line 2, column 2", "another decimal mark"),
@@ -90,7 +105,7 @@ AMBIGUOUS = [
     ("1,234\t5\n", {"--decimal point": "1234,5\n", "--decimal comma": "1.234,5\n"}),
     ("1,5;2.345\n", {"--decimal comma": "1.5,2345\n"}),
     ("w\n1,5\n2,5\n", {"--decimal point": "1,5\n2,5\n", "--decimal comma": "w\n1.5\n2.5\n"}),
-    ("1,05\n2,5\n", {"--decimal point": "1,5\n2,5\n", "--decimal comma": "1.05\n2.5\n"}),
+    ("1,05\n2,5\n", {"--decimal point": "1,05\n2,5\n", "--decimal comma": "1.05\n2.5\n"}),
     ("x,2020\n1,2\n", {"--header": '"x","2020"\n1,2\n'}),
     (
         "site,2023,2024\na,1,2\n",
@@ -101,6 +116,20 @@ AMBIGUOUS = [
         "colour,x\n#f00,1\nred,2\n",
         {"--hash comment": "colour,x\nred,2\n", "--hash text": 'colour,x\n"#f00",1\nred,2\n'},
     ),
+]
+# Wavelengths above a few bands, and times above counts of their own size.
+AMBIGUOUS += [
+    (
+        f"{names}\n{rows}",
+        {
+            "--header": '"' + names.replace(",", '","') + f'"\n{rows}',
+            "--no-header": f"{names}\n{rows}",
+        },
+    )
+    for names, rows in [
+        ("400,450,500", "0.1,0.2,0.3\n0.5,0.25,0.75\n"),
+        ("10,20,30,40,50,60,70,80", "31,4,15,92,65,35,89,79\n32,38,46,26,43,38,32,79\n"),
+    ]
 ]
 # As data frames save columns that have no names.
 AMBIGUOUS += [
@@ -131,6 +160,42 @@ class TableTest(ProgramTest):
                 for flags, expected in readings.items():
                     self.assertEqual(self.copy(text, *flags.split()), expected)
 
+    def test_a_cell_that_a_spreadsheet_could_not_show_is_missing(self):
+        for text, flags in [
+            ("a,b\n1,5\n####,9\n3,1\n", []),
+            ("a b\n1 5\n#### 9\n3 1\n", ["--hash=text"]),
+        ]:
+            self.assertEqual(self.copy(text, "--drop-incomplete", *flags), "a,b\n1,5\n3,1\n")
+            self.assertIn("dropped 1 incomplete row of 3", self.said)
+
+    def test_empty_rows_are_counted(self):
+        for text, count in [
+            ("a,b\n1,5\n,\n3,1\n", "1 empty row"),
+            ("a\tb\n\t\n1\t5\n\n3\t1\n \t\n", "2 empty rows"),
+            ("a\n1\n\n# note\n#\n3\n", "1 empty row"),
+        ]:
+            with self.subTest(text):
+                self.assertEqual(len(self.copy(text).splitlines()), 3)
+                self.assertIn(f"in.dat: skipped {count}\n", self.said)
+        self.copy("Title,\n,\na,b\n1,5\n\n3,1\n\n")
+        self.assertNotIn("empty", self.said)
+
+    def test_a_spectrums_axis_is_a_header(self):
+        draws = random.Random(3)
+        rows = [[draws.random() for _ in range(200)] for _ in range(20)]
+        for axis, marks in [(range(428, 828, 2), ",."), (range(4000, 1000, -15), ";,")]:
+            text = as_csv([[float(each) for each in axis], *rows])
+            text = text.translate(str.maketrans(",.", marks))
+            self.assertEqual(from_csv(self.copy(text).partition("\n")[2]), rows)
+            self.copy(text, "--no-header")
+            self.assertIn("Moving 21 x 200", self.said)
+        rising = [sorted(row) for row in rows]
+        self.assertEqual(from_csv(self.copy(rising)), rising)
+
+    def test_signs_and_exponents_in_any_spelling(self):
+        self.copy("+1.5,\u22122,3D1\n1.23425E+03,.5,6.\n", "-o", "out.npy")
+        self.assertEqual(self.copy(self.read("out.npy")), NUMBERS)
+
     def test_the_header_flags_decide_whether_the_first_row_is_a_point(self):
         for flag, rows in [("--header", 1), ("--no-header", 2)]:
             self.copy("0,1\n0.5,2.5\n", flag)
@@ -157,11 +222,11 @@ class TableTest(ProgramTest):
         self.assertEqual(floats.pack(*(row[0] for row in written)), floats.pack(*values))
 
     def test_names_stay_text(self):
-        names = ["a,b", 'say "x"', "two\nlines", "größe; m", "=SUM(A:A)", "@x", "-y", "#"]
+        names = ["a,b", 'say "x"', "two\nlines", "größe; m", "=SUM(A:A)", "@x()", "-y", "#"]
         text = io.StringIO()
         csv.writer(text).writerows([names, range(len(names))])
         written = self.copy(text.getvalue())
-        expected = ["'" + name if name[0] in "=@-" else name for name in names]
+        expected = ["'" + name if name[0] in "=@" else name for name in names]
         self.assertEqual(next(csv.reader(io.StringIO(written))), expected)
         self.assertEqual(self.copy(written), written)
 

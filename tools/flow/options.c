@@ -197,5 +197,6 @@ bool parse_options(int argc, char **argv, options *given)
     TRY(read_flags(argc, argv, given));
     if (given->wants_help || given->wants_version)
         return true;
+    given->tables.keeps_cells = given->count == 0 || given->rows;
     return take_files(argc - optind, argv + optind, given) && check_objective(given);
 }

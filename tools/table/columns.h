@@ -11,6 +11,7 @@ typedef struct column_choice {
     const reading *how;
     bool *was_ignored; /* for each item of that list; NULL at first */
     bool has_weights;
+    bool keeps_cells; /* of the file that is read next */
 } column_choice;
 
 /* Columns that nothing decides get the role `otherwise`. `starts_whole` says that the first holds

@@ -5,14 +5,40 @@
 #include "output.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     BLOCK_SIZE = 1 << 17,
     LARGEST_READ = 1 << 30
 };
+
+/* gzread() would end without a word at anything that follows a member and is not another. */
+static size_t unpack(input *file, size_t wanted)
+{
+    z_stream *z = &file->unpacker;
+    z->next_out = (unsigned char *)file->bytes + file->size;
+    z->avail_out = (unsigned)wanted;
+    int status = Z_OK;
+    while (status == Z_OK && z->avail_out > 0) {
+        if (z->avail_in == 0) {
+            z->next_in = file->packed;
+            z->avail_in = (unsigned)fread(file->packed, 1, BLOCK_SIZE, file->stream);
+        }
+        if (z->total_in == 0 && z->avail_in == 0)
+            break;
+        if (z->total_in == 0 && *z->next_in == 0) { /* padding after a member */
+            z->next_in++;
+            z->avail_in--;
+        } else if ((status = inflate(z, Z_NO_FLUSH)) == Z_STREAM_END) {
+            status = inflateReset(z);
+        }
+    }
+    if (status != Z_OK)
+        file->fault = status == Z_MEM_ERROR ? "out of memory"
+                                            : "the gzip data is damaged, cut short or followed by "
+                                              "something else; save or copy it again";
+    return wanted - z->avail_out;
+}
 
 static bool read_more(input *file)
 {
@@ -26,38 +52,39 @@ static bool read_more(input *file)
         file->bytes = or_exit(realloc(file->bytes, file->capacity + 1));
     }
     const size_t room = file->capacity - file->size;
-    const int wanted = room < LARGEST_READ ? (int)room : LARGEST_READ;
-    const int count = gzread(file->stream, file->bytes + file->size, (unsigned)wanted);
-    file->size += count > 0 ? (size_t)count : 0;
+    const size_t wanted = room < LARGEST_READ ? room : LARGEST_READ;
+    const size_t count = file->packed ? unpack(file, wanted)
+                                      : fread(file->bytes + file->size, 1, wanted, file->stream);
+    file->size += count;
     file->bytes[file->size] = '\0';
-    int error;
-    gzerror(file->stream, &error);
     file->is_finished = count < wanted;
-    if (error == Z_ERRNO || error == Z_MEM_ERROR)
-        file->fault = "cannot read it to the end";
-    else if (error != Z_OK)
-        file->fault = "the gzip data is damaged or cut short; save or copy it again";
-    return error == Z_ERRNO ? FAIL("cannot read: %s", strerror(errno))
-                            : error == Z_OK || FAIL("%s", file->fault);
+    if (!ferror(file->stream))
+        return !file->fault || FAIL("%s", file->fault);
+    file->fault = "cannot read it to the end";
+    return FAIL("cannot read: %s", strerror(errno));
 }
 
 bool input_open(const char *path, input *file)
 {
-    *file = (input){0};
-    file->descriptor = is_standard_stream(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY);
-    if (file->descriptor < 0)
+    *file = (input){.stream = is_standard_stream(path) ? stdin : fopen(path, "rb")};
+    if (!file->stream)
         return FAIL("cannot read: %s", strerror(errno));
-    const bool is_at_start = lseek(file->descriptor, 0, SEEK_CUR) == 0;
-    file->stream = or_exit(gzdopen(file->descriptor, "rb"));
-    TRY(read_more(file));
-    file->is_mappable = is_at_start && gzdirect(file->stream);
-    return true;
+    const bool is_at_start = ftello(file->stream) == 0;
+    /* No table starts with gzip's first byte. The 16 asks for its wrapper. */
+    if (ungetc(getc(file->stream), file->stream) == 0x1f) {
+        file->packed = allocate(BLOCK_SIZE, 1);
+        TRY(inflateInit2(&file->unpacker, MAX_WBITS + 16) == Z_OK || FAIL("out of memory"));
+    }
+    file->is_mappable = is_at_start && !file->packed;
+    return read_more(file);
 }
 
 void input_close(input *file)
 {
-    if (file->stream)
-        gzclose(file->stream);
+    if (file->stream && file->stream != stdin)
+        fclose(file->stream);
+    inflateEnd(&file->unpacker);
+    free(file->packed);
     free(file->bytes);
 }
 

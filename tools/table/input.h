@@ -4,11 +4,13 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <zlib.h>
 
 typedef struct input {
-    gzFile stream;
-    int descriptor;
+    FILE *stream;
+    z_stream unpacker;
+    unsigned char *packed; /* its input, or NULL if the file is not compressed */
     bool is_mappable;
     char *bytes; /* those at hand, and then a terminator */
     size_t size, capacity;

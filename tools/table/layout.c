@@ -3,12 +3,19 @@
 #include "message.h"
 
 #include <inttypes.h>
+#include <math.h>
+
+enum {
+    LONG_RUN = 8, /* so many numbers are in order by chance in one row of 20,000 */
+    FAR_RANGES = 10
+};
 
 typedef struct judge {
     const shape *top, *end, *comment, *header;
     const reading *how;
     char separator;
     int64_t count, extent, filled; /* of a usual row */
+    uint64_t places;               /* likewise */
     bool is_short;
 } judge;
 
@@ -16,6 +23,8 @@ typedef struct judge {
 typedef struct rest {
     bool start_whole, start_text, are_counted, are_pairs; /* every one */
     bool has_zero, has_years, has_index; /* any; any; the first column could be one */
+    bool has_run;
+    double least, most;
     spelling marks;
 } rest;
 
@@ -23,6 +32,7 @@ typedef struct rest {
 static void measure_rows(judge *j)
 {
     int lead = 0;
+    j->places = UINT64_MAX;
     for (const shape *row = j->top; row < j->end; row++) {
         lead += row->numbers == 0 ? 0 : row->count == j->count ? 1 : -1;
         j->count = lead <= 0 && row->numbers > 0 ? row->count : j->count;
@@ -32,14 +42,26 @@ static void measure_rows(judge *j)
         if (row->numbers > 0 && row->count == j->count) {
             j->extent = row->extent > j->extent ? row->extent : j->extent;
             j->filled = row->filled > j->filled ? row->filled : j->filled;
+            j->places &= row->places;
         }
     }
+}
+
+/* Its numbers only rise or only fall, as wavelengths or times that name the columns do. */
+static bool is_run(const shape *row)
+{
+    return row->numbers > 2 && (row->rises == row->numbers - 1 || row->falls == row->numbers - 1);
 }
 
 static rest rest_from(const judge *j, const shape *first)
 {
     const bool any = first < j->end;
-    rest all = {any, any, any && (first->first == 0 || first->first == 1), .are_pairs = any};
+    rest all = {any,
+                any,
+                any && (first->first == 0 || first->first == 1),
+                .are_pairs = any,
+                .least = HUGE_VAL,
+                .most = -HUGE_VAL};
     for (const shape *row = first; row < j->end; row++) {
         all.start_whole &= row->first >= 0;
         all.start_text &= !row->starts_with_number && row->indent == 0;
@@ -47,6 +69,9 @@ static rest rest_from(const judge *j, const shape *first)
         all.are_pairs &= row->is_pair;
         all.has_zero |= row->has_zero;
         all.has_years |= row->is_years;
+        all.has_run |= is_run(row);
+        all.least = fmin(all.least, row->least);
+        all.most = fmax(all.most, row->most);
         all.marks.grouped |= row->marks.grouped;
         if (!all.marks.decimal)
             all.marks.decimal = row->marks.decimal;
@@ -72,12 +97,21 @@ static bool is_header(const judge *j, const shape *row)
            row->indent + row->filled >= j->filled;
 }
 
+/* It has numbers where the rows do, as far as both go, like a row with a remark or one cut short.
+ */
+static bool starts_as_row(const judge *j, const shape *row)
+{
+    const uint64_t shared =
+        row->count < 64 ? j->places & ((UINT64_C(1) << row->count) - 1) : j->places;
+    return row->numeric > 0 && shared != 0 && (row->places & shared) == shared;
+}
+
 /* Such a line is read as a row, so that its fault is reported and it is never skipped. Above a
  * header, only one that is `surely` a row counts. */
 static bool may_be_row(const judge *j, const shape *row, bool surely)
 {
     return 2 * (row->numbers + row->missing) > row->filled ||
-           (j->separator != ' ' && row->starts_with_number) ||
+           (j->separator != ' ' && row->starts_with_number) || (!surely && starts_as_row(j, row)) ||
            (fits(j, row) && (surely ? row->numbers > 0 && row->filled >= j->filled
                                     : row->filled > 1 || (row->filled && !is_names(row))));
 }
@@ -108,14 +142,18 @@ static bool judge_first_row(judge *j, const shape *first)
     const bool is_open = first + 1 < j->end && !j->how->no_header;
     const bool is_short = below.has_index && first->count + 1 == j->extent;
     const bool over_index = is_short ? first->is_indented : below.has_index && first->indent == 1;
-    if (j->how->header ||
+    const bool is_long = is_run(first) && first->numbers >= LONG_RUN;
+    const bool is_far = is_run(first) && below.most > below.least &&
+                        fmax(first->least - below.most, below.least - first->most) >
+                            FAR_RANGES * (below.most - below.least);
+    if (j->how->header || (is_open && is_long && is_far) ||
         (over_index && (first->counts || (below.are_counted && first[1].first == 0))) ||
         (is_open && first->is_quoted && !first->needs_quotes && !first[1].is_quoted)) {
         j->header = first;
         j->is_short = is_short;
     } else if (is_open && fits(j, first) &&
-               (first->counts || (first->is_years && !below.has_years) ||
-                (over_index && below.start_text))) {
+               (first->counts || (first->is_years && !below.has_years) || is_far ||
+                (is_long && !below.has_run) || (over_index && below.start_text))) {
         return FAIL("line %" PRId64 ": the row may be a point, or numbers that name the columns; "
                     "pass --no-header or --header",
                     first->line);

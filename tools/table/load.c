@@ -25,9 +25,12 @@ bool check_reading(const reading *how)
 static void drop_total(const char *path, table *data)
 {
     const int64_t last = data->rows - 1;
-    if (last < 2 || data->cols == data->width ||
-        fnmatch("?(grand )@(total?(s)|sum|all)?(:)", data->labels + data->label_starts[last],
-                FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+    if (last < 2 || data->cols == data->width)
+        return;
+    const char *label = data->labels + data->label_starts[last];
+    for (int64_t col = 0; data->has_cells && data->columns[col].role == COLUMN_COORDINATE; col++)
+        label += strlen(label) + 1;
+    if (fnmatch("?(grand )@(total?(s)|sum|all)?(:)", label, FNM_EXTMATCH | FNM_CASEFOLD) != 0)
         return;
     for (int64_t col = 0; col < data->cols; col++) {
         double sum = 0, size = 0;
@@ -61,6 +64,9 @@ static bool read_table(const char *path, column_choice *choice, table *data)
         drop_total(path, data);
     if (ok && title_line > 0)
         note("%s: skipped the title, which ends on line %" PRId64, path, title_line);
+    if (ok && data->empty_count > 0)
+        note("%s: skipped %" PRId64 " empty row%s", path, data->empty_count,
+             data->empty_count == 1 ? "" : "s");
     return ok || FAIL("%s: %s", path, failure());
 }
 
@@ -164,6 +170,7 @@ static bool load_table(table_file file, column_choice *choice)
     if (!file.path)
         return true;
     TRY(read_table(file.path, choice, file.data));
+    choice->keeps_cells = false;
     report(file.path, file.data);
     if (file.weights_path)
         TRY(load_weights(file.weights_path, choice->how, file.data));
@@ -173,7 +180,7 @@ static bool load_table(table_file file, column_choice *choice)
 
 bool load_tables(const reading *how, table_file first, table_file second)
 {
-    column_choice choice = {.how = how};
+    column_choice choice = {.how = how, .keeps_cells = how->keeps_cells};
     TRY(finish_choice(&choice, load_table(first, &choice) && load_table(second, &choice)));
     return !first.path || !second.path || pair_tables(how, first, second);
 }

@@ -167,9 +167,10 @@ static bool is_big_endian(void)
 static bool take_bytes(input *file, table *data, size_t *size)
 {
     struct stat facts;
-    if (file->is_mappable && fstat(file->descriptor, &facts) == 0) {
+    if (file->is_mappable && fstat(fileno(file->stream), &facts) == 0) {
         *size = (size_t)facts.st_size;
-        void *mapped = mmap(NULL, *size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file->descriptor, 0);
+        void *mapped =
+            mmap(NULL, *size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fileno(file->stream), 0);
         if (mapped != MAP_FAILED) {
             data->storage = mapped;
             data->mapped_size = *size;
@@ -219,7 +220,7 @@ static bool decode_row(const char *items, const description *array, int64_t row,
         const int64_t index =
             array->fortran_order ? col * array->shape[0] + row : row * data->width + col;
         numbers[col] = decode(items + index * array->item_size, array);
-        if (data->columns[col].role != COLUMN_COORDINATE)
+        if (data->columns[col].role != COLUMN_COORDINATE || data->has_cells)
             write_label(cells[col], items + index * array->item_size, array);
         is_complete &= data->columns[col].role < COLUMN_WEIGHT || isfinite(numbers[col]);
         if (!is_complete && !may_drop)
@@ -256,6 +257,10 @@ bool npy_read(input *file, column_choice *choice, table *data)
     if (ok) {
         *data = table_create(0, array.shape[1], NULL);
         ok = choose_columns(choice, COLUMN_COORDINATE, false, data);
+        if (array.kind != 'f')
+            memcpy(data->integer_type, (char[]){array.kind, (char)('0' + array.item_size)}, 2);
+        /* A double holds any other type exactly. */
+        data->has_cells = choice->keeps_cells && array.kind != 'f' && array.item_size == 8;
     }
     if (ok && serves_as_it_is(items, &array, data)) {
         free(data->values);
@@ -271,12 +276,17 @@ bool npy_read(input *file, column_choice *choice, table *data)
     return ok;
 }
 
-void npy_write_header(FILE *file, int64_t rows, int64_t cols, bool single)
+void npy_write_integer(FILE *file, uint64_t bits, int size)
+{
+    fwrite((char *)&bits + (is_big_endian() ? 8 - size : 0), 1, (size_t)size, file);
+}
+
+void npy_write_header(FILE *file, int64_t rows, int64_t cols, const char *type)
 {
     const int length = WRITTEN_HEADER_SIZE - LENGTH_OFFSET - 2;
     char header[WRITTEN_HEADER_SIZE];
     snprintf(header, sizeof header,
-             "{'descr': '%cf%d', 'fortran_order': False, 'shape': (%" PRId64 ", %" PRId64 "), }",
-             is_big_endian() ? '>' : '<', single ? 4 : 8, rows, cols);
+             "{'descr': '%c%s', 'fortran_order': False, 'shape': (%" PRId64 ", %" PRId64 "), }",
+             is_big_endian() ? '>' : '<', type, rows, cols);
     fprintf(file, "%s%c%c%c%c%-*s\n", magic, 1, 0, length, 0, length - 1, header); /* version 1.0 */
 }

@@ -13,7 +13,10 @@ bool is_npy(const char *bytes, size_t size);
  * is mapped and not copied. */
 bool npy_read(input *file, column_choice *choice, table *data);
 
-/* For rows of floats if `single`, or else of doubles, in this machine's byte order. */
-void npy_write_header(FILE *file, int64_t rows, int64_t cols, bool single);
+/* For a `type` such as "f8", in this machine's byte order. */
+void npy_write_header(FILE *file, int64_t rows, int64_t cols, const char *type);
+
+/* The lowest `size` bytes, in that order. */
+void npy_write_integer(FILE *file, uint64_t bits, int size);
 
 #endif

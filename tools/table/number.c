@@ -1,5 +1,6 @@
 #include "number.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,8 +27,7 @@ static bool skip_thousands_mark(const char **at, spelling how)
            skip(at, "'") || skip(at, "\u00a0") || skip(at, "\u202f") || skip(at, "\u2019");
 }
 
-/* Writes `text` as C spells it, which takes no more room. */
-static bool respell(const char *text, spelling how, char *plain)
+bool respell(const char *text, spelling how, char *plain)
 {
     size_t digits = copy_digits(&text, &plain, true);
     if (digits >= 1 && digits <= 3 && *(text - digits) != '0')
@@ -50,7 +50,7 @@ static bool respell(const char *text, spelling how, char *plain)
 
 bool read_number(const char *text, spelling how, double *value)
 {
-    char plain[1100]; /* for every double, written in full */
+    char plain[NUMBER_SIZE];
     if (strlen(text) >= sizeof plain || !respell(text, how, plain))
         return false;
     if (value)
@@ -64,11 +64,19 @@ bool is_number(const char *text)
            read_number(text, (spelling){',', true}, NULL);
 }
 
+bool is_overflow(const char *text)
+{
+    return strspn(text, "#") > 1 && !text[strspn(text, "#")];
+}
+
 bool is_missing(const char *text)
 {
-    static const char *const words[] = {
-        "",     "?",    ".",       "nan",    "inf",    "infinity", "n/a",     "null",    "none",
-        "<NA>", "#N/A", "missing", "#NAME?", "#NULL!", "#NUM!",    "#DIV/0!", "#VALUE!", "#REF!"};
+    static const char *const words[] = {"",    "?",    ".",    "nan",  "inf",  "infinity",
+                                        "n/a", "null", "none", "<NA>", "#N/A", "missing"};
+    /* A spreadsheet's errors are in its own language. */
+    if (*text == '#' &&
+        (is_overflow(text) || fnmatch("#@(NV|N/[BD]|*[[:upper:]0][?!])", text, FNM_EXTMATCH) == 0))
+        return true;
     text += strspn(text, "+-");
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         if (strcasecmp(text, words[i]) == 0)

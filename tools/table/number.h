@@ -6,6 +6,10 @@
 
 #define DIGITS "0123456789"
 
+enum {
+    NUMBER_SIZE = 1100 /* holds every double, written in full. No longer text is a number */
+};
+
 typedef struct spelling {
     char decimal; /* '.' or ',', or 0 while that is open */
     bool grouped; /* the other of the two may stand between thousands */
@@ -14,10 +18,16 @@ typedef struct spelling {
 /* False unless all of `text` is one number. One too large for a double is read as infinite. */
 bool read_number(const char *text, spelling how, double *value);
 
+/* Writes one number as C spells it, with the same digits. That takes no more room than `text`. */
+bool respell(const char *text, spelling how, char *plain);
+
 /* In any spelling. */
 bool is_number(const char *text);
 
-/* Nothing, NaN, NA, #DIV/0! and their like: what programs write where a number should be. */
+/* The #### of a spreadsheet's column that was too narrow. */
+bool is_overflow(const char *text);
+
+/* Nothing, NaN, NA, #DIV/0!, #### and their like: what programs write where a number should be. */
 bool is_missing(const char *text);
 
 /* The likes of $5, 12%, 39.1 mm and (3.5). */

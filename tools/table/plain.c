@@ -7,13 +7,13 @@
 #include <string.h>
 
 enum {
-    LABEL_ROOM = 4096 /* for one row's */
+    LABEL_ROOM = 4096 /* for one row's, beside a number's room for each column */
 };
 
 typedef struct scanner {
     const char *end;
     char separator, mark;
-    char labels[LABEL_ROOM], *next_label;
+    char *labels, *next_label, *labels_end;
 } scanner;
 
 static const char *skip_spaces(const char *at)
@@ -30,7 +30,7 @@ static const char *scan_label(scanner *s, const char *at, column_role role, char
     const char *start = at += is_quoted;
     while ((unsigned char)*at >= ' ' && *at != '"' && (is_quoted || *at != s->separator))
         at++;
-    if (at - start >= s->labels + LABEL_ROOM - s->next_label || (is_quoted && *at != '"') ||
+    if (at - start >= s->labels_end - s->next_label || (is_quoted && *at != '"') ||
         (at > start ? *start == ' ' || at[-1] == ' ' || role < COLUMN_TEXT
                     : s->separator == ' ' && !is_quoted))
         return NULL;
@@ -53,9 +53,11 @@ static const char *scan_row(scanner *s, const char *at, const table *data, doubl
             return NULL;
         const column_role role = data->columns[col].role;
         at = skip_spaces(at);
-        at = role == COLUMN_COORDINATE ? scan_decimal(at, s->end, s->mark, &numbers[col])
-                                       : scan_label(s, at, role, &cells[col]);
-        if (!at || (role == COLUMN_WEIGHT && !read_decimal(cells[col], s->mark, &numbers[col])))
+        const bool is_kept = role != COLUMN_COORDINATE || data->has_cells;
+        at = is_kept ? scan_label(s, at, role, &cells[col])
+                     : scan_decimal(at, s->end, s->mark, &numbers[col]);
+        if (!at ||
+            (is_kept && role >= COLUMN_WEIGHT && !read_decimal(cells[col], s->mark, &numbers[col])))
             return NULL;
     }
     at = skip_spaces(at);
@@ -75,7 +77,10 @@ void take_plain_rows(const cutter *cut, char mark, double *numbers, table *data)
     s.mark = mark;
     if (mark == separator)
         s.mark = '\0';
-    char **cells = or_exit(malloc((size_t)data->width * sizeof *cells));
+    const size_t room = LABEL_ROOM + (size_t)data->width * DECIMAL_SIZE;
+    char **cells = or_exit(malloc((size_t)data->width * sizeof *cells + room));
+    s.labels = (char *)(cells + data->width);
+    s.labels_end = s.labels + room;
     for (const char *next; (next = scan_row(&s, file->bytes + file->next, data, numbers, cells));) {
         table_add_row(data, numbers, cells);
         file->next = (size_t)(next - file->bytes);

@@ -19,7 +19,8 @@ typedef struct reading {
     const char *columns, *ignore, *weight_column;
     int drop_incomplete, header, no_header, decimal, hash;
     int64_t skip;
-    bool one_column; /* so 1,5 is one number */
+    bool one_column;  /* so 1,5 is one number */
+    bool keeps_cells; /* of the first table, whose rows will be written back */
 } reading;
 
 /* Entries for a program's table of flags, which fill the reading that `how` points to. */

@@ -71,13 +71,15 @@ static bool feed(cutter *cut, const char *text, size_t length)
     return csv_parse(&cut->parser, text, length, add_cell, end_record, cut) == length;
 }
 
-/* A row that starts with a spreadsheet's #N/A is no comment, nor is a column named #. */
+/* A row that starts with a spreadsheet's #N/A or #### is no comment, nor is a column named #. */
 static bool is_comment(const char *text)
 {
     char word[16];
     const size_t length = *text == '#' ? strcspn(text, ",;|\t \r\n") : 0;
+    if (length > 0 && length == strspn(text, "#"))
+        return strspn(text + length, length > 2 ? ",;|\t" : ",;") == 0;
     *(char *)mempcpy(word, text, length < sizeof word ? length : 0) = '\0';
-    return length > 0 && (!*word || !is_missing(word)) && text[1] != ',' && text[1] != ';';
+    return length > 0 && (!*word || !is_missing(word));
 }
 
 /* Under a header or around a table, as in Markdown. */
@@ -121,6 +123,8 @@ bool next_record(cutter *cut)
         /* A quoted empty cell is a missing value, where bare separators are a blank row. */
         if (!cut->is_inside && (row->extent > 0 || memchr(text, '"', length)))
             return true;
+        cut->empty_count +=
+            !cut->is_inside && !row->is_comment && (row->count > 1 || cut->is_one_column);
     }
     return cut->is_inside && give_up(cut, "a quote is never closed; close or remove it");
 }

@@ -20,6 +20,8 @@ typedef struct cutter {
     input *file;
     char separator;               /* ' ' stands for any run of spaces and tabs */
     bool has_comments, is_inside; /* a record */
+    bool is_one_column;           /* so a blank line is a row */
+    int64_t empty_count;          /* of the rows that were passed over for having nothing in them */
     record row;
     struct csv_parser parser;
     char *room;

@@ -3,6 +3,7 @@
 #include "allocate.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 typedef struct score {
@@ -12,32 +13,41 @@ typedef struct score {
 
 static shape shape_of(const record *row, char separator)
 {
-    shape s = {row->line, row->count, row->extent, .first = -1, .counts = true, .is_years = true};
-    double last = 1799;
+    shape s = {row->line,         row->count,        row->extent,    .first = -1,
+               .least = HUGE_VAL, .most = -HUGE_VAL, .counts = true, .is_years = true};
+    double last = NAN;
     const char *number = NULL; /* the last */
     for (int64_t col = 0; col < row->extent; col++) {
         const char *cell = row->cells[col];
         s.indent += s.filled == 0 && !*cell;
         s.filled += *cell != '\0';
-        s.numeric += isdigit((unsigned char)cell[strspn(cell, "+-.,($")]) != 0;
+        const bool is_numeric = isdigit((unsigned char)cell[strspn(cell, "+-.,($")]) != 0;
+        s.numeric += is_numeric;
+        s.places |= col < 64 && (is_numeric || is_missing(cell)) ? UINT64_C(1) << col : 0;
         s.is_prose |= strchr(cell, ' ') != NULL;
-        if (!is_number(cell)) {
+        double any;
+        if (!read_number(cell, (spelling){'.', true}, &any) &&
+            !read_number(cell, (spelling){',', true}, &any)) {
             s.missing += *cell && is_missing(cell);
             continue;
         }
-        const double value = cell[strspn(cell, DIGITS)] ? -1 : strtod(cell, NULL);
+        const double value = cell[strspn(cell, DIGITS)] ? -1 : any;
         s.first = col == 0 ? value : s.first;
         s.starts_with_number |= s.filled == 1;
         s.counts &= value == (double)s.numbers++;
-        s.is_years &= value > last && value <= 2200;
-        last = value;
+        s.is_years &= value >= 1800 && value <= 2200;
+        s.rises += any > last;
+        s.falls += any < last;
+        s.least = fmin(s.least, any);
+        s.most = fmax(s.most, any);
+        last = any;
         for (const char *c = number = cell; *c; c++)
             s.digits += isdigit((unsigned char)*c) != 0;
         s.needs_quotes |= strchr(cell, separator) != NULL;
         learn_spelling(cell, &s.marks);
     }
     s.counts &= s.numbers == s.filled;
-    s.is_years &= s.numbers > 1;
+    s.is_years &= s.numbers > 1 && s.rises == s.numbers - 1;
     s.is_indented = separator == ' ' && *row->text == ' ';
     char quoted[64];
     snprintf(quoted, sizeof quoted, "\"%.60s%s", number ? number : "", number ? "\"" : "");

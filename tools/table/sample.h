@@ -10,7 +10,10 @@ typedef struct shape {
     int64_t line, count, extent;
     int64_t indent, filled, numbers, missing, numeric; /* cells; a numeric one starts as a number */
     int64_t digits;                                    /* in its numbers */
-    double first; /* cell, if that is a plain whole number; else -1 */
+    double first;         /* cell, if that is a plain whole number; else -1 */
+    double least, most;   /* of its numbers */
+    int64_t rises, falls; /* from each of those to the next */
+    uint64_t places;      /* a bit for each of the first 64 cells that is numeric or missing */
     spelling marks;
     bool starts_with_number, is_indented, needs_quotes; /* around a number */
     bool is_quoted, is_prose; /* its first cell and last number; a space follows a separator */

@@ -27,8 +27,8 @@ typedef struct table_output {
 
 static void write_text(FILE *file, const char *text, bool always_quoted)
 {
-    /* A spreadsheet would run such a cell as a formula, even inside quotes. */
-    const bool is_formula = strspn(text, "=+-@\t\r\n") > 0 && !is_number(text) && !is_missing(text);
+    /* A spreadsheet would run such a cell, even inside quotes. An id such as -x7 calls nothing. */
+    const bool is_formula = strspn(text, "=+-@\t\r\n") > 0 && strpbrk(text, "=(|!");
     char *guarded = is_formula ? allocate((int64_t)strlen(text) + 2, 1) : NULL;
     if (guarded)
         stpcpy(stpcpy(guarded, "'"), text);
@@ -88,24 +88,44 @@ static void write_number(FILE *file, double value, bool single)
     fwrite_unlocked(text, 1, (size_t)write_decimal(text, value, single), file);
 }
 
+/* With all its digits, but with the output's decimal point and no marks between thousands. */
+static void write_cell(FILE *file, const char *cell, char decimal)
+{
+    char plain[NUMBER_SIZE];
+    const bool is_plain = !cell[strspn(cell, decimal == ',' ? DIGITS "+-eE" : DIGITS "+-eE.")];
+    fputs_unlocked(is_plain || !respell(cell, (spelling){decimal, true}, plain) ? cell : plain,
+                   file);
+}
+
+static bool is_unchanged(const table_output *output, int64_t row, int64_t col)
+{
+    const double given = *table_at(output->data, row, col);
+    return view_at(output->points, row, col) ==
+           (output->points.dtype == LMO_F32 ? (double)(float)given : given);
+}
+
 static void write_line(FILE *file, const table_output *output, int64_t index)
 {
     const table *data = output->data;
     const char separator = output->format.separator;
     const bool single = output->points.dtype == LMO_F32;
     const int64_t row = output->rows ? output->rows[index] : index;
-    const bool has_labels = output->has_labels && data->cols < data->width;
+    const bool has_labels = output->has_labels && (data->cols < data->width || data->has_cells);
     const char *label = has_labels ? data->labels + data->label_starts[row] : NULL;
     for (int64_t col = 0, written = 0; col < data->width; col++) {
         const table_column *each = &data->columns[col];
         if (is_written(output, col) && written++ > 0)
             putc_unlocked(separator, file);
-        if (each->role == COLUMN_COORDINATE) {
+        const bool is_coordinate = each->role == COLUMN_COORDINATE;
+        const bool has_text = label && (!is_coordinate || data->has_cells);
+        if (is_coordinate && has_text && is_unchanged(output, row, each->coordinate))
+            write_cell(file, label, data->decimal);
+        else if (is_coordinate)
             write_number(file, view_at(output->points, row, each->coordinate), single);
-        } else if (label) {
+        else if (has_text)
             write_text(file, label, false);
+        if (has_text)
             label += strlen(label) + 1;
-        }
     }
     if (output->weights) {
         putc_unlocked(separator, file);
@@ -123,7 +143,7 @@ static void write_npy(FILE *file, const table_output *output)
     const int64_t width = points.cols + (output->weights != NULL), rows = 1 + BLOCK_NUMBERS / width;
     double *wide = allocate(rows * width, sizeof *wide);
     float *narrow = allocate(rows * width, sizeof *narrow);
-    npy_write_header(file, output->count, width, single);
+    npy_write_header(file, output->count, width, single ? "f4" : "f8");
     for (int64_t i = 0; i < output->count && !ferror_unlocked(file);) {
         size_t filled = 0;
         for (const int64_t end = i + rows; i < end && i < output->count; i++) {
@@ -143,10 +163,29 @@ static void write_npy(FILE *file, const table_output *output)
     free(narrow);
 }
 
+/* Whole rows of a .npy file of integers keep their type. */
+static void write_npy_integers(FILE *file, const table_output *output)
+{
+    const table *data = output->data;
+    npy_write_header(file, output->count, data->cols, data->integer_type);
+    for (const int64_t *row = output->rows; row < output->rows + output->count; row++) {
+        char *cell = data->has_cells ? data->labels + data->label_starts[*row] : NULL;
+        for (const table_column *each = data->columns; each < data->columns + data->width; each++) {
+            if (each->role == COLUMN_COORDINATE)
+                npy_write_integer(file,
+                                  cell ? strtoull(cell, NULL, 10)
+                                       : (uint64_t)(int64_t)*table_at(data, *row, each->coordinate),
+                                  data->integer_type[1] - '0');
+            cell = cell ? cell + strlen(cell) + 1 : NULL;
+        }
+    }
+}
+
 static void write_rows(FILE *file, const table_output *output)
 {
     if (!output->format.separator) {
-        write_npy(file, output);
+        const bool is_whole = output->rows && !output->weights && *output->data->integer_type;
+        (is_whole ? write_npy_integers : write_npy)(file, output);
         return;
     }
     if (output->data->has_header)

@@ -1,6 +1,7 @@
 /* Writing tables, in the format that a name asks for.
  *
- * Numbers are written in the precision that they have. `weights` is NULL, or has a number for each
+ * A number that has not changed is written as its cell was, if the table has its cells. Others are
+ * written in the precision that they have. `weights` is NULL, or has a number for each
  * row that is written, and becomes a last column. A .npy file has no labels. */
 #ifndef TOOLS_SAVE_H
 #define TOOLS_SAVE_H

@@ -83,17 +83,17 @@ void table_add_row(table *data, const double *numbers, char *const *cells)
     if (row == 0)
         table_number_coordinates(data);
     data->values = grow(data->values, row, (size_t)(data->cols ? data->cols : 1) * sizeof(double));
-    if (data->cols < data->width) {
+    if (data->cols < data->width || data->has_cells) {
         data->label_starts = grow(data->label_starts, row, sizeof *data->label_starts);
         data->label_starts[row] = data->labels_size;
     }
     double *value = table_at(data, row, 0);
     for (int64_t col = 0; col < data->width; col++) {
         const column_role role = data->columns[col].role;
-        if (role == COLUMN_COORDINATE) {
+        if (role == COLUMN_COORDINATE)
             *value++ = numbers[col];
+        if (role == COLUMN_COORDINATE && !data->has_cells)
             continue;
-        }
         add_label(data, cells[col]);
         data->columns[col].is_filled |= *cells[col] != '\0';
         if (role == COLUMN_WEIGHT) {

@@ -33,12 +33,16 @@ typedef struct table {
     table_column *columns;
     bool has_header, header_is_comment;
 
-    char *labels; /* each with its terminator, row by row */
+    char *labels;         /* each with its terminator, row by row */
+    bool has_cells;       /* the coordinates' own text is among the labels */
+    char decimal;         /* the mark in that text, or 0 */
+    char integer_type[3]; /* of a .npy file, such as "i8"; or "" */
     size_t labels_size, labels_capacity;
     size_t *label_starts; /* of each row */
 
     int64_t *dropped; /* the file's incomplete rows, rising from 0 */
     int64_t dropped_count;
+    int64_t empty_count; /* of rows with nothing in any cell, which are not among those */
 
     void *storage;      /* that holds the coordinates, if they do not start it */
     size_t mapped_size; /* of that, or 0 if it is allocated */

@@ -105,23 +105,41 @@ static bool read_row(text_reader *r, const record *row, table *data)
     return true;
 }
 
+/* Whether a comment has a row's cells, or is a lone #### where a row of one cell could be. */
+static bool is_like_row(const text_reader *r, const record *comment)
+{
+    if (comment->count != r->data->width || comment->text[1] == ' ')
+        return false;
+    for (int64_t col = 1; col < comment->count; col++)
+        if (is_number(comment->cells[col]))
+            return true;
+    return comment->count == 1 && (r->first_line || r->data->has_header) &&
+           is_overflow(comment->cells[0]);
+}
+
 static bool read_rows(text_reader *r, const record *row, table *data)
 {
-    int64_t hash_line = 0; /* of a comment that could be a row */
+    /* The first comment that could be a row, if the first column holds labels and if numbers. */
+    int64_t label_line = 0, number_line = 0;
+    r->cut.is_one_column = data->width == 1;
+    r->cut.empty_count = 0;
     r->cut.file->forgets = true;
     while (next_record(&r->cut)) {
         r->first_line = r->first_line || row->is_comment ? r->first_line : row->line;
         TRY(row->is_comment || read_row(r, row, data));
-        for (int64_t col = 1; row->is_comment && !hash_line && col < row->count; col++)
-            if (row->count == data->width && row->text[1] != ' ' && is_number(row->cells[col]))
-                hash_line = row->line;
+        if (row->is_comment && !number_line && is_like_row(r, row)) {
+            label_line = label_line ? label_line : row->line;
+            if (r->cut.separator == ' ' ? is_overflow(row->cells[0]) : !is_number(row->cells[0]))
+                number_line = row->line;
+        }
         take_plain_rows(&r->cut, r->where.marks.decimal, r->numbers, data);
     }
     for (int64_t col = 0; col < data->width; col++)
         if (data->columns[col].role == COLUMN_AMOUNTS)
             return refuse(r, r->strays[col].line, col, r->strays[col].text, NULL);
-    return !hash_line || r->how->hash || data->columns[0].role >= COLUMN_WEIGHT ||
-           FAIL("line %" PRId64 ": this may be a comment, or a row whose label starts with #; pass "
+    const int64_t hash_line = data->columns[0].role < COLUMN_WEIGHT ? label_line : number_line;
+    return !hash_line || r->how->hash ||
+           FAIL("line %" PRId64 ": this may be a comment, or a row that starts with #; pass "
                 "--hash comment or --hash text",
                 hash_line);
 }
@@ -149,11 +167,14 @@ bool text_read(input *file, column_choice *choice, table *data, int64_t *title_l
             r.where.marks.decimal = how->decimal == DECIMAL_POINT ? '.' : ',';
         r.where.marks.grouped |= how->decimal != 0;
         read_header(&r, &r.cut.row, data);
+        data->has_cells = choice->keeps_cells;
         r.strays = allocate(data->width, sizeof *r.strays);
         r.numbers = allocate(data->width, sizeof *r.numbers);
         ok = choose_columns(choice, COLUMN_OPEN, r.where.starts_whole, data) &&
              read_rows(&r, &r.cut.row, data);
     }
+    data->decimal = r.where.marks.decimal;
+    data->empty_count = r.cut.empty_count;
     *title_line = r.where.title_line;
     free(r.strays);
     free(r.numbers);
