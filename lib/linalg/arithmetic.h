@@ -6,6 +6,15 @@
 #include "base/array.h"
 #include "base/random.h"
 
+#include <math.h>
+
+/* fmax(largest, |x|), for a `largest` that is not NaN. GCC 12 for aarch64 can crash as it
+ * vectorises a loop that accumulates by fmax() itself. */
+static inline double lmo_max_abs(double largest, double x)
+{
+    return fabs(x) > largest ? fabs(x) : largest;
+}
+
 /* max |x|, of finite numbers. */
 double lmo_largest(lmo_context *context, lmo_array x);
 

@@ -2,6 +2,8 @@
  * Gower, 2025). */
 #include "norm/matrix.h"
 
+#include "linalg/arithmetic.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -45,7 +47,7 @@ bool lmo_iteration_is_bounded(const lmo_iteration *iteration)
         const double before = high;
         high = 0;
         for (int i = 1; i <= SAMPLES; i++)
-            high = fmax(high, fabs(value_at(iteration->quintics[step], before * i / SAMPLES)));
+            high = lmo_max_abs(high, value_at(iteration->quintics[step], before * i / SAMPLES));
     }
     return high <= MOST_SINGULAR_VALUE;
 }

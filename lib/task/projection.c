@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/view.h"
+#include "linalg/arithmetic.h"
 #include "linalg/strided.h"
 #include "linalg/svd.h"
 #include "particles/particles.h"
@@ -75,7 +76,7 @@ static double take_direction(const fit *f, lmo_array x, int64_t row, double *dir
     for (int64_t col = 0; col < x.cols; col++) {
         const double scale = f->scales.data ? lmo_array_get(f->scales, 0, col) : 1;
         direction[col] = (lmo_array_get(x, row, col) - f->centre[col]) / scale;
-        largest = fmax(largest, fabs(direction[col]));
+        largest = lmo_max_abs(largest, direction[col]);
     }
     if (largest == 0 || isinf(largest))
         return largest;
