@@ -367,8 +367,72 @@ START_TEST(queries_accept_null)
 }
 END_TEST
 
+static lmo_stepper *noisy_stepper(lmo_span positions, int32_t nesterov)
+{
+    lmo_stepper *stepper = stepper_on(positions, 2, 0, 0.1);
+    ASSERT_OK(lmo_stepper_set_momentum(stepper, 0.75));
+    ASSERT_OK(lmo_stepper_set_nesterov(stepper, nesterov));
+    ASSERT_OK(lmo_stepper_set_temperature(stepper, 0.1));
+    return stepper;
+}
+
+START_TEST(new_steppers_on_the_callers_state_take_the_steps_of_one)
+{
+    const lmo_dtype dtype = use_variant(_i);
+    for (int k = 0; k < 4; k++) {
+        const int64_t cols = k < 2 ? 6 : 20000; /* in batches, and too long for them */
+        const lmo_span x = normal_matrix(dtype, 2, cols, 0, 1), expected = copy_as(dtype, x);
+        const lmo_span momenta = zeros(dtype, 2, cols);
+        lmo_stepper *unbroken = noisy_stepper(expected, k % 2);
+        double mean = 0;
+        for (int step = 0; step < 3; step++) {
+            const lmo_span gradients = normal_matrix(dtype, 2, cols, 0, 1);
+            lmo_stepper *stepper = noisy_stepper(x, k % 2);
+            ASSERT_OK(lmo_stepper_wrap_momenta(stepper, momenta));
+            ASSERT_OK(lmo_stepper_set_steps_taken(stepper, step));
+            ASSERT_OK(lmo_stepper_check_step(stepper, lmo_view_of(gradients)));
+            ASSERT_OK(lmo_stepper_step_unchecked(stepper, lmo_view_of(gradients)));
+            ASSERT_OK(step_by(unbroken, gradients));
+            mean = 0.75 * mean + 0.25 * get(gradients, 1, 5);
+        }
+        ck_assert(same_bits(x, expected));
+        ck_assert_double_eq_tol(get(momenta, 1, 5), mean, 1e-6);
+    }
+}
+END_TEST
+
+START_TEST(state_that_cannot_serve_is_refused)
+{
+    const lmo_span x = normal_matrix(LMO_F64, 2, 1600, 0, 1), momenta = copy_as(LMO_F64, x);
+    lmo_stepper *stepper = stepper_on(x, 2, 0, 0.5), *automatic;
+    ASSERT_REFUSED("above 0", lmo_stepper_wrap_momenta(stepper, momenta));
+    ASSERT_OK(lmo_stepper_set_momentum(stepper, 0.5));
+    lmo_span by_columns = momenta;
+    by_columns.row_stride = 1;
+    by_columns.col_stride = 2;
+    ASSERT_REFUSED("dense", lmo_stepper_wrap_momenta(stepper, by_columns));
+    ASSERT_OK(lmo_stepper_wrap_momenta(stepper, momenta));
+    ASSERT_OK(lmo_stepper_set_steps_taken(stepper, 1));
+    set(momenta, 1, 7, HUGE_VAL);
+    lmo_norm *spectral;
+    ASSERT_OK(lmo_norm_create_matrix(context, LMO_NORM_SPECTRAL, 40, 40, &spectral));
+    ASSERT_OK(lmo_stepper_set_norm(stepper, KEEP(spectral), 0));
+    ASSERT_REFUSED("row 1, the matrix has an infinity", step_by(stepper, zeros(LMO_F64, 2, 1600)));
+    ASSERT_OK(lmo_stepper_set_weight_decay(stepper, 3));
+    ASSERT_REFUSED("overshoots", lmo_stepper_check_step(stepper, lmo_view_of(x)));
+
+    ASSERT_OK(lmo_stepper_create_auto(context, wrap_particles(x), make_callback(quadratic, NULL), 5,
+                                      &automatic));
+    ASSERT_REFUSED("its own state", lmo_stepper_wrap_momenta(KEEP(automatic), x));
+    ASSERT_REFUSED("its own state", lmo_stepper_set_steps_taken(automatic, 1));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, new_steppers_on_the_callers_state_take_the_steps_of_one, 0,
+                        variant_count());
+    tcase_add_test(tests, state_that_cannot_serve_is_refused);
     const int variants = variant_count();
     tcase_add_loop_test(tests, a_zero_gradient_moves_nothing, 0, variants);
     tcase_add_loop_test(tests, a_zero_gradient_stays_still_under_the_longest_step, 0, variants);

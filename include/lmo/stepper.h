@@ -62,8 +62,32 @@ LMO_API lmo_status lmo_stepper_run(lmo_stepper *stepper, lmo_objective *objectiv
 /** Takes one step from N x d Wasserstein gradients that the caller computed. */
 LMO_API lmo_status lmo_stepper_step(lmo_stepper *stepper, lmo_view gradients);
 
+/** Refuses the gradients and settings that lmo_stepper_step() would, and changes nothing. With it,
+ * several steppers can all be checked before any moves. Under MPI it looks at this rank alone. */
+LMO_API lmo_status lmo_stepper_check_step(const lmo_stepper *stepper, lmo_view gradients);
+
+/** lmo_stepper_step() for gradients that lmo_stepper_check_step() has passed, without a second
+ * search for NaN and infinity. If they hold one, the step fails or is meaningless. */
+LMO_API lmo_status lmo_stepper_step_unchecked(lmo_stepper *stepper, lmo_view gradients);
+
 /** The number of steps taken so far, or 0 for NULL. */
 LMO_API int64_t lmo_stepper_steps_taken(const lmo_stepper *stepper);
+
+/** @}
+ * @name State that the caller keeps
+ * A framework that stores an optimiser's state itself needs no checkpoint. Without adaptive steps
+ * or annealing, these two are all the state of steps from given gradients. The automatic stepper
+ * refuses both.
+ * @{ */
+
+/** Sets the number of the next step, on which its noise and the schedules depend. Step 0 starts
+ * from m = 0. */
+LMO_API lmo_status lmo_stepper_set_steps_taken(lmo_stepper *stepper, int64_t steps);
+
+/** Borrows a dense, row-major N x d array as the momenta m, for as long as β stays above 0. The
+ * caller may give it other finite values between steps. It is updated in place, so a step that is
+ * begun and not taken may have advanced it. */
+LMO_API lmo_status lmo_stepper_wrap_momenta(lmo_stepper *stepper, lmo_span momenta);
 
 /** @}
  * @name Direction and step size

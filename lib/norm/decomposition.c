@@ -80,7 +80,10 @@ static lmo_status find_polar_by_gram(decomposition *self)
 static lmo_status decompose_one(decomposition *self, lmo_matrices matrices, int64_t index)
 {
     lmo_context *context = self->context;
-    const double largest = lmo_largest(context, lmo_array_rows(matrices.in, index, index + 1));
+    const lmo_array entries = lmo_array_rows(matrices.in, index, index + 1);
+    /* A caller may have vouched for these wrongly, and LAPACK would hang. */
+    LMO_TRY(lmo_check_finite(context, entries, LMO_ERROR_ARGUMENT, "the matrix"));
+    const double largest = lmo_largest(context, entries);
     /* A zero matrix goes the same way, so that a first step takes all the memory of later ones. */
     const double scale = largest > 0 ? lmo_inverse_power_of_two(largest) : 1;
     lmo_strided_copy(context, self->x, scale, lmo_wide_matrix(matrices, matrices.in, index));

@@ -124,12 +124,7 @@ lmo_status lmo_step_move(lmo_step *step)
     move job = {.step = step};
     const double largest = lmo_parallel_max(step->context, step->positions.rows,
                                             lmo_row_grain(step->positions.cols), move_rows, &job);
-    const double decay = step->stepper->settings.weight_decay;
-    if (largest * decay > 1)
-        return LMO_REFUSE(step->context,
-                          "a step size of %g with a weight decay of %g overshoots the origin; "
-                          "their product must be at most 1",
-                          largest, decay);
+    LMO_TRY(lmo_stepper_check_decay(step->stepper, largest));
     step->progress.clock += step->report.step_size;
     if (!job.overflows)
         return LMO_OK;

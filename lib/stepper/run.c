@@ -249,13 +249,39 @@ lmo_status lmo_stepper_run(lmo_stepper *stepper, lmo_objective *objective, int64
     return run(stepper, checked, objective, (lmo_array){0}, steps);
 }
 
-lmo_status lmo_stepper_step(lmo_stepper *stepper, lmo_view gradients)
+static lmo_status step_by(lmo_stepper *stepper, lmo_view gradients, bool are_finite)
 {
     LMO_TRY(check_ready(stepper));
     LMO_KEEP(kept_stepper, stepper);
     LMO_SCRATCH(scratch, lmo_context_of(stepper));
     lmo_array given = stepper->particles->measure.positions;
-    const lmo_status checked =
-        lmo_view_borrow_like(&scratch, gradients, given, "gradients", &given);
+    lmo_status checked = lmo_check_view_like(scratch.context, gradients, given, "gradients");
+    if (checked == LMO_OK && are_finite && lmo_view_as_array(gradients).data)
+        given = lmo_view_as_array(gradients);
+    else if (checked == LMO_OK)
+        checked = lmo_view_borrow_like(&scratch, gradients, given, "gradients", &given);
     return run(stepper, checked, NULL, given, 1);
+}
+
+lmo_status lmo_stepper_step(lmo_stepper *stepper, lmo_view gradients)
+{
+    return step_by(stepper, gradients, false);
+}
+
+lmo_status lmo_stepper_step_unchecked(lmo_stepper *stepper, lmo_view gradients)
+{
+    return step_by(stepper, gradients, true);
+}
+
+lmo_status lmo_stepper_check_step(const lmo_stepper *stepper, lmo_view gradients)
+{
+    LMO_TRY(check_ready(stepper));
+    LMO_TRY(lmo_stepper_check_settings(stepper, false));
+    const lmo_ramp sizes = stepper->settings.ramps[LMO_SETTING_STEP_SIZE];
+    if (lmo_stepper_rule(stepper) == LMO_RULE_SCHEDULE) /* other rules' sizes are yet unknown */
+        LMO_TRY(lmo_stepper_check_decay(stepper, lmo_ramp_at(sizes, stepper->progress.step)));
+    LMO_TRY(lmo_context_start(lmo_context_of(stepper)));
+    LMO_SCRATCH(scratch, lmo_context_of(stepper));
+    lmo_array given = stepper->particles->measure.positions;
+    return lmo_view_borrow_like(&scratch, gradients, given, "gradients", &given);
 }

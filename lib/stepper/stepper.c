@@ -1,6 +1,7 @@
 /* Making a stepper, and its settings. */
 #include "stepper/stepper.h"
 
+#include "base/view.h"
 #include "norm/norm.h"
 #include "particles/particles.h"
 
@@ -13,8 +14,10 @@ static const char *const setting_names[] = {"the step size", "the temperature",
 
 void lmo_double_buffer_free(lmo_double_buffer *buffer)
 {
-    free(buffer->present.data);
-    free(buffer->next.data);
+    if (buffer->present.data != buffer->next.data) {
+        free(buffer->present.data);
+        free(buffer->next.data);
+    }
     *buffer = (lmo_double_buffer){0};
 }
 
@@ -147,6 +150,39 @@ lmo_status lmo_stepper_set_momentum(lmo_stepper *stepper, double beta)
     return LMO_OK;
 }
 
+static lmo_status check_state_is_settable(const lmo_stepper *stepper)
+{
+    LMO_TRY(lmo_check_self(stepper, "stepper"));
+    if (lmo_stepper_is_automatic(stepper))
+        return LMO_REFUSE(lmo_context_of(stepper), "the automatic stepper keeps its own state");
+    return LMO_OK;
+}
+
+lmo_status lmo_stepper_set_steps_taken(lmo_stepper *stepper, int64_t steps)
+{
+    LMO_TRY(check_state_is_settable(stepper));
+    LMO_TRY(lmo_check_range(lmo_context_of(stepper), steps, 0, INT64_MAX / 2 - 1, "steps"));
+    stepper->progress.step = steps;
+    return LMO_OK;
+}
+
+lmo_status lmo_stepper_wrap_momenta(lmo_stepper *stepper, lmo_span momenta)
+{
+    LMO_TRY(check_state_is_settable(stepper));
+    lmo_context *context = lmo_context_of(stepper);
+    LMO_TRY(
+        lmo_check_span_like(context, momenta, stepper->particles->measure.positions, "momenta"));
+    const lmo_array dense = lmo_view_as_array(lmo_view_of(momenta));
+    if (!dense.data)
+        return LMO_REFUSE(context, "momenta must be dense and row-major");
+    if (stepper->settings.momentum == 0)
+        return LMO_REFUSE(context, "momenta need a momentum above 0");
+    LMO_TRY(lmo_check_finite(context, dense, LMO_ERROR_ARGUMENT, "momenta"));
+    lmo_double_buffer_free(&stepper->momenta);
+    stepper->momenta = (lmo_double_buffer){dense, dense};
+    return LMO_OK;
+}
+
 lmo_status lmo_stepper_set_nesterov(lmo_stepper *stepper, int32_t enabled)
 {
     LMO_TRY(lmo_check_self(stepper, "stepper"));
@@ -260,6 +296,17 @@ lmo_status lmo_stepper_set_schedule(lmo_stepper *stepper, lmo_setting setting,
         ramp.steps = steps;
     }
     stepper->settings.ramps[setting] = ramp;
+    return LMO_OK;
+}
+
+lmo_status lmo_stepper_check_decay(const lmo_stepper *stepper, double step_size)
+{
+    const double decay = stepper->settings.weight_decay;
+    if (step_size * decay > 1)
+        return LMO_REFUSE(lmo_context_of(stepper),
+                          "a step size of %g with a weight decay of %g overshoots the origin; "
+                          "their product must be at most 1",
+                          step_size, decay);
     return LMO_OK;
 }
 

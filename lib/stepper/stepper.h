@@ -40,7 +40,8 @@ typedef struct lmo_progress {
     lmo_plan plan;
 } lmo_progress;
 
-/* A step writes the next values beside the present ones, and swaps the two when it succeeds. */
+/* A step writes the next values beside the present ones, and swaps the two when it succeeds.
+ * An array that the caller lent is both halves. */
 typedef struct lmo_double_buffer {
     lmo_array present, next; /* NULL data while the setting is off */
 } lmo_double_buffer;
@@ -102,6 +103,9 @@ lmo_status lmo_stepper_use_rule(lmo_stepper *stepper, lmo_rule_kind rule, double
 
 /* Gives the next half of the objective's state this many numbers, which are left unset. */
 lmo_status lmo_stepper_reserve_state(lmo_stepper *stepper, int64_t size);
+
+/* Refuses a step size at which the weight decay would pass the origin. */
+lmo_status lmo_stepper_check_decay(const lmo_stepper *stepper, double step_size);
 
 /* Refuses settings that contradict each other, or the lack of an objective. */
 lmo_status lmo_stepper_check_settings(const lmo_stepper *stepper, bool has_objective);

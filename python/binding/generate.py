@@ -12,7 +12,8 @@ lmo_NAME becomes _core.NAME, and the C types alone decide how it is called:
     a pointer to a result       the return value; NAME=False leaves a number out
     lmo_status                  an exception
 
-What a constructor or a setter is given lives as long as its handle, if the library may borrow it.
+What a constructor, a setter or a *_wrap_* function is given lives as long as its handle, if the
+library may borrow it.
 """
 
 import keyword
@@ -145,12 +146,12 @@ class Wrapper:
     def add_matrix(self, parameter: Variable) -> None:
         name, kind = python_name(parameter), parameter.base.removeprefix("lmo_")
         # A constructor only borrows its span; whoever then writes to it checks that it may.
-        is_borrowed = kind == "span" and self.function.parameters[-1].stars == 2
+        is_constructor = self.function.parameters[-1].stars == 2
         self.take(name, "NDArray[Any] | None")
-        writes = kind == "span" and not is_borrowed
+        writes = kind == "span" and not is_constructor
         self.before.append(f"cdef Block {name}_block = matrix_block({name}, {writes})")
         self.convert(parameter, f"{kind}_of({name}_block)")
-        if is_borrowed:
+        if kind == "span":
             self.borrowed.append(f"{name}_block")
 
     def add_array(self, parameter: Variable) -> None:
@@ -242,7 +243,7 @@ class Wrapper:
         ]
         if first.stars == 2:
             locked.append("guard.context = <lmo_context *>made.pointer")
-        if self.made or "_set_" in self.function.name:
+        if self.made or "_set_" in self.function.name or "_wrap_" in self.function.name:
             owner = "made" if self.made else python_name(first)
             borrowed = ", ".join(self.borrowed if self.made else self.borrowed[1:])
             keep = f'{owner}.keep(guard, "{self.function.name}", [{borrowed}])'

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_array
+from ._arrays import Array, as_array
 from ._norm import Norm
 from ._objective import Objective
 from ._particles import Particles
@@ -106,14 +106,32 @@ class Stepper:
                 break
         return self.outcome
 
-    def step(self, gradients: ArrayLike) -> None:
-        """Takes one step from Wasserstein gradients of your own, one row for each particle."""
-        _core.stepper_step(self._handle, as_array(gradients, "gradients", self.particles.dtype))
+    def step(self, gradients: ArrayLike, *, check: bool = True) -> None:
+        """Takes one step from Wasserstein gradients of your own, one row for each particle.
+
+        :param check: false saves a pass over gradients that :meth:`check_step` has passed.
+        """
+        step = _core.stepper_step if check else _core.stepper_step_unchecked
+        step(self._handle, as_array(gradients, "gradients", self.particles.dtype))
+
+    def check_step(self, gradients: ArrayLike) -> None:
+        """Refuses the gradients and settings that :meth:`step` would, and moves nothing."""
+        array = as_array(gradients, "gradients", self.particles.dtype)
+        _core.stepper_check_step(self._handle, array)
 
     @property
     def steps_taken(self) -> int:
-        """The number of steps so far."""
+        """The number of steps so far, on which noise and schedules depend. It can be set."""
         return _core.stepper_steps_taken(self._handle)
+
+    @steps_taken.setter
+    def steps_taken(self, steps: int) -> None:
+        _core.stepper_set_steps_taken(self._handle, steps)
+
+    def wrap_momenta(self, momenta: Array) -> None:
+        """Keeps m in your own contiguous array, like the positions in shape and type, for as long
+        as β stays above 0. A step that fails may have advanced it."""
+        _core.stepper_wrap_momenta(self._handle, momenta)
 
     @property
     def outcome(self) -> str:

@@ -365,9 +365,14 @@ START_TEST(of_steppers)
                                   RESULT(stepper)));
     SWEEP(lmo_stepper_run(FIRST(stepper), HANDLE(drmmd), INTEGER(2, -1)));
     SWEEP(lmo_stepper_step(FIRST(stepper), input(points, 0)));
+    SWEEP(lmo_stepper_check_step(FIRST(stepper), input(points, 0)));
+    SWEEP(lmo_stepper_step_unchecked(FIRST(stepper), lmo_view_of(spoil_layout(points, 0))));
+    SWEEP(lmo_stepper_set_steps_taken(FIRST(stepper), INTEGER(3, -1, INT64_MAX)));
     SWEEP(lmo_stepper_set_step_size(FIRST(stepper), REAL(0.5, -1, HUGE_VAL)));
     SWEEP(lmo_stepper_set_norm(FIRST(stepper), HANDLE(norm), INT32(1, 2)));
     SWEEP(lmo_stepper_set_momentum(FIRST(stepper), REAL(0.5, -0.1, 1)));
+    const lmo_span momenta = zeros(dtype, ROWS, COLS);
+    SWEEP(lmo_stepper_wrap_momenta(FIRST(stepper), output(spoil_entries(momenta), 0)));
     SWEEP(lmo_stepper_set_nesterov(FIRST(stepper), INT32(1, 2)));
     SWEEP(lmo_stepper_set_weight_decay(FIRST(stepper), NOT_NEGATIVE));
     SWEEP(lmo_stepper_set_adaptive(FIRST(stepper), ENUM(lmo_adaptivity, 2, 3), POSITIVE));
