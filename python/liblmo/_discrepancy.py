@@ -18,6 +18,8 @@ from ._result import Result
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+LAMBDA = 1e-3
+
 
 @dataclass(eq=False, repr=False)
 class Separation(Result):
@@ -120,7 +122,7 @@ def drmmd(
     x_weights: ArrayLike | None = None,
     y_weights: ArrayLike | None = None,
     *,
-    lambda_: float = 1e-3,
+    lambda_: float = LAMBDA,
     tolerance: float = 0,
     seed: int = 0,
     gradient: bool = True,

@@ -5,7 +5,11 @@ import liblmo.torch
 import pytest
 import torch
 from liblmo.torch import Muon, Scion, Stepper
+from torch.autograd import gradcheck
 from torch.testing import assert_close
+
+KERNELS = ["energy", "gaussian", "imq", "laplace", "matern32", "matern52"]
+LOSSES = [liblmo.torch.mmd, liblmo.torch.drmmd, liblmo.torch.sinkhorn]
 
 
 @pytest.fixture(autouse=True)
@@ -26,9 +30,9 @@ def train(make, start, gradients, each_step=lambda optimiser: None):
 def test_the_losses_pass_the_check_of_gradients():
     x, y = (torch.randn(n, 2, dtype=torch.float64, requires_grad=True) for n in (5, 4))
     a, b = torch.rand(5), torch.rand(4)
-    assert torch.autograd.gradcheck(lambda x, y: 3 * liblmo.torch.mmd(x, y), (x, y))
-    assert torch.autograd.gradcheck(lambda x, y: liblmo.torch.mmd(x, y, "imq", 1, a, b), (x, y))
-    assert torch.autograd.gradcheck(lambda x: liblmo.torch.drmmd(x, y.detach(), bandwidth=1), x)
+    assert gradcheck(lambda x, y: 3 * liblmo.torch.mmd(x, y), (x, y))
+    assert gradcheck(lambda x, y: liblmo.torch.mmd(x, y, "imq", 1, a, b), (x, y))
+    assert gradcheck(lambda x: liblmo.torch.drmmd(x, y.detach(), bandwidth=1), x)
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32, torch.float64])
@@ -46,8 +50,101 @@ def test_a_missing_gradient_is_an_error_and_not_zero():
     x = torch.randn(3, 2, requires_grad=True)
     with pytest.raises(NotImplementedError, match="target"):
         liblmo.torch.drmmd(x, x + 1)
-    with pytest.raises(NotImplementedError, match="weights"):
-        liblmo.torch.mmd(x, x, x_weights=x[:, 0] ** 2)
+    length, weights = x.norm(), x[:, 0] ** 2
+    for loss, settings in [
+        (liblmo.torch.mmd, {"slices": 4, "x_weights": weights}),
+        (liblmo.torch.drmmd, {"y_weights": weights}),
+        (liblmo.torch.drmmd, {"bandwidth": length}),
+        (liblmo.torch.drmmd, {"lambda_": length}),
+        (liblmo.torch.sinkhorn, {"x_weights": weights}),
+        (liblmo.torch.sinkhorn, {"blur": length}),
+        (liblmo.torch.sinkhorn, {"reach": length}),
+    ]:
+        with pytest.raises(NotImplementedError, match=list(settings)[-1]):
+            loss(x, x.detach() + 1, **settings)
+        with torch.no_grad():
+            assert loss(x, x + 1, **settings) > 0
+
+
+def learnt(*tensors):
+    return tuple(each.double().requires_grad_() for each in tensors)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_the_bandwidth_and_the_weights_can_be_learnt(kernel):
+    x, y, a, b = torch.randn(5, 2) + 50, torch.randn(4, 2) + 50, torch.rand(5), 9 * torch.rand(4)
+    inputs = learnt(x, y, torch.tensor(0.8), a, b)
+    assert gradcheck(lambda x, y, *more: liblmo.torch.mmd(x, y, kernel, *more), inputs)
+    assert gradcheck(
+        lambda s: liblmo.torch.mmd(x[:, 0], y[:, 0].double(), kernel, s), learnt(torch.ones(1))
+    )
+    if kernel != "energy":
+        assert gradcheck(lambda x, a: liblmo.torch.drmmd(x, y, kernel, 1, a), learnt(x, a))
+
+
+def test_single_precision_gradients_in_the_bandwidth_and_weights_are_those_of_the_formula():
+    x, y = torch.randn(300, 3) + 1000, 1.5 * torch.randn(200, 3) + 1000
+    sigma, logits = torch.tensor(1.3, requires_grad=True), torch.randn(300, requires_grad=True)
+    z, signed = torch.cat([x, y]).double(), torch.cat([logits.softmax(0), -torch.ones(200) / 200])
+    gram = torch.exp(-((z[:, None] - z) ** 2).sum(2) / (2 * sigma**2))
+    expected = torch.autograd.grad(signed.double() @ gram @ signed.double(), (sigma, logits))
+    loss = liblmo.torch.mmd(x, y, "gaussian", sigma, logits.exp())
+    assert_close(torch.autograd.grad(loss, (sigma, logits)), expected, rtol=1e-4, atol=1e-8)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_second_derivative_is_an_error_and_not_zero(loss):
+    x, y = torch.randn(2, 4, 2).double()
+    with pytest.raises(NotImplementedError, match="second"):
+        torch.autograd.functional.hessian(lambda x: loss(x, y), x)
+    value = loss(x.requires_grad_(), y)
+    (gradient,) = torch.autograd.grad(value, x, create_graph=True)
+    with pytest.raises(NotImplementedError, match="second"):
+        (value + gradient.square().sum()).backward()
+    # This differentiates the gradient too, but only in its factor.
+    _, slope = torch.autograd.functional.jvp(lambda x: loss(x, y), x, y)
+    assert_close(slope, (gradient * y).sum())
+
+
+def test_half_precision_gradients_are_scaled_before_they_are_rounded():
+    x, y = torch.randn(2, 8000, 3).half()
+    exact, scaler = x.double().requires_grad_(), torch.amp.GradScaler("cpu")
+    liblmo.torch.mmd(exact, y.double()).backward()
+    scaler.scale(liblmo.torch.mmd(x.requires_grad_(), y)).backward()
+    assert (x.grad.double() / scaler.get_scale() - exact.grad).norm() < 2**-11 * exact.grad.norm()
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_scaler_skips_the_step_of_an_overflow(loss):
+    weight, (x, y) = torch.ones(2, requires_grad=True), torch.randn(2, 6, 2)
+    optimiser, scaler = Stepper([weight], 0.1), torch.amp.GradScaler("cpu", init_scale=8)
+    for size in (1e6, 1):
+        optimiser.zero_grad()
+        scaler.scale(loss((size * x * weight).half(), y.half())).backward()
+        scaler.step(optimiser)
+        scaler.update()
+        assert (scaler.get_scale(), bool((weight == 1).all())) == (4, size > 1)
+    with pytest.raises(ValueError, match="row 0"):
+        loss(x * weight, y / 0)
+
+
+def test_slices_are_drawn_afresh_from_pytorchs_generator():
+    x, y = torch.randn(2, 50, 4).double()
+    runs = []
+    for _ in range(2):
+        torch.manual_seed(1)
+        runs.append(torch.stack([liblmo.torch.mmd(x, y, slices=2) for _ in range(400)]))
+    assert torch.equal(*runs) and len(runs[0].unique()) == 400
+    assert abs(runs[0].mean() - liblmo.torch.mmd(x, y)) < 4 * runs[0].std() / 20
+
+    def sliced(x, y, bandwidth):
+        torch.manual_seed(2)
+        return liblmo.torch.mmd(x, y, bandwidth=bandwidth, slices=3)
+
+    assert gradcheck(sliced, learnt(x[:5], y[:4], torch.tensor(2)))
+    before = torch.get_rng_state()
+    assert liblmo.torch.mmd(x, y, slices=2, seed=5) == liblmo.mmd(x, y, slices=2, seed=5).value
+    assert torch.equal(torch.get_rng_state(), before)
 
 
 def gap_from_pytorchs_muon(shape, settings):

@@ -2,60 +2,121 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 from .. import _discrepancy, _sinkhorn
+from .._arrays import Array
+from .._context import for_call
+from .._objective import Kernel, Objective
+from .._particles import Particles
 from ._tensors import to_array
+
+ARRAYS = ("x", "y", "x_weights", "y_weights")
+
+
+class _LastDerivative(torch.autograd.Function):
+    """Ties a gradient to its inputs, or autograd would take it for a constant."""
+
+    @staticmethod
+    def forward(ctx: Any, gradient: Tensor, *inputs: Tensor) -> Tensor:
+        return gradient.view_as(gradient)
+
+    @staticmethod
+    def backward(ctx: Any, *_: Tensor) -> None:
+        raise NotImplementedError("the loss has no second derivatives")
 
 
 class _KnownGradients(torch.autograd.Function):
     """A value whose gradients the library found along with it."""
 
     @staticmethod
-    def forward(ctx: Any, value: float, gradients: list[Any], x: Tensor, y: Tensor) -> Tensor:
-        pairs = zip(gradients, (x, y), strict=True)
-        ctx.save_for_backward(*(g if g is None else torch.from_numpy(g).to(t) for g, t in pairs))
-        dtype = torch.promote_types(x.dtype, y.dtype)
-        return x.new_tensor(value, dtype=dtype if dtype.is_floating_point else torch.float64)
+    def forward(ctx: Any, value: float, gradients: list[Any], *inputs: Tensor) -> Tensor:
+        ctx.save_for_backward(*(g if g is None else torch.from_numpy(g) for g in gradients))
+        ctx.inputs = inputs  # their values are not needed, so they may be changed in place
+        dtype = torch.promote_types(inputs[0].dtype, inputs[1].dtype)
+        dtype = torch.float32 if dtype == torch.float16 else dtype  # to hold a scaler's factor
+        return inputs[0].new_tensor(
+            value, dtype=dtype if dtype.is_floating_point else torch.float64
+        )
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, factor: Tensor) -> tuple[Tensor | None, ...]:
-        return None, None, *(g if g is None else g * factor.to(g) for g in ctx.saved_tensors)
+        def scale(gradient: Tensor, like: Tensor) -> Tensor:
+            if torch.is_grad_enabled():
+                gradient = _LastDerivative.apply(gradient, *ctx.inputs)
+            # Rounding comes last, or a gradient would underflow in half precision.
+            return (gradient * factor.to(gradient)).reshape(like.shape).to(like)
+
+        pairs = zip(ctx.saved_tensors, ctx.inputs, strict=True)
+        return None, None, *(g if g is None else scale(g, like) for g, like in pairs)
 
 
-def _is_learnt(tensor: Tensor | None) -> bool:
-    return tensor is not None and tensor.requires_grad and torch.is_grad_enabled()
+def _in_weights(name: str, given: dict[str, Any], result: Any) -> Array:
+    """From the witness, which is the derivative in the weights once they sum to 1."""
+    context, dtype = for_call(given.get("context")), np.result_type(given["x"], given["y"])
+    x, y = (
+        Particles(given[side].astype(dtype), given[f"{side}_weights"], context=context)
+        for side in "xy"
+    )
+    kernel, lambda_ = Kernel(result.kernel, result.bandwidth), given.get("lambda_")
+    objective = Objective.drmmd(kernel, y, lambda_) if lambda_ else Objective.mmd(kernel, y)
+    objective.set_tolerance(given.get("tolerance", 0))
+    cloud, factor = (x, 2 * (1 + (lambda_ or 0))) if name == "x_weights" else (y, -2)
+    witness = objective.witness(x, cloud.positions)[0].astype(np.float64)
+    slopes: Array = factor * (witness - cloud.weights @ witness) / given[name].sum(dtype=np.float64)
+    return slopes
 
 
-def differentiate(
-    measure: Callable[..., Any],
-    is_symmetric: bool,
-    x: Tensor,
-    y: Tensor,
-    x_weights: Tensor | None,
-    y_weights: Tensor | None,
-    **settings: Any,
-) -> Tensor:
-    """Makes a loss of a function that takes the arguments of liblmo.mmd."""
-    if _is_learnt(x_weights) or _is_learnt(y_weights):
-        raise NotImplementedError("the loss has no gradient in the weights; detach them")
-    if _is_learnt(y) and not is_symmetric:
-        raise NotImplementedError("the loss has no gradient in its target y; detach that")
-    u, v, a, b = (each if each is None else to_array(each) for each in (x, y, x_weights, y_weights))
-    settings = {"progress": False} | settings
-    result = measure(u, v, x_weights=a, y_weights=b, gradient=_is_learnt(x), **settings)
-    gradients = [result.gradient, None]
-    if _is_learnt(y):
-        for length in settings.keys() & {"bandwidth", "blur"}:
-            settings[length] = getattr(result, length)
-        gradients[1] = measure(v, u, x_weights=b, y_weights=a, **settings).gradient
-    loss: Tensor = _KnownGradients.apply(result.value, gradients, x, y)
+def _in_bandwidth(given: dict[str, Any], gradients: dict[str, Array]) -> Array:
+    """MMD is unchanged if the clouds and the bandwidth grow alike, about any centre."""
+    centre = given["x"].mean(axis=0, dtype=np.float64)
+    growth = sum(((given[side] - centre) * gradients[side]).sum() for side in "xy")
+    return np.asarray(-growth / given["bandwidth"])
+
+
+def _evaluate(
+    measure: Callable[..., Any], given: dict[str, Any], learnt: set[str]
+) -> tuple[float, dict[str, Array]]:
+    result = measure(**given, gradient=bool(learnt & {"x", "bandwidth"}))
+    gradients = {"x": result.gradient}
+    if learnt & {"y", "bandwidth"}:
+        swapped = dict(
+            zip(("y", "x", "y_weights", "x_weights"), map(given.get, ARRAYS), strict=True)
+        )
+        lengths = {name: getattr(result, name) for name in given.keys() & {"bandwidth", "blur"}}
+        gradients["y"] = measure(**given | swapped | lengths).gradient
+    if "bandwidth" in learnt:
+        gradients["bandwidth"] = _in_bandwidth(given, gradients)
+    for name in learnt & {"x_weights", "y_weights"}:
+        gradients[name] = _in_weights(name, given, result)
+    return result.value, gradients
+
+
+def differentiate(measure: Callable[..., Any], learnable: set[str], **arguments: Any) -> Tensor:
+    """Makes a loss of a function like liblmo.mmd. The arguments start with x and y."""
+    tensors = {name: each for name, each in arguments.items() if isinstance(each, Tensor)}
+    learnt = {name for name in tensors if tensors[name].requires_grad and torch.is_grad_enabled()}
+    if lacking := learnt - learnable:
+        name = "its target y" if "y" in lacking else min(lacking)
+        raise NotImplementedError(f"the loss has no gradient in {name}; detach that")
+    given = {"progress": False} | arguments
+    given |= {k: to_array(v) if k in ARRAYS else v.item() for k, v in tensors.items()}
+    try:
+        value, gradients = _evaluate(measure, given, learnt)
+    except ValueError:
+        # An overflow in the model goes on as a NaN, so that a GradScaler can skip the step.
+        computed = [v for k, v in tensors.items() if k in learnt or v.dtype == torch.float16]
+        if all(each.isfinite().all() for each in computed):
+            raise
+        value, gradients = math.nan, {k: np.full(tensors[k].shape, math.nan) for k in learnt}
+    known = [gradients[name] if name in learnt else None for name in tensors]
+    loss: Tensor = _KnownGradients.apply(value, known, *tensors.values())
     return loss
 
 
@@ -63,18 +124,26 @@ def mmd(
     x: Tensor,
     y: Tensor,
     kernel: str = "energy",
-    bandwidth: float | None = None,
+    bandwidth: float | Tensor | None = None,
     x_weights: Tensor | None = None,
     y_weights: Tensor | None = None,
     **settings: Any,
 ) -> Tensor:
-    """:func:`liblmo.mmd` as a loss, with gradients in `x` and `y`, in linear memory.
+    """:func:`liblmo.mmd` as a loss, in linear memory, with gradients in both clouds, their weights
+    and the bandwidth.
 
-    The gradients treat the bandwidth as a constant, so give one to keep the loss the same function
-    throughout training.
+    The default bandwidth counts as a constant, so give one to keep the loss the same function
+    throughout training. With `slices`, each call draws new directions from PyTorch's generator,
+    unless it is given a `seed`, and the weights have no gradient.
     """
+    learnable = {"x", "y", "bandwidth"}
+    if not settings.get("slices"):
+        learnable |= {"x_weights", "y_weights"}
+    elif "seed" not in settings:
+        settings["seed"] = int(torch.randint(2**62, (), device="cpu"))
     settings |= {"kernel": kernel, "bandwidth": bandwidth}
-    return differentiate(_discrepancy.mmd, True, x, y, x_weights, y_weights, **settings)
+    settings |= {"x_weights": x_weights, "y_weights": y_weights}
+    return differentiate(_discrepancy.mmd, learnable, x=x, y=y, **settings)
 
 
 def sinkhorn(
@@ -90,9 +159,8 @@ def sinkhorn(
     The gradients treat the blur as a constant, so give one to keep the loss the same function
     throughout training.
     """
-    return differentiate(
-        _sinkhorn.sinkhorn, True, x, y, x_weights, y_weights, blur=blur, **settings
-    )
+    settings |= {"blur": blur, "x_weights": x_weights, "y_weights": y_weights}
+    return differentiate(_sinkhorn.sinkhorn, {"x", "y"}, x=x, y=y, **settings)
 
 
 def drmmd(
@@ -102,8 +170,11 @@ def drmmd(
     bandwidth: float | None = None,
     x_weights: Tensor | None = None,
     y_weights: Tensor | None = None,
+    *,
+    lambda_: float = _discrepancy.LAMBDA,
     **settings: Any,
 ) -> Tensor:
-    """:func:`liblmo.drmmd` as a loss, with a gradient in `x`."""
-    settings |= {"kernel": kernel, "bandwidth": bandwidth}
-    return differentiate(_discrepancy.drmmd, False, x, y, x_weights, y_weights, **settings)
+    """:func:`liblmo.drmmd` as a loss, with gradients in `x` and its weights."""
+    settings |= {"kernel": kernel, "bandwidth": bandwidth, "lambda_": lambda_}
+    settings |= {"x_weights": x_weights, "y_weights": y_weights}
+    return differentiate(_discrepancy.drmmd, {"x", "x_weights"}, x=x, y=y, **settings)

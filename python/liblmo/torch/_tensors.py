@@ -5,12 +5,16 @@ import torch
 from .._arrays import Array
 
 
+def working_type(tensor: torch.Tensor) -> torch.dtype:
+    is_single = tensor.is_floating_point() and tensor.dtype != torch.float64
+    return torch.float32 if is_single else torch.float64
+
+
 def on_host(tensor: torch.Tensor) -> torch.Tensor:
     """The tensor's own memory if that is f32 or f64 on the CPU, and otherwise a copy that is."""
     if tensor.is_complex() or tensor.layout != torch.strided:
         raise TypeError("liblmo takes dense tensors of real numbers")
-    is_single = tensor.is_floating_point() and tensor.dtype != torch.float64
-    return tensor.detach().to("cpu", torch.float32 if is_single else torch.float64)
+    return tensor.detach().to("cpu", working_type(tensor))
 
 
 def to_array(tensor: torch.Tensor) -> Array:
