@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
+import copy
 import math
-from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 import torch
 from torch import Tensor
 from torch.optim.optimizer import ParamsT
 
 from .. import _stepper
+from .._arrays import Array
 from .._norm import Norm
 from .._particles import Particles
-from ._tensors import on_host
+from ._tensors import on_host, to_array, working_type
 
 Group = dict[str, Any]
+State = dict[str, Tensor]
+MOMENTUM = "momentum_buffer"
 EXPONENTS = {"l1": 1, "l2": 2, "linf": math.inf}
 
 
-@dataclass(frozen=True)
-class Geometry:
+class Geometry(NamedTuple):
     """How a parameter is cut into particles, and the norm on each."""
 
     kind: str
@@ -43,8 +44,7 @@ class Geometry:
         return norm
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """A parameter group's settings, in the stepper's terms."""
 
     geometry: Geometry
@@ -57,47 +57,76 @@ class Settings:
     seed: int = 0
 
 
-class Descent:
-    """One parameter's stepper. It moves the parameter's own memory if it can, or else a copy."""
+def _layout(tensor: Tensor | None) -> object:
+    """It changes if the tensor is given other memory, or reads its memory in another way."""
+    return (
+        None if tensor is None else (tensor.data_ptr(), tensor.dtype, tensor.shape, tensor.stride())
+    )
 
-    def __init__(self, parameter: Tensor, settings: Settings) -> None:
+
+def _momentum(saved: Tensor | None, parameter: Tensor) -> Tensor:
+    """A buffer that the stepper can update in place: the saved one itself, if that will do."""
+    dtype = working_type(parameter)
+    if saved is None:
+        return torch.zeros(parameter.shape, dtype=dtype, device="cpu")
+    if saved.shape != parameter.shape:
+        shapes = f"{tuple(saved.shape)}, and its parameter {tuple(parameter.shape)}"
+        raise ValueError(f"a momentum buffer has the shape {shapes}")
+    return saved.to("cpu", dtype).contiguous()
+
+
+class Descent:
+    """One parameter's stepper. It moves the parameter's own memory if it can, or else a copy.
+
+    It has no state of its own, so it is simply made again when a tensor's memory changes.
+    """
+
+    def __init__(self, parameter: Tensor, state: State, settings: Settings) -> None:
         self.memory = on_host(parameter).contiguous()
         self.is_shared = self.memory.data_ptr() == parameter.data_ptr()
-        positions = self.memory.view(settings.geometry.particles, -1).numpy()
-        norm = settings.geometry.norm()
-        self.stepper = _stepper.Stepper(Particles(positions, copy=False), norm, settings.tau, 1)
+        self.rows = settings.geometry.particles
+        particles = Particles(self._rows_of(self.memory), copy=False)
+        self.stepper = _stepper.Stepper(particles, settings.geometry.norm(), settings.tau, 1)
         self.settings = settings
-        self._configure()
+        self.update(settings)
+        if settings.momentum > 0:
+            state[MOMENTUM] = _momentum(state.get(MOMENTUM), parameter)
+            self.stepper.wrap_momenta(self._rows_of(state[MOMENTUM]))
+        else:
+            state.pop(MOMENTUM, None)
+        self.basis = self.basis_of(parameter, state, settings)
+
+    @staticmethod
+    def basis_of(parameter: Tensor, state: State, settings: Settings) -> object:
+        """All that :meth:`update` cannot change."""
+        layouts = _layout(parameter), _layout(state.get(MOMENTUM))
+        return layouts, settings.geometry.particles, settings.momentum > 0
+
+    def _rows_of(self, tensor: Tensor) -> Array:
+        return to_array(tensor).reshape(self.rows, -1)
 
     def update(self, settings: Settings) -> None:
+        stepper = self.stepper
         if (settings.geometry, settings.tau) != (self.settings.geometry, self.settings.tau):
-            self.stepper.set_norm(settings.geometry.norm(), settings.tau)
-        self.settings = settings
-        self._configure()
-
-    def _configure(self) -> None:
-        stepper, settings = self.stepper, self.settings
+            stepper.set_norm(settings.geometry.norm(), settings.tau)
         stepper.set_step_size(settings.step_size)
         stepper.set_momentum(settings.momentum)
         stepper.set_nesterov(settings.nesterov and settings.momentum > 0)
         stepper.set_weight_decay(settings.weight_decay)
         stepper.set_temperature(settings.temperature)
         stepper.set_seed(settings.seed)
+        self.settings = settings
 
-    def has_lost(self, parameter: Tensor) -> bool:
-        """Whether the parameter has been given other memory, as by ``parameter.data = ...``."""
-        return self.is_shared and self.memory.data_ptr() != parameter.data_ptr()
+    def check(self, gradient: Tensor) -> Array:
+        """Returns it as :meth:`step` takes it."""
+        self.stepper.check_step(rows := self._rows_of(gradient))
+        return rows
 
-    def load(self, checkpoint: bytes) -> None:
-        """A checkpoint holds the particles too, but in PyTorch those belong to the model."""
-        before = self.memory.clone()
-        self.stepper.load(checkpoint)
-        self.memory.copy_(before)
-
-    def step(self, parameter: Tensor, gradient: Tensor) -> None:
+    def step(self, parameter: Tensor, gradient: Array, number: int) -> None:
         if not self.is_shared:
             self.memory.copy_(parameter)
-        self.stepper.step(on_host(gradient).reshape(self.settings.geometry.particles, -1).numpy())
+        self.stepper.steps_taken = number
+        self.stepper.step(gradient, check=False)
         if self.is_shared:
             torch.autograd.graph.increment_version(parameter)
         else:
@@ -107,8 +136,12 @@ class Descent:
 class Optimizer(torch.optim.Optimizer):
     """What the optimisers share. Each translates a group's arguments into the stepper's settings.
 
-    The state of a parameter is its `Descent`, which a state dict holds as a checkpoint.
+    A parameter's state is the tensors ``"step"`` and, with a momentum, ``"momentum_buffer"``.
     """
+
+    def __init__(self, params: ParamsT, defaults: Group) -> None:
+        self._descents: dict[int, Descent] = {}
+        super().__init__(params, defaults)
 
     def _settings(self, group: Group, parameter: Tensor, index: int) -> Settings:
         raise NotImplementedError
@@ -132,15 +165,11 @@ class Optimizer(torch.optim.Optimizer):
     def _descent(self, group: Group, parameter: Tensor, index: int) -> Descent:
         """The parameter's stepper, brought up to date."""
         state, settings = self.state[parameter], self._settings(group, parameter, index)
-        descent: Descent | None = state.get("descent")
-        if descent is None:
-            descent = Descent(parameter, settings)
-        elif descent.has_lost(parameter):
-            old, descent = descent, Descent(parameter, descent.settings)
-            descent.load(old.stepper.save())
-        if settings != descent.settings:
+        descent = self._descents.get(index)
+        if descent is None or descent.basis != Descent.basis_of(parameter, state, settings):
+            descent = self._descents[index] = Descent(parameter, state, settings)
+        elif settings != descent.settings:
             descent.update(settings)
-        state["descent"] = descent
         return descent
 
     @overload
@@ -150,42 +179,71 @@ class Optimizer(torch.optim.Optimizer):
     def step(self, closure: Callable[[], float]) -> float: ...
 
     def step(self, closure: Callable[[], float] | None = None) -> float | None:
-        """Takes one step. A gradient that is not finite is a ValueError."""
+        """Takes one step. A gradient that is not finite is a ValueError, and then nothing moves."""
         with torch.enable_grad():
             loss = closure() if closure else None
         with torch.no_grad():
-            for index, (group, parameter) in enumerate(self._parameters()):
-                if parameter.grad is not None and parameter.numel():
-                    self._descent(group, parameter, index).step(parameter, parameter.grad)
+            # The gradients that were checked last are still in the cache.
+            for descent, parameter, gradient in reversed(self._check_step()):
+                count = self.state[parameter]["step"]
+                descent.step(parameter, gradient, number := int(count))
+                count.fill_(number + 1)
         return loss
 
-    def state_dict(self) -> dict[str, Any]:
-        """The groups, and under ``"checkpoints"`` the state of each parameter's stepper."""
-        checkpoints = {
-            index: bytearray(self._descent(group, parameter, index).stepper.save())
-            for index, (group, parameter) in enumerate(self._parameters())
-            if self.state.get(parameter)
-        }
-        # Not under "state", where PyTorch would cast the bytes to the parameter's type.
-        tensors = {k: torch.frombuffer(v, dtype=torch.uint8) for k, v in checkpoints.items()}
-        return super().state_dict() | {"state": {}, "checkpoints": tensors}
+    def _check_step(self) -> list[tuple[Descent, Tensor, Array]]:
+        moves = []
+        for index, (group, parameter) in enumerate(self._parameters()):
+            if parameter.grad is None:
+                continue
+            if "step" not in (state := self.state[parameter]):
+                # PyTorch's Muon keeps no count, and step 0 would ignore the momentum that it left.
+                state["step"] = torch.tensor(int(MOMENTUM in state), device="cpu")
+            if parameter.numel():
+                try:
+                    descent = self._descent(group, parameter, index)
+                    moves.append((descent, parameter, descent.check(parameter.grad)))
+                except ValueError as error:
+                    raise ValueError(f"parameter {index}: {error}") from None
+        return moves
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         """Resumes from :meth:`state_dict`, with the same bits."""
-        if "checkpoints" not in state_dict:
-            raise ValueError("the state dict is not that of one of liblmo's optimisers")
-        super().load_state_dict(state_dict)
-        parameters = self._parameters()
-        for index, checkpoint in state_dict["checkpoints"].items():
-            group, parameter = parameters[index]
-            self._descent(group, parameter, index).load(checkpoint.cpu().numpy().tobytes())
+        given: dict[str, Any] = {}
 
-    def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"state": defaultdict(dict), "saved": self.state_dict()}
+        # PyTorch would round the momentum to a half-precision parameter's type. So the state goes
+        # round that, after the user's own pre-hooks and before their post-hooks.
+        def hold_back(_: object, saved: dict[str, Any]) -> dict[str, Any]:
+            for group in saved["param_groups"]:
+                if missing := self.defaults.keys() - group.keys() - {"differentiable"}:
+                    raise ValueError(
+                        f"the state dict is another optimiser's: it lacks {min(missing)}"
+                    )
+            given.update(saved)
+            return saved | {"state": {}}
+
+        with (
+            self.register_load_state_dict_pre_hook(hold_back),
+            self.register_load_state_dict_post_hook(lambda _: self._restore(given), prepend=True),
+        ):
+            super().load_state_dict(state_dict)
+
+    def _restore(self, saved: dict[str, Any]) -> None:
+        parameters = self._parameters()
+        keys = [key for group in saved["param_groups"] for key in group["params"]]
+        for key, (_, parameter) in zip(keys, parameters, strict=True):
+            if key in saved["state"]:
+                self.state[parameter] = copy.deepcopy(saved["state"][key])
+        # Release 1.1 kept a stepper's checkpoint, which holds the parameter's values too.
+        for index, checkpoint in saved.get("checkpoints", {}).items():
+            group, parameter = parameters[index]
+            state, settings = self.state[parameter], self._settings(group, parameter, index)
+            stepper = Descent(parameter.detach().clone(), state, settings).stepper
+            stepper.load(checkpoint.cpu().numpy().tobytes())
+            state["step"] = torch.tensor(stepper.steps_taken, device="cpu")
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        saved = state.pop("saved", None)
-        super().__setstate__(state)
+        saved = state.pop("saved", None)  # in a pickle of release 1.1
+        super().__setstate__(state | {"_descents": {}})
         if saved:
             self.load_state_dict(saved)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -103,7 +102,7 @@ class Scion(Optimizer):
     def _settings(self, group: Group, parameter: Tensor, index: int) -> Settings:
         geometry = NORMS[_norm_name(group, parameter)](parameter, **group["norm_kwargs"])
         return Settings(
-            replace(geometry, radius=geometry.radius * group["scale"]),
+            geometry._replace(radius=geometry.radius * group["scale"]),
             float(group["lr"]),
             momentum=1 - group["momentum"],
             weight_decay=0 if group["unconstrained"] else 1,
@@ -118,7 +117,7 @@ class Scion(Optimizer):
                 # One matrix for each position of a convolution's window.
                 rows, cols, *_ = parameter.shape
                 geometry = self._settings(group, parameter, 0).geometry
-                norm = replace(geometry, cols=cols, newton_schulz=None).norm()
+                norm = geometry._replace(cols=cols, newton_schulz=None).norm()
                 noise = torch.randn(parameter.numel() // (rows * cols), rows * cols).double()
                 start = torch.from_numpy(norm.oracle(to_array(noise))).T.reshape(parameter.shape)
             parameter.detach().copy_(start)
