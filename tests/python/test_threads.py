@@ -126,7 +126,7 @@ libc.__cxa_atexit(libc.usleep, 300_000, None)
 @pytest.mark.parametrize(
     "call",
     [
-        "liblmo.compare(x, y)",
+        "liblmo.compare(big[:50_000], big[-50_000:], exact=True)",
         "liblmo.compare(big, big[::-1], progress=lambda done: None)",
         "liblmo.mmd(big, big)",
         "liblmo.drmmd(x, y)",
