@@ -401,6 +401,20 @@ START_TEST(new_steppers_on_the_callers_state_take_the_steps_of_one)
 }
 END_TEST
 
+START_TEST(wrapped_positions_that_are_not_finite_are_refused)
+{
+    const lmo_span x = MATRIX(LMO_F64, 2, 1, 1, 2);
+    lmo_stepper *stepper = stepper_on(x, 2, 0, 0.5);
+    if (_i == 1)
+        ASSERT_OK(lmo_stepper_set_bounds(stepper, lmo_view_of(lmo_span_none()),
+                                         lmo_view_of(MATRIX(LMO_F64, 1, 1, 9))));
+    set(x, 1, 0, HUGE_VAL);
+    ASSERT_REFUSED("positions has an infinity in row 1",
+                   step_by(stepper, MATRIX(LMO_F64, 2, 1, 1, 1)));
+    ck_assert(get(x, 0, 0) == 1);
+}
+END_TEST
+
 START_TEST(state_that_cannot_serve_is_refused)
 {
     const lmo_span x = normal_matrix(LMO_F64, 2, 1600, 0, 1), momenta = copy_as(LMO_F64, x);
@@ -432,6 +446,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, new_steppers_on_the_callers_state_take_the_steps_of_one, 0,
                         variant_count());
+    tcase_add_loop_test(tests, wrapped_positions_that_are_not_finite_are_refused, 0, 2);
     tcase_add_test(tests, state_that_cannot_serve_is_refused);
     const int variants = variant_count();
     tcase_add_loop_test(tests, a_zero_gradient_moves_nothing, 0, variants);

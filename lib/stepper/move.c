@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/parallel.h"
 #include "norm/norm.h"
+#include "particles/particles.h"
 #include "simd/normal.h"
 #include "simd/rows.h"
 
@@ -128,6 +129,8 @@ lmo_status lmo_step_move(lmo_step *step)
     step->progress.clock += step->report.step_size;
     if (!job.overflows)
         return LMO_OK;
+    /* The fault may be in the wrapped positions, which need not have been checked yet. */
+    LMO_TRY(lmo_particles_measure(step->stepper->particles, &step->measure));
     return lmo_check_finite(step->context, step->positions, LMO_ERROR_NUMERICAL,
                             "the particles' update");
 }

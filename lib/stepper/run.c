@@ -144,7 +144,11 @@ static lmo_status prepare_step(lmo_scratch *scratch, lmo_stepper *stepper, lmo_s
     LMO_TRY(lmo_stepper_check_settings(stepper, step->objective != NULL));
     LMO_TRY(lmo_context_start(step->context));
     LMO_TRY(lmo_check_interrupt(step->context));
-    LMO_TRY(lmo_particles_measure(stepper->particles, &step->measure));
+    step->measure = stepper->particles->measure;
+    /* If only the move reads the caller's positions, its own check of them saves a pass. */
+    if (step->objective || stepper->score || stepper->bounds.data ||
+        step->measure.positions.data != stepper->particles->wrapped.data)
+        LMO_TRY(lmo_particles_measure(stepper->particles, &step->measure));
     LMO_TRY(agree_on_step(step));
     LMO_TRY(take_memory(scratch, step));
     LMO_TRY(carry_state(stepper, step));

@@ -122,11 +122,12 @@ class Descent:
         self.stepper.check_step(rows := self._rows_of(gradient))
         return rows
 
-    def step(self, parameter: Tensor, gradient: Array, number: int) -> None:
+    def step(self, parameter: Tensor, gradient: Array, count: Tensor) -> None:
         if not self.is_shared:
             self.memory.copy_(parameter)
-        self.stepper.steps_taken = number
+        self.stepper.steps_taken = number = int(count)
         self.stepper.step(gradient, check=False)
+        count.fill_(number + 1)
         if self.is_shared:
             torch.autograd.graph.increment_version(parameter)
         else:
@@ -184,16 +185,14 @@ class Optimizer(torch.optim.Optimizer):
             loss = closure() if closure else None
         with torch.no_grad():
             # The gradients that were checked last are still in the cache.
-            for descent, parameter, gradient in reversed(self._check_step()):
-                count = self.state[parameter]["step"]
-                descent.step(parameter, gradient, number := int(count))
-                count.fill_(number + 1)
+            for descent, parameter, gradient, count in reversed(self._check_step()):
+                descent.step(parameter, gradient, count)
         return loss
 
-    def _check_step(self) -> list[tuple[Descent, Tensor, Array]]:
+    def _check_step(self) -> list[tuple[Descent, Tensor, Array, Tensor]]:
         moves = []
         for index, (group, parameter) in enumerate(self._parameters()):
-            if parameter.grad is None:
+            if (gradient := parameter.grad) is None:
                 continue
             if "step" not in (state := self.state[parameter]):
                 # PyTorch's Muon keeps no count, and step 0 would ignore the momentum that it left.
@@ -201,7 +200,7 @@ class Optimizer(torch.optim.Optimizer):
             if parameter.numel():
                 try:
                     descent = self._descent(group, parameter, index)
-                    moves.append((descent, parameter, descent.check(parameter.grad)))
+                    moves.append((descent, parameter, descent.check(gradient), state["step"]))
                 except ValueError as error:
                     raise ValueError(f"parameter {index}: {error}") from None
         return moves

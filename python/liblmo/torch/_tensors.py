@@ -4,6 +4,8 @@ import torch
 
 from .._arrays import Array
 
+PRECISIONS = (torch.float32, torch.float64)
+
 
 def working_type(tensor: torch.Tensor) -> torch.dtype:
     is_single = tensor.is_floating_point() and tensor.dtype != torch.float64
@@ -12,6 +14,8 @@ def working_type(tensor: torch.Tensor) -> torch.dtype:
 
 def on_host(tensor: torch.Tensor) -> torch.Tensor:
     """The tensor's own memory if that is f32 or f64 on the CPU, and otherwise a copy that is."""
+    if tensor.is_cpu and tensor.layout == torch.strided and tensor.dtype in PRECISIONS:
+        return tensor.detach()
     if tensor.is_complex() or tensor.layout != torch.strided:
         raise TypeError("liblmo takes dense tensors of real numbers")
     return tensor.detach().to("cpu", working_type(tensor))
