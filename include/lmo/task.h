@@ -205,6 +205,7 @@ typedef enum lmo_figure {
     LMO_FIGURE_ACCEPTANCE = 44,        /**< Their mean chance of acceptance. */
     LMO_FIGURE_GRADIENTS = 45,         /**< The calls of the log density since the warm-up. */
     LMO_FIGURE_WARM_UP_GRADIENTS = 46, /**< Those before. */
+    LMO_FIGURE_MODES = 47,             /**< The modes that it has found. */
     LMO_FIGURE_WIDTH = 50,             /**< The number of a network's neurons. */
     /** A network's mean loss in its last steps, over that of the best constant prediction. */
     LMO_FIGURE_RELATIVE_LOSS = 51,

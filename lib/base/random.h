@@ -23,6 +23,8 @@ typedef enum lmo_purpose {
     LMO_PURPOSE_MOMENTUM = 41,
     LMO_PURPOSE_METROPOLIS = 42,
     LMO_PURPOSE_STEP_SIZE = 43,
+    LMO_PURPOSE_SCOUTS = 44,
+    LMO_PURPOSE_MODES = 45,
 } lmo_purpose;
 
 typedef struct lmo_stream {

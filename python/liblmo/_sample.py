@@ -2,12 +2,12 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _task
 from ._arrays import F64, Array, as_array, fill
@@ -15,6 +15,7 @@ from ._context import Context, for_call
 from ._objective import Call, Objective
 from ._plot import Columns, Picture
 from ._result import Result
+from ._summarise import summarise
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,7 +41,7 @@ class Sample(Result):
     converged: bool
     """Whether the draws passed every test. If not, do not use them."""
     verdict: str | None
-    """Why they did not, and what may help."""
+    """That in words, with what may help and the number of modes."""
     draws: Array
     """By chain, draw and coordinate."""
     rhat: Array
@@ -61,15 +62,54 @@ class Sample(Result):
     """Those before."""
     outcome: str
     """``"converged"``, ``"not_converged"``, or ``"stopped"`` by a `progress` function."""
+    # A sample that release 1.1 pickled has the defaults.
+    log_density: Array = None  # type: ignore[assignment]
+    """What `f` gave at each draw, by chain and draw."""
+    diverging: NDArray[np.bool_] = None  # type: ignore[assignment]
+    """Whether its chain diverged since the draw before."""
+    mode: NDArray[np.int64] = None  # type: ignore[assignment]
+    """The number of its mode."""
+    mode_weights: Array = None  # type: ignore[assignment]
+    """The share of the draws in each mode that was found."""
+    mcse: Array = None  # type: ignore[assignment]
+    """The Monte Carlo standard error of each coordinate's mean."""
+    _run: "Run | None" = field(default=None, kw_only=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_run": None}
+
+    def extend(self, effective: int, *, progress: _task.Watcher = None) -> Self:
+        """Goes on with the same chains until all the draws have this effective size, and returns
+        them as a new result."""
+        if self._run is None:
+            raise ValueError("a sample that was pickled has no chains to go on with")
+        _task.configure(self._run.task, effective=effective)
+        return cast(Self, self._run.finish(progress))
+
+    def thin(self, count: int, *, seed: int = 0, context: Context | None = None) -> Array:
+        """`count` of the draws, one to a row, that stand for them all far better than every nth."""
+        rows = self.draws.reshape(-1, self.draws.shape[2])
+        return rows[
+            summarise(rows, count, rows=True, standardise=True, seed=seed, context=context).indices
+        ]
 
     def to_arviz(self, names: Sequence[str] | None = None) -> Any:
         """The draws as ArviZ's posterior: one vector ``x``, or a variable for each of `names`."""
-        arviz = import_module("arviz")
         columns = np.moveaxis(self.draws, 2, 0)
-        posterior = {"x": self.draws} if names is None else dict(zip(names, columns, strict=True))
+        return self._as_arviz(
+            {"x": self.draws} if names is None else dict(zip(names, columns, strict=True))
+        )
+
+    def _as_arviz(self, posterior: dict[str, Array], **options: Any) -> Any:
+        arviz = import_module("arviz")
+        groups = {"posterior": posterior}
+        if self.log_density is not None:
+            groups["sample_stats"] = {"lp": self.log_density, "diverging": self.diverging}
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "More chains")
-            return arviz.convert_to_inference_data(posterior)
+            warnings.filterwarnings("ignore", "More chains|Found chain dimension")
+            if arviz.__version__.startswith("0."):
+                return arviz.from_dict(**groups, **options)
+            return arviz.from_dict(groups, **options)
 
     def plot(self, axes: "Axes | None" = None, columns: Columns = None) -> "Axes":
         """Draws the draws, in two `columns` or principal components."""
@@ -96,15 +136,77 @@ def _bound(values: ArrayLike | None, name: str, dimension: int) -> Array | None:
     return np.broadcast_to(row, (1, dimension))
 
 
+@dataclass
+class Run:
+    """A sampling task, which can go on after it has given a result."""
+
+    task: _core.Task
+    start: Array
+    describe: Callable[..., Sample] = Sample
+
+    @classmethod
+    def of(cls, f: LogDensity, start: ArrayLike, context: Context | None) -> Self:
+        points = np.atleast_2d(as_array(np.atleast_1d(start), "start"))
+        handle = for_call(context)._handle
+        return cls(
+            _core.task_create_sample(handle, lambda *arrays: _ask(f, *arrays), points), points
+        )
+
+    def finish(self, progress: _task.Watcher) -> Sample:
+        task, dimension = self.task, self.start.shape[1]
+        _core.task_set_progress(task, None)  # that of an earlier run
+        with np.errstate(all="ignore"):  # a path that overflows is rejected, and counted
+            outcome = _task.run(task, "sample", progress)
+
+        def count(figure: str) -> int:
+            return int(_core.task_measure(task, figure))
+
+        draws = np.empty((count("chains"), count("draws"), dimension), self.start.dtype)
+        statistics, table = np.empty((3, *draws.shape[:2])), np.empty((4, 1, dimension))
+        if draws.size:
+            _core.task_read_draws(task, draws.reshape(-1, dimension))
+            _core.task_read_draw_statistics(task, *statistics.reshape(3, -1))
+        _core.task_read_diagnostics(task, *table[:3])
+        _core.task_read_mcse(task, table[3])
+        mode = statistics[2].astype(np.int64)
+        result = self.describe(
+            converged=outcome == "converged",
+            verdict=_core.task_verdict(task) or None,
+            draws=draws,
+            rhat=table[0, 0],
+            ess=table[1, 0],
+            tail_ess=table[2, 0],
+            divergences=count("divergences"),
+            acceptance=_core.task_measure(task, "acceptance"),
+            thinning=count("thinning"),
+            gradients=count("gradients"),
+            warm_up_gradients=count("warm_up_gradients"),
+            outcome=outcome,
+            log_density=statistics[0].copy(),
+            diverging=statistics[1] > 0,
+            mode=mode,
+            mode_weights=np.bincount(mode.ravel(), minlength=count("modes")) / max(mode.size, 1),
+            mcse=table[3, 0],
+            _run=self,
+        )
+        if outcome == "not_converged":
+            warnings.warn(
+                f"the sample has not converged: {result.verdict}", RuntimeWarning, stacklevel=3
+            )
+        return result
+
+
 def sample(
     f: LogDensity,
     start: ArrayLike,
-    draws: int = 200,
+    draws: int | None = None,
     lower: ArrayLike | None = None,
     upper: ArrayLike | None = None,
     seed: int = 0,
     *,
+    effective: int | None = None,
     chains: int | None = None,
+    scouts: int | None = None,
     progress: _task.Watcher = None,
     context: Context | None = None,
 ) -> Sample:
@@ -116,47 +218,22 @@ def sample(
         gradient (N x d). A log density of −∞ or NaN is a density of zero.
     :param start: a row for each chain, or one point for 128 chains to start around. `f` gets
         float32 if this is float32, and otherwise float64.
-    :param draws: from each chain.
+    :param draws: from each chain; by default 200. With `effective` it is the least number.
     :param lower: a bound for all coordinates or for each, with −∞ for none. So is `upper`.
-    :param chains: another number of chains than `start` implies.
+    :param effective: the effective sample size that every coordinate needs. The run then chooses
+        its chains and their length, for the fewest gradients.
+    :param chains: another number of chains than `start` or `effective` implies.
+    :param scouts: how many points climb from afar around each mode, to look for others. By default
+        there are as many as chains, and at least 16.
     :param progress: whether to show a bar; or a function of the share that is done, which ends the
         work by returning True.
     """
-    points = np.atleast_2d(as_array(np.atleast_1d(start), "start"))
-    dimension = points.shape[1]
-    task = _core.task_create_sample(
-        for_call(context)._handle, lambda *arrays: _ask(f, *arrays), points
-    )
+    run = Run.of(f, start, context)
+    dimension = run.start.shape[1]
     bounds = _bound(lower, "lower", dimension), _bound(upper, "upper", dimension)
-    _task.configure(task, seed=seed, draws=draws, chains=chains, bounds=bounds)
-    with np.errstate(all="ignore"):  # a path that overflows is rejected, and counted
-        outcome = _task.run(task, "sample", progress)
-
-    def count(figure: str) -> int:
-        return int(_core.task_measure(task, figure))
-
-    found = np.empty((count("chains"), count("draws"), dimension), points.dtype)
-    if found.size:
-        _core.task_read_draws(task, found.reshape(-1, dimension))
-    table = np.empty((3, 1, dimension))
-    _core.task_read_diagnostics(task, *table)
-    verdict = _core.task_verdict(task) or None
-    if verdict:
-        warnings.warn(f"the sample has not converged: {verdict}", RuntimeWarning, stacklevel=2)
-    return Sample(
-        converged=outcome == "converged",
-        verdict=verdict,
-        draws=found,
-        rhat=table[0, 0],
-        ess=table[1, 0],
-        tail_ess=table[2, 0],
-        divergences=count("divergences"),
-        acceptance=_core.task_measure(task, "acceptance"),
-        thinning=count("thinning"),
-        gradients=count("gradients"),
-        warm_up_gradients=count("warm_up_gradients"),
-        outcome=outcome,
-    )
+    _task.configure(run.task, seed=seed, draws=draws, chains=chains, bounds=bounds)
+    _task.configure(run.task, effective=effective, scouts=scouts)
+    return run.finish(progress)
 
 
 def diagnose(draws: ArrayLike, *, context: Context | None = None) -> Diagnostics:

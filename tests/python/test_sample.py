@@ -90,11 +90,11 @@ def test_a_bound_may_be_one_number():
 
 
 def test_a_run_that_has_not_converged_warns():
-    def two_modes(x):
-        return np.logaddexp(-((x - 9) ** 2) / 2, -((x + 9) ** 2) / 2), 9 * np.tanh(9 * x) - x
+    def improper(x):
+        return -(x[:, 0] ** 2) / 2, x * [-1, 0]
 
-    with pytest.warns(RuntimeWarning, match="not converged.*several modes") as caught:
-        result = liblmo.sample(two_modes, [0], chains=16)
+    with pytest.warns(RuntimeWarning, match="not converged.*coordinate 1.*improper") as caught:
+        result = liblmo.sample(improper, [0, 0], chains=16)
     assert caught[0].filename == __file__
     assert (result.converged, result.outcome) == (False, "not_converged")
     assert "NOT converged" in result.plot().get_title()
@@ -104,7 +104,8 @@ def assert_as_arviz(found, draws):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         data = arviz.convert_to_dataset(draws)
-        expected = arviz.rhat(data), arviz.ess(data), arviz.ess(data, method="tail")
+        tail = arviz.ess(data, method="tail", prob=(0.05, 0.95))
+        expected = arviz.rhat(data), arviz.ess(data), tail
     for ours, theirs in zip((found.rhat, found.ess, found.tail_ess), expected, strict=True):
         np.testing.assert_allclose(ours, theirs["x"].values, rtol=1e-9)
 
@@ -126,8 +127,50 @@ def test_a_sample_goes_into_arviz_and_pickles():
     assert_as_arviz(result, result.draws)
     assert result.to_arviz().posterior["x"].shape == (128, 101, 2)
     np.testing.assert_array_equal(result.to_arviz("ab").posterior["b"], result.draws[..., 1])
+    data = result.to_arviz()
+    np.testing.assert_allclose(data.sample_stats["lp"], -(result.draws**4).sum(2))
+    assert data.sample_stats["diverging"].sum() == result.divergences
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(result)).draws, result.draws)
     assert "128 x 101 x 2" in repr(result)
+
+
+def test_the_monte_carlo_error_agrees_with_arviz():
+    result = liblmo.sample(lambda x: (-(x**4).sum(1), -4 * x**3), np.zeros(2), chains=8)
+    np.testing.assert_allclose(result.mcse, arviz.mcse(result.to_arviz())["x"], rtol=1e-9)
+
+
+def test_a_run_goes_on_for_more():
+    first = liblmo.sample(standard, np.zeros(3), effective=400, progress=lambda done: False)
+    shares = []
+    more = first.extend(3000, progress=shares.append)
+    assert 400 <= min(*first.ess, *first.tail_ess) < 1000
+    assert 3000 <= min(*more.ess, *more.tail_ess) < 5000
+    assert more.warm_up_gradients == first.warm_up_gradients
+    np.testing.assert_array_equal(more.draws[:, : first.draws.shape[1]], first.draws)
+    assert shares == sorted(shares) and shares[0] < 1 == shares[-1]
+    with pytest.raises(ValueError, match="pickled"):
+        pickle.loads(pickle.dumps(more)).extend(5000)
+
+
+def test_thinning_picks_real_draws_that_beat_every_nth():
+    scales = np.array([1, 1e-3])
+    result = liblmo.sample(lambda x: (standard(x / scales)[0], -x / scales**2), [0, 0], chains=16)
+    rows, few = result.draws.reshape(-1, 2), result.thin(50)
+    assert len({*map(tuple, few)} & {*map(tuple, rows)}) == 50
+    # The mean of 50 independent draws would be off by 0.14 deviations.
+    assert abs((few.mean(0) - rows.mean(0)) / scales).max() < 0.03
+
+
+def test_modes_get_their_weights():
+    def two_modes(x):
+        left, right = np.log(0.25) - (x + 9) ** 2 / 2, np.log(0.75) - (x - 9) ** 2 / 2
+        return np.logaddexp(left, right), 9 * np.tanh((right - left) / 2) - x
+
+    result = liblmo.sample(two_modes, [-9])
+    assert result.converged and "2 modes" in result.verdict
+    np.testing.assert_allclose(result.mode_weights, [0.25, 0.75], atol=0.015)
+    np.testing.assert_array_equal(result.mode, result.draws[..., 0] > 0)
+    assert liblmo.sample(two_modes, [-9], scouts=0).draws.max() < 0
 
 
 @pytest.mark.parametrize("share", [0, 0.5])

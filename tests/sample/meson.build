@@ -1,7 +1,12 @@
-foreach name : ['sample', 'diagnostics', 'svgd']
+foreach name : ['sample', 'modes', 'strays', 'diagnostics', 'svgd']
   test(
     name,
-    executable(name + '_test', name + '_test.c', dependencies: support_dep),
+    executable(
+      name + '_test',
+      name + '_test.c',
+      'laws.c',
+      dependencies: name == 'strays' ? internal_dep : support_dep,
+    ),
     timeout: 600,
   )
 endforeach

@@ -1,53 +1,9 @@
 /* The sampling task, on densities whose moments are known in closed form. */
-#include "support/harness.h"
-#include "support/matrix.h"
+#include "laws.h"
 #include "support/potential.h"
 
-#include <math.h>
+#include <float.h>
 #include <string.h>
-
-enum {
-    MAX_COLS = 300,
-    DRAWS = 200
-};
-
-/* The log density of one point, and its gradient. */
-typedef double law_fn(const double *x, int64_t cols, double *slope);
-
-typedef struct caller {
-    law_fn *law;
-    int64_t calls, failing_call;
-    double least, most; /* of all that it was given */
-} caller;
-
-static int ask(void *user, lmo_view points, lmo_span log_density, lmo_span gradient)
-{
-    caller *self = user;
-    if (++self->calls == self->failing_call)
-        return 7;
-    double x[MAX_COLS] = {0}, slope[MAX_COLS];
-    for (int64_t row = 0; row < points.rows; row++) {
-        for (int64_t col = 0; col < points.cols; col++) {
-            x[col] = peek(points, row, col);
-            self->least = x[col] >= self->least ? self->least : x[col];
-            self->most = x[col] <= self->most ? self->most : x[col];
-        }
-        set(log_density, row, 0, self->law(x, points.cols, slope));
-        for (int64_t col = 0; col < points.cols; col++)
-            set(gradient, row, col, slope[col]);
-    }
-    return 0;
-}
-
-static double standard(const double *x, int64_t cols, double *slope)
-{
-    double sum = 0;
-    for (int64_t k = 0; k < cols; k++) {
-        slope[k] = -x[k];
-        sum -= x[k] * x[k] / 2;
-    }
-    return sum;
-}
 
 /* Independent standard normals, plus three times one more that they all share. */
 static double correlated(const double *x, int64_t cols, double *slope)
@@ -107,14 +63,6 @@ static double funnel(const double *x, int64_t cols, double *slope)
     return -x[0] * x[0] / 18 - (double)(cols - 1) * x[0] / 2 - sum;
 }
 
-static double two_modes(const double *x, int64_t cols, double *slope)
-{
-    (void)cols;
-    const double log_odds = log(4) + 20 * x[0];
-    slope[0] = 10 * tanh(log_odds / 2) - x[0];
-    return -(x[0] + 10) * (x[0] + 10) / 2 + fmax(log_odds, 0) + log1p(exp(-fabs(log_odds)));
-}
-
 static double improper(const double *x, int64_t cols, double *slope)
 {
     slope[0] = 0;
@@ -127,70 +75,6 @@ static double past_rounding(const double *x, int64_t cols, double *slope)
     (void)cols;
     slope[0] = 0.99 / (1 - x[0]);
     return -0.99 * log1p(-x[0]);
-}
-
-static caller asked;
-static lmo_task *task;
-
-static void begin(law_fn *law, lmo_span start)
-{
-    lmo_task_destroy(task);
-    asked = (caller){.law = law, .least = INFINITY, .most = -(double)INFINITY};
-    ASSERT_OK(lmo_task_create_sample(context, ask, &asked, lmo_view_of(start), &task));
-}
-
-static void end(void)
-{
-    lmo_task_destroy(task);
-    task = NULL;
-}
-
-static double figure(lmo_figure which)
-{
-    double value;
-    ASSERT_OK(lmo_task_measure(task, which, &value));
-    return value;
-}
-
-static lmo_span read_draws(int64_t cols)
-{
-    const double rows = figure(LMO_FIGURE_CHAINS) * figure(LMO_FIGURE_DRAWS);
-    const lmo_span draws = zeros(LMO_F64, (int64_t)rows, cols);
-    ASSERT_OK(lmo_task_read_draws(task, draws));
-    return draws;
-}
-
-static lmo_span converge(int64_t cols)
-{
-    ASSERT_OK(lmo_task_run(task));
-    ck_assert_str_eq(lmo_task_verdict(task), "");
-    ck_assert_int_eq(lmo_task_outcome(task), LMO_OUTCOME_CONVERGED);
-    ck_assert(isfinite(asked.least) && isfinite(asked.most));
-    ck_assert_double_eq(figure(LMO_FIGURE_GRADIENTS) + figure(LMO_FIGURE_WARM_UP_GRADIENTS),
-                        (double)asked.calls);
-    return read_draws(cols);
-}
-
-/* Frozen chains are independent, so the spread of their own means gives the Monte Carlo error. */
-static void check_moments(lmo_span draws, int64_t col, double mean, double variance)
-{
-    const int64_t chains = draws.rows / DRAWS;
-    for (int power = 1; power <= 2; power++) {
-        double sum = 0, square = 0;
-        for (int64_t chain = 0; chain < chains; chain++) {
-            double error = 1 - power;
-            for (int64_t k = 0; k < DRAWS; k++) {
-                const double x = peek(lmo_view_of(draws), chain * DRAWS + k, col);
-                error += pow((x - mean) / sqrt(variance), power) / DRAWS;
-            }
-            sum += error / (double)chains;
-            square += error * error / (double)chains;
-        }
-        const double standard_error = sqrt((square - sum * sum) / (double)(chains - 1));
-        ck_assert_double_lt(standard_error, 0.1);
-        ck_assert_msg(fabs(sum) < 4.5 * standard_error, "moment %d of column %d is off by %g ± %g",
-                      power, (int)col, sum, standard_error);
-    }
 }
 
 START_TEST(a_gaussian_takes_about_one_gradient_for_each_independent_draw)
@@ -267,6 +151,138 @@ START_TEST(each_coordinate_has_bounds_of_its_own)
 }
 END_TEST
 
+static double about_three(const double *x, int64_t cols, double *slope)
+{
+    (void)cols;
+    return standard((double[]){x[0] - 3}, 1, slope);
+}
+
+START_TEST(a_far_bound_costs_no_digits)
+{
+    static const double bounds[][2] = {{-1e14, INFINITY}, {-(double)INFINITY, 1e14}, {-1e14, 1e15},
+                                       {-1e14, 30},       {-DBL_MAX, DBL_MAX},       {-9, 1e30}};
+    begin(about_three, uniform_matrix(LMO_F64, 32, 1, -2, 2));
+    ASSERT_OK(lmo_task_set_bounds(task, lmo_view_f64(bounds[_i], 1, 1),
+                                  lmo_view_f64(bounds[_i] + 1, 1, 1)));
+    const lmo_span draws = converge(1);
+    check_moments(draws, 0, 3, 1);
+    int64_t round_numbers = 0;
+    for (int64_t row = 0; row < draws.rows; row++)
+        round_numbers += fmod(get(draws, row, 0), 0x1p-30) == 0;
+    ck_assert_int_lt(round_numbers, 5);
+    end();
+}
+END_TEST
+
+/* Beta(2, 5) on (-3, 4), and an exponential above -5. */
+static double across_zero(const double *x, int64_t cols, double *slope)
+{
+    (void)cols;
+    slope[0] = 1 / (x[0] + 3) - 4 / (4 - x[0]);
+    slope[1] = -0.25;
+    return log(x[0] + 3) + 4 * log(4 - x[0]) - x[1] / 4;
+}
+
+START_TEST(bounds_on_both_sides_of_zero_keep_the_law)
+{
+    begin(across_zero, zeros(LMO_F64, 1, 2));
+    ASSERT_OK(lmo_task_set_bounds(task, lmo_view_f64((double[]){-3, -5}, 1, 2),
+                                  lmo_view_f64((double[]){4, INFINITY}, 1, 2)));
+    const lmo_span draws = converge(2), levels = zeros(LMO_F64, draws.rows, 1);
+    check_moments(draws, 0, -1, 49 * 10.0 / (49 * 8));
+    check_moments(draws, 1, -1, 16);
+    ASSERT_OK(lmo_task_read_draw_statistics(task, levels, lmo_span_none(), lmo_span_none()));
+    for (int64_t row = 0; row < draws.rows; row += 7)
+        ck_assert_double_eq_tol(get(levels, row, 0),
+                                across_zero((double *)draws.data + 2 * row, 2, (double[2]){0}),
+                                1e-12);
+    end();
+}
+END_TEST
+
+static const double sizes[] = {2e30, 1e-3, 0, 0}, deviations[] = {1e28, 1e-15, 1e25, 1e-25};
+static double of_all_sizes(const double *x, int64_t cols, double *slope)
+{
+    double z[4];
+    for (int k = 0; k < 4; k++)
+        z[k] = (x[k] - sizes[k]) / deviations[k];
+    const double value = standard(z, cols, slope);
+    for (int k = 0; k < 4; k++)
+        slope[k] /= deviations[k];
+    return value;
+}
+
+START_TEST(the_scatter_of_a_start_follows_each_scale)
+{
+    begin(of_all_sizes, matrix_of(LMO_F64, 1, 4, sizes));
+    const lmo_span draws = converge(4);
+    for (int col = 0; col < 4; col++)
+        check_moments(draws, col, sizes[col], pow(deviations[col], 2));
+    ck_assert_int_lt(asked.calls, 500);
+    end();
+}
+END_TEST
+
+START_TEST(no_chain_stays_in_a_heavy_tail)
+{
+    begin(student, zeros(LMO_F64, 1, 30));
+    check_student(converge(30));
+    end();
+}
+END_TEST
+
+static double least_size(int64_t cols)
+{
+    double sizes_of[2][MAX_COLS], least = INFINITY;
+    ASSERT_OK(lmo_task_read_diagnostics(task, lmo_span_none(), lmo_span_f64(sizes_of[0], 1, cols),
+                                        lmo_span_f64(sizes_of[1], 1, cols)));
+    for (int64_t col = 0; col < cols; col++)
+        least = fmin(least, fmin(sizes_of[0][col], sizes_of[1][col]));
+    return least;
+}
+
+START_TEST(a_run_costs_what_was_asked_for_and_can_go_on)
+{
+    begin(correlated, uniform_matrix(LMO_F64, 1, 6, -2, 2));
+    ASSERT_OK(lmo_task_set_seed(task, (uint64_t)_i));
+    ASSERT_OK(lmo_task_set_effective(task, 400));
+    const lmo_span first = converge(6);
+    const double chains = figure(LMO_FIGURE_CHAINS), warm_up = figure(LMO_FIGURE_WARM_UP_GRADIENTS);
+    ck_assert_double_ge(least_size(6), 400);
+    ck_assert_double_lt(chains * (double)asked.calls, 3000);
+
+    ASSERT_OK(lmo_task_set_effective(task, 5000));
+    const lmo_span more = converge(6);
+    ck_assert_double_ge(least_size(6), 5000);
+    ck_assert_double_lt(chains * (double)asked.calls, 12000);
+    ck_assert_double_eq(figure(LMO_FIGURE_WARM_UP_GRADIENTS), warm_up);
+    const size_t length = (size_t)(first.rows / (int64_t)chains * 6);
+    ck_assert_mem_eq((double *)more.data + more.rows / (int64_t)chains * 6,
+                     (double *)first.data + length, length * sizeof(double));
+    end();
+}
+END_TEST
+
+START_TEST(the_monte_carlo_error_is_that_of_the_mean)
+{
+    double squares = 0;
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        begin(gamma_2, MATRIX(LMO_F64, 1, 1, 1));
+        ASSERT_OK(lmo_task_set_bounds(task, lmo_view_f64((double[]){0}, 1, 1), lmo_view_none()));
+        ASSERT_OK(lmo_task_set_seed(task, seed));
+        ASSERT_OK(lmo_task_set_effective(task, 400));
+        const lmo_span draws = converge(1);
+        double mean = 0, error;
+        for (int64_t row = 0; row < draws.rows; row++)
+            mean += get(draws, row, 0) / (double)draws.rows;
+        ASSERT_OK(lmo_task_read_mcse(task, lmo_span_f64(&error, 1, 1)));
+        squares += pow((mean - 2) / error, 2);
+    }
+    ck_assert_double_eq_tol(squares, 100, 3.5 * sqrt(200)); /* χ² */
+    end();
+}
+END_TEST
+
 START_TEST(a_density_of_zero_is_a_rejection)
 {
     begin(half_normal, uniform_matrix(LMO_F64, 64, 2, -2, 2));
@@ -282,9 +298,8 @@ START_TEST(what_cannot_be_sampled_gets_a_negative_verdict)
         law_fn *law;
         int64_t cols;
         const char *words;
-    } cases[] = {{funnel, 6, "a funnel"},
-                 {two_modes, 1, "several modes"},
-                 {improper, 2, "improper"},
+    } cases[] = {{funnel, 6, "along coordinate 0, as in a funnel"},
+                 {improper, 2, "disagree on coordinate 0,"},
                  {past_rounding, 1, "diverged"}};
     begin(cases[_i].law, uniform_matrix(LMO_F64, 24, cases[_i].cols, -2, 2));
     ASSERT_OK(lmo_task_set_draws(task, 50));
@@ -293,8 +308,14 @@ START_TEST(what_cannot_be_sampled_gets_a_negative_verdict)
                                       lmo_view_f64((double[]){1}, 1, 1)));
     ASSERT_OK(lmo_task_run(task));
     ck_assert_int_eq(lmo_task_outcome(task), LMO_OUTCOME_NOT_CONVERGED);
-    ck_assert_msg(strstr(lmo_task_verdict(task), cases[_i].words), "%s", lmo_task_verdict(task));
+    assert_says(cases[_i].words);
     ck_assert_int_eq(read_draws(cases[_i].cols).rows, (int64_t)24 * 50);
+    const lmo_span divergences = zeros(LMO_F32, (int64_t)24 * 50, 1);
+    ASSERT_OK(lmo_task_read_draw_statistics(task, lmo_span_none(), divergences, lmo_span_none()));
+    double sum = 0;
+    for (int64_t row = 0; row < divergences.rows; row++)
+        sum += get(divergences, row, 0);
+    ck_assert_double_eq(sum, figure(LMO_FIGURE_DIVERGENCES));
     end();
 }
 END_TEST
@@ -312,6 +333,22 @@ START_TEST(a_density_that_rounding_hides_gets_a_negative_verdict)
     ck_assert_ptr_nonnull(strstr(lmo_task_verdict(task), "f32 rounds it"));
     begin(lofty, uniform_matrix(LMO_F64, 32, 1, -2, 2));
     check_moments(converge(1), 0, 0, 1);
+    end();
+}
+END_TEST
+
+static double remote(const double *x, int64_t cols, double *slope)
+{
+    return standard((double[]){x[0], x[1] - 1e7}, cols, slope);
+}
+
+START_TEST(a_coordinate_that_rounding_hides_gets_a_negative_verdict)
+{
+    begin(remote, MATRIX(LMO_F32, 1, 2, 0, 1e7));
+    ASSERT_OK(lmo_task_set_chains(task, 16));
+    ASSERT_OK(lmo_task_run(task));
+    ck_assert_int_eq(lmo_task_outcome(task), LMO_OUTCOME_NOT_CONVERGED);
+    assert_says("coordinate 1 varies so little");
     end();
 }
 END_TEST
@@ -396,6 +433,7 @@ static int stop_often(void *user, double done)
     double *last = user;
     ck_assert(*last <= done && done <= 1);
     *last = done;
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "own callback", lmo_task_set_effective(task, 1));
     return asked.calls % 7 == 0;
 }
 
@@ -442,6 +480,8 @@ START_TEST(bad_arguments_are_refused)
     begin(standard, zeros(LMO_F64, 1, 1));
     ASSERT_FAILS(LMO_ERROR_ARGUMENT, "chains", lmo_task_set_chains(task, 1));
     ASSERT_FAILS(LMO_ERROR_ARGUMENT, "draws", lmo_task_set_draws(task, 3));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "effective", lmo_task_set_effective(task, 0));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "scouts", lmo_task_set_scouts(task, -1));
     ASSERT_FAILS(LMO_ERROR_ARGUMENT, "under upper", lmo_task_set_bounds(task, one, one));
     ASSERT_FAILS(LMO_ERROR_ARGUMENT, "under upper", lmo_task_set_bounds(task, nan, one));
     ASSERT_FAILS(LMO_ERROR_ARGUMENT, "upper",
@@ -469,8 +509,15 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, chains_arrive_from_afar_at_any_scale, 0, 4);
     tcase_add_loop_test(tests, no_draw_passes_a_bound, 0, 2);
     tcase_add_test(tests, each_coordinate_has_bounds_of_its_own);
+    tcase_add_loop_test(tests, a_far_bound_costs_no_digits, 0, 6);
+    tcase_add_test(tests, bounds_on_both_sides_of_zero_keep_the_law);
+    tcase_add_test(tests, the_scatter_of_a_start_follows_each_scale);
+    tcase_add_test(tests, no_chain_stays_in_a_heavy_tail);
+    tcase_add_loop_test(tests, a_run_costs_what_was_asked_for_and_can_go_on, 0, 3);
+    tcase_add_test(tests, the_monte_carlo_error_is_that_of_the_mean);
+    tcase_add_test(tests, a_coordinate_that_rounding_hides_gets_a_negative_verdict);
     tcase_add_test(tests, a_density_of_zero_is_a_rejection);
-    tcase_add_loop_test(tests, what_cannot_be_sampled_gets_a_negative_verdict, 0, 4);
+    tcase_add_loop_test(tests, what_cannot_be_sampled_gets_a_negative_verdict, 0, 3);
     tcase_add_test(tests, a_density_that_rounding_hides_gets_a_negative_verdict);
     tcase_add_test(tests, too_few_draws_are_not_enough);
     tcase_add_loop_test(tests, a_wrong_gradient_is_caught_at_the_start, 0, 8);

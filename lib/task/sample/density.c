@@ -3,6 +3,7 @@
 #include "base/context.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 lmo_states lmo_scratch_take_states(lmo_scratch *scratch, int64_t rows, int64_t cols)
@@ -12,6 +13,21 @@ lmo_states lmo_scratch_take_states(lmo_scratch *scratch, int64_t rows, int64_t c
     states.gradient = lmo_scratch_take_array(scratch, rows, cols, LMO_F64);
     states.log_density = lmo_scratch_take(scratch, rows, sizeof(double));
     return states;
+}
+
+lmo_status lmo_states_allocate(lmo_context *context, int64_t rows, int64_t cols, lmo_states *out)
+{
+    LMO_TRY(lmo_array_allocate(context, rows, cols, LMO_F64, &out->points));
+    LMO_TRY(lmo_array_allocate(context, rows, cols, LMO_F64, &out->gradient));
+    out->log_density = lmo_allocate(context, rows, sizeof(double));
+    return out->log_density ? LMO_OK : LMO_ERROR_MEMORY;
+}
+
+void lmo_states_free(lmo_states states)
+{
+    free(states.points.data);
+    free(states.gradient.data);
+    free(states.log_density);
 }
 
 void lmo_states_copy(lmo_states to, int64_t to_row, lmo_states from, int64_t from_row, int64_t rows)
@@ -35,11 +51,29 @@ typedef struct change {
     double value, slope, log_slope, log_slope_rate;
 } change;
 
+/* Numbers near 0 have digits that their distance from a far bound would lose. */
+static bool is_measured_from_zero(double lower, double upper)
+{
+    return lower < -1 && upper > 1;
+}
+
+/* The same curves, moved to pass through 0 with a slope of 1. */
+static change change_about_zero(double u, double lower, double upper)
+{
+    const double rate = 1 / upper - 1 / lower, t = -fabs(u) * rate, odds = exp(t);
+    const double near = 1 / (u < 0 ? -lower : upper), far = odds / (u < 0 ? upper : -lower);
+    const double sum = near + far, ratio = rate / sum;
+    return (change){copysign(expm1(t) / sum, u), odds * ratio * ratio, t + 2 * log(ratio),
+                    (u < 0 ? rate : -rate) * (near - far) / sum};
+}
+
 /* The exponential for one bound, and the logistic function for two. */
 static change change_variable(double u, double lower, double upper)
 {
     if (isinf(lower) && isinf(upper))
         return (change){u, 1, 0, 0};
+    if (is_measured_from_zero(lower, upper))
+        return change_about_zero(u, lower, upper);
     if (isinf(lower) || isinf(upper)) {
         const double slope = isinf(upper) ? exp(u) : -exp(u);
         return (change){(isinf(upper) ? lower : upper) + slope, slope, u, 1};
@@ -51,13 +85,16 @@ static change change_variable(double u, double lower, double upper)
                     -fabs(u) - 2 * log1p(odds), copysign(1 - 2 * share, -u)};
 }
 
-void lmo_density_to_user(const lmo_density *density, const double *point, int64_t cols, double *out)
+double lmo_density_to_user(const lmo_density *density, const double *point, int64_t cols,
+                           double *out)
 {
+    double log_jacobian = 0;
     for (int64_t col = 0; col < cols; col++) {
-        const double x =
-            change_variable(point[col], density->lower[col], density->upper[col]).value;
-        out[col] = density->dtype == LMO_F32 ? (double)(float)x : x;
+        const change x = change_variable(point[col], density->lower[col], density->upper[col]);
+        out[col] = density->dtype == LMO_F32 ? (double)(float)x.value : x.value;
+        log_jacobian += x.log_slope;
     }
+    return log_jacobian;
 }
 
 void lmo_density_from_user(const lmo_density *density, const double *point, int64_t cols,
@@ -65,8 +102,12 @@ void lmo_density_from_user(const lmo_density *density, const double *point, int6
 {
     for (int64_t col = 0; col < cols; col++) {
         const double x = point[col], lower = density->lower[col], upper = density->upper[col];
-        if (isinf(lower))
-            out[col] = isinf(upper) ? x : log(upper - x);
+        if (isinf(lower) && isinf(upper))
+            out[col] = x;
+        else if (is_measured_from_zero(lower, upper))
+            out[col] = (log1p(-x / lower) - log1p(-x / upper)) / (1 / upper - 1 / lower);
+        else if (isinf(lower))
+            out[col] = log(upper - x);
         else
             out[col] = log(x - lower) - (isinf(upper) ? 0 : log(upper - x));
     }

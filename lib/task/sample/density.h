@@ -34,7 +34,16 @@ static inline double *lmo_row(lmo_array f64, int64_t row)
     return (double *)f64.data + row * f64.cols;
 }
 
+static inline double lmo_density_epsilon(const lmo_density *density)
+{
+    return density->dtype == LMO_F32 ? (double)FLT_EPSILON : DBL_EPSILON;
+}
+
 lmo_states lmo_scratch_take_states(lmo_scratch *scratch, int64_t rows, int64_t cols);
+
+/* lmo_states_free() applies to zeros, and after a failure. */
+lmo_status lmo_states_allocate(lmo_context *context, int64_t rows, int64_t cols, lmo_states *out);
+void lmo_states_free(lmo_states states);
 
 /* Copies `rows` consecutive states. */
 void lmo_states_copy(lmo_states to, int64_t to_row, lmo_states from, int64_t from_row,
@@ -44,9 +53,9 @@ void lmo_states_copy(lmo_states to, int64_t to_row, lmo_states from, int64_t fro
 bool lmo_state_is_usable(lmo_states states, int64_t row);
 
 /* The change of variables for one point, each way. A point that is not strictly within the bounds
- * becomes one that is not finite. */
-void lmo_density_to_user(const lmo_density *density, const double *point, int64_t cols,
-                         double *out);
+ * becomes one that is not finite. The first returns the logarithm of the Jacobian. */
+double lmo_density_to_user(const lmo_density *density, const double *point, int64_t cols,
+                           double *out);
 void lmo_density_from_user(const lmo_density *density, const double *point, int64_t cols,
                            double *out);
 
@@ -64,5 +73,9 @@ lmo_status lmo_density_check_gradient(lmo_density *density, lmo_array points);
 /* Fills the states with usable ones, from the rows of `start` in the user's variables. */
 lmo_status lmo_density_start(lmo_density *density, lmo_array start, uint64_t seed,
                              lmo_states states);
+
+/* The same from one usable point in the chains' variables. */
+lmo_status lmo_density_start_at(lmo_density *density, const double *point, uint64_t seed,
+                                lmo_states states);
 
 #endif

@@ -1,27 +1,20 @@
 /* Each chain is split into halves, which are the series of a table with a row for each time. The
- * middle draw of an odd chain counts only in the quantiles. */
+ * middle draw of an odd chain counts only in the quantiles. A sorted draw's index is its slot in
+ * the table, or for a middle one lies past the end. */
 #include "task/sample/diagnostics.h"
 
 #include "base/context.h"
 #include "base/integer.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 #include "base/view.h"
 #include "task/sample/autocovariance.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <lmo/sample.h>
 #include <math.h>
 #include <string.h>
-
-enum {
-    DIGIT_BITS = 11,
-    DIGITS = 6
-};
-
-typedef struct entry {
-    double value;
-    int64_t slot; /* in the table; those of middle draws lie past its end */
-} entry;
 
 typedef struct diagnosis {
     lmo_array draws, table;
@@ -49,62 +42,37 @@ static void find_scores(double *scores, int64_t count)
     }
 }
 
-/* A digit of an integer that is ordered as the value is. */
-static int digit_of(double value, int digit)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    bits ^= (0 - (bits >> 63)) | (uint64_t)1 << 63;
-    return (int)(bits >> digit * DIGIT_BITS & ((1 << DIGIT_BITS) - 1));
-}
-
-/* Radix sort, whose even number of passes ends in `entries`. */
-static void sort(entry *entries, entry *spare, int64_t count)
-{
-    for (int digit = 0; digit < DIGITS; digit++) {
-        const entry *from = digit % 2 ? spare : entries;
-        entry *to = digit % 2 ? entries : spare;
-        int64_t starts[(1 << DIGIT_BITS) + 1] = {0};
-        for (int64_t k = 0; k < count; k++)
-            starts[digit_of(from[k].value, digit) + 1]++;
-        for (int k = 0; k < 1 << DIGIT_BITS; k++)
-            starts[k + 1] += starts[k];
-        for (int64_t k = 0; k < count; k++)
-            to[starts[digit_of(from[k].value, digit)]++] = from[k];
-    }
-}
-
 /* Hyndman and Fan's seventh definition. */
-static double quantile(const entry *sorted, int64_t count, double share)
+static double quantile(const lmo_keyed *sorted, int64_t count, double share)
 {
     const double place = (double)count * share + (1 - share), whole = floor(place);
     const double part = place - whole;
-    return (1 - part) * sorted[(int64_t)whole - 1].value + part * sorted[(int64_t)whole].value;
+    return (1 - part) * sorted[(int64_t)whole - 1].key + part * sorted[(int64_t)whole].key;
 }
 
 /* Ties share their mean rank. */
-static void score_ranks(const diagnosis *self, const entry *sorted, double *series)
+static void score_ranks(const diagnosis *self, const lmo_keyed *sorted, double *series)
 {
     for (int64_t first = 0, end = 0; first < self->slots; first = end) {
-        while (end < self->slots && sorted[end].value == sorted[first].value)
+        while (end < self->slots && sorted[end].key == sorted[first].key)
             end++;
         for (int64_t k = first; k < end; k++)
-            series[sorted[k].slot] = self->scores[first + end - 1];
+            series[sorted[k].index] = self->scores[first + end - 1];
     }
 }
 
 /* The distances from the median, which two sorted runs give in order. */
-static void fold(const entry *sorted, int64_t count, entry *folded)
+static void fold(const lmo_keyed *sorted, int64_t count, lmo_keyed *folded)
 {
     int64_t up = count / 2, down = up - 1;
-    const double median = (sorted[down].value + sorted[up].value) / 2;
+    const double median = (sorted[down].key + sorted[up].key) / 2;
     for (int64_t k = 0; k < count; k++) {
         const bool goes_up =
-            down < 0 || (up < count && sorted[up].value - median < median - sorted[down].value);
-        const entry next = sorted[goes_up ? up : down];
+            down < 0 || (up < count && sorted[up].key - median < median - sorted[down].key);
+        const lmo_keyed next = sorted[goes_up ? up : down];
         up += goes_up;
         down -= !goes_up;
-        folded[k] = (entry){fabs(next.value - median), next.slot};
+        folded[k] = (lmo_keyed){fabs(next.key - median), next.index};
     }
 }
 
@@ -162,22 +130,37 @@ static double effective_size(const diagnosis *self, double *series, variances of
     return size / fmax(time, 1 / log10(size));
 }
 
-static double size_at_quantile(const diagnosis *self, const entry *sorted, double limit,
+static double size_at_quantile(const diagnosis *self, const lmo_keyed *sorted, double limit,
                                double *series)
 {
     memset(series, 0, (size_t)self->slots * sizeof *series);
     /* The rarer side is marked, which changes no correlation. */
     const int64_t last = self->slots - 1;
-    if (limit < sorted[last / 2].value)
-        for (int64_t k = 0; sorted[k].value <= limit; k++)
-            series[sorted[k].slot] = 1;
+    if (limit < sorted[last / 2].key)
+        for (int64_t k = 0; sorted[k].key <= limit; k++)
+            series[sorted[k].index] = 1;
     else
-        for (int64_t k = last; sorted[k].value > limit; k--)
-            series[sorted[k].slot] = 1;
+        for (int64_t k = last; sorted[k].key > limit; k--)
+            series[sorted[k].index] = 1;
     return effective_size(self, series, analyse(self, series));
 }
 
-static void gather(const diagnosis *self, int64_t col, entry *entries)
+/* The values are taken about their median and over their range, so that no square overflows. */
+static double error_of_mean(const diagnosis *self, const lmo_keyed *sorted, double *series)
+{
+    const double median = sorted[self->slots / 2].key;
+    const double unit = fmax(sorted[self->slots - 1].key / 2 - sorted[0].key / 2, DBL_MIN);
+    double sum = 0, square = 0;
+    for (int64_t k = 0; k < self->slots; k++) {
+        const double x = series[sorted[k].index] = (sorted[k].key - median) / unit;
+        sum += x;
+        square += x * x;
+    }
+    const double variance = (square - sum * sum / (double)self->slots) / (double)(self->slots - 1);
+    return unit * sqrt(variance / effective_size(self, series, analyse(self, series)));
+}
+
+static void gather(const diagnosis *self, int64_t col, lmo_keyed *entries)
 {
     const int64_t stride = self->draws.rows / self->chains, second = self->length - self->times;
     for (int64_t chain = 0; chain < self->chains; chain++)
@@ -187,7 +170,7 @@ static void gather(const diagnosis *self, int64_t col, entry *entries)
                 slot = t * self->width + chain;
             else if (t >= second)
                 slot = (t - second) * self->width + self->chains + chain;
-            *entries++ = (entry){lmo_array_get(self->draws, chain * stride + t, col), slot};
+            *entries++ = (lmo_keyed){lmo_array_get(self->draws, chain * stride + t, col), slot};
         }
 }
 
@@ -195,14 +178,14 @@ static void diagnose_columns(void *job, lmo_range range)
 {
     const diagnosis *self = job;
     const int64_t count = self->chains * self->length;
-    entry *sorted = lmo_workspace(self->entries, range.worker), *spare = sorted + count;
+    lmo_keyed *sorted = lmo_workspace(self->entries, range.worker), *spare = sorted + count;
     double *series = lmo_workspace(self->work, range.worker);
     for (int64_t col = range.begin; col < range.end; col++) {
         gather(self, col, sorted);
-        sort(sorted, spare, count);
+        lmo_sort_keyed(sorted, spare, count);
         const double low = quantile(sorted, count, 0.05), high = quantile(sorted, count, 0.95);
         for (int64_t k = 0, kept = 0; k < count; k++)
-            if (sorted[k].slot < self->slots)
+            if (sorted[k].index < self->slots)
                 sorted[kept++] = sorted[k];
 
         score_ranks(self, sorted, series);
@@ -213,6 +196,7 @@ static void diagnose_columns(void *job, lmo_range range)
         const variances tail = analyse(self, series);
         lmo_array_set(self->table, LMO_RHAT, col,
                       sqrt(fmax(bulk.pooled / bulk.within, tail.pooled / tail.within)));
+        lmo_array_set(self->table, LMO_MCSE, col, error_of_mean(self, sorted, series));
         const double at_low = size_at_quantile(self, sorted, low, series);
         lmo_array_set(self->table, LMO_TAIL_SIZE, col,
                       fmin(at_low, size_at_quantile(self, sorted, high, series)));
@@ -231,7 +215,7 @@ lmo_status lmo_diagnose(lmo_context *context, lmo_array draws, int64_t chains, i
                       .slots = length / 2 * 2 * chains};
     LMO_SCRATCH(scratch, context);
     self.scores = lmo_scratch_take(&scratch, 2 * self.slots, sizeof *self.scores);
-    self.entries = lmo_scratch_take_workspaces(&scratch, 2 * chains * length, sizeof(entry));
+    self.entries = lmo_scratch_take_workspaces(&scratch, 2 * chains * length, sizeof(lmo_keyed));
     self.work = lmo_scratch_take_workspaces(
         &scratch, lmo_autocovariance_room(self.times, self.width), sizeof(double));
     LMO_TRY(scratch.status);
@@ -241,7 +225,7 @@ lmo_status lmo_diagnose(lmo_context *context, lmo_array draws, int64_t chains, i
 
 lmo_status lmo_deliver_diagnostics(lmo_context *context, const lmo_span *spans, lmo_array table)
 {
-    static const char *const names[LMO_DIAGNOSTICS] = {"rhat", "bulk_size", "tail_size"};
+    static const char *const names[LMO_DIAGNOSTICS] = {"rhat", "bulk_size", "tail_size", "mcse"};
     for (int k = 0; k < LMO_DIAGNOSTICS; k++)
         if (spans[k].data)
             LMO_TRY(lmo_check_span_like(context, spans[k], lmo_array_rows(table, 0, 1), names[k]));
@@ -270,5 +254,6 @@ lmo_status lmo_diagnose_chains(lmo_context *context, lmo_view draws, int64_t cha
     const lmo_array table = lmo_scratch_take_array(&scratch, LMO_DIAGNOSTICS, draws.cols, LMO_F64);
     LMO_TRY(scratch.status);
     LMO_TRY(lmo_diagnose(context, dense, chains, draws.rows / chains, table));
-    return lmo_deliver_diagnostics(context, (const lmo_span[]){rhat, bulk_size, tail_size}, table);
+    return lmo_deliver_diagnostics(
+        context, (const lmo_span[LMO_DIAGNOSTICS]){rhat, bulk_size, tail_size}, table);
 }

@@ -15,6 +15,7 @@ enum {
     LMO_RHAT,
     LMO_BULK_SIZE,
     LMO_TAIL_SIZE,
+    LMO_MCSE, /* the Monte Carlo standard error of the mean */
     LMO_DIAGNOSTICS
 };
 

@@ -2,19 +2,18 @@
 
 #include "base/integer.h"
 #include "base/random.h"
-#include "particles/statistics.h"
+#include "base/sort.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    MAX_STEPS = 256, /* of a path */
     MAX_BLOCK_ROWS = 2048,
     MAX_ARRIVING_STEPS = 16,
     MAX_ARRIVING = 600, /* transitions */
     ARRIVAL_TEST_PERIOD = 5,
-    REGROUPING_PERIOD = 25,
+    MAX_REJECTIONS = 16,
     TUNING_UNITS = 10, /* blocks of 1, 1, 2 and 4 units, and 2 more for the step size alone */
     FITTED_UNITS = 8
 };
@@ -30,28 +29,17 @@ static const double MOST_BLOCKED = 0.5;
 /* In the acceptance that is tuned, a divergence counts as this many rejections. */
 static const double DIVERGENCE_WEIGHT = 200;
 
-static lmo_status allocate_states(lmo_context *context, int64_t rows, int64_t cols, lmo_states *out)
-{
-    LMO_TRY(lmo_array_allocate(context, rows, cols, LMO_F64, &out->points));
-    LMO_TRY(lmo_array_allocate(context, rows, cols, LMO_F64, &out->gradient));
-    out->log_density = lmo_allocate(context, rows, sizeof(double));
-    return out->log_density ? LMO_OK : LMO_ERROR_MEMORY;
-}
-
-static void free_states(lmo_states states)
-{
-    free(states.points.data);
-    free(states.gradient.data);
-    free(states.log_density);
-}
+/* In log density: a dip that parts two modes. */
+static const double LEAST_VALLEY = 2;
 
 void lmo_ensemble_free(lmo_ensemble *self)
 {
-    free_states(self->chains);
-    free_states(self->block);
+    lmo_states_free(self->chains);
+    lmo_states_free(self->block);
     lmo_metric_free(&self->metric);
     free(self->paths);
     free(self->own_step_sizes);
+    free(self->histories);
     *self = (lmo_ensemble){0};
 }
 
@@ -60,25 +48,36 @@ static int64_t chain_count(const lmo_ensemble *self)
     return self->chains.points.rows;
 }
 
-static lmo_status find_median(lmo_context *context, const double *values, int64_t count,
-                              double *median)
+static lmo_status find_quantile(lmo_context *context, const double *values, int64_t count,
+                                double share, double *quantile)
 {
     LMO_SCRATCH(scratch, context);
     double *sorted = lmo_scratch_take(&scratch, count, sizeof *sorted);
     LMO_TRY(scratch.status);
     memcpy(sorted, values, (size_t)count * sizeof *sorted);
-    *median = lmo_sort_for_quantile(sorted, count, 0.5);
+    *quantile = lmo_sort_for_quantile(sorted, count, share);
     return LMO_OK;
 }
 
-/* A state under this log density is far behind the best: a mode there would have to be e²⁰ times
- * wider in every direction to matter. */
-static double least_plausible(const double *log_density, int64_t count, int64_t cols)
+/* A state under this log density is far behind the others: deeper in the tail than one in many
+ * thousands would be, or so far under the best quarter that it could not matter. */
+static lmo_status find_floor(const lmo_ensemble *self, const double *levels, int64_t count,
+                             double *floor)
 {
-    double best = -(double)INFINITY;
-    for (int64_t k = 0; k < count; k++)
-        best = fmax(best, log_density[k]);
-    return best - 50 - 20 * (double)cols;
+    double low, middle, high;
+    LMO_TRY(find_quantile(self->metric.context, levels, count, 0.25, &low));
+    LMO_TRY(find_quantile(self->metric.context, levels, count, 0.5, &middle));
+    LMO_TRY(find_quantile(self->metric.context, levels, count, 0.75, &high));
+    const double cols = (double)self->chains.points.cols;
+    const double spread = fmax(0.75 * (high - low), sqrt(cols / 2));
+    *floor = fmax(middle - 6 - 4 * spread, high - 50 - 20 * cols);
+    return LMO_OK;
+}
+
+/* Multiples of the golden ratio cover the unit interval evenly. */
+static double evenly(int64_t index)
+{
+    return fmod((double)index * 0.6180339887498949, 1);
 }
 
 static void begin_block(lmo_ensemble *self, int64_t length)
@@ -105,45 +104,57 @@ static void remember_chains(lmo_ensemble *self)
 static lmo_status fit_block(lmo_ensemble *self)
 {
     lmo_states block = self->block;
-    double least;
-    LMO_TRY(find_median(self->metric.context, block.log_density, self->block_rows, &least));
-    least = fmin(least, least_plausible(block.log_density, self->block_rows, block.points.cols));
+    double least, middle;
+    LMO_TRY(find_floor(self, block.log_density, self->block_rows, &least));
+    LMO_TRY(find_quantile(self->metric.context, block.log_density, self->block_rows, 0.5, &middle));
+    least = fmin(least, middle);
     int64_t kept = 0;
+    self->level = 0;
     for (int64_t row = 0; row < self->block_rows; row++)
-        if (block.log_density[row] >= least)
+        if (block.log_density[row] >= least) {
             lmo_states_copy(block, kept++, block, row, 1);
+            self->level += (block.log_density[row] - self->level) / (double)kept;
+        }
     self->block_rows = block.points.rows = block.gradient.rows = kept;
     return lmo_metric_fit(&self->metric, block);
 }
 
-lmo_status lmo_ensemble_create(lmo_density *density, lmo_array start, int64_t chains, uint64_t seed,
-                               lmo_ensemble *out)
+lmo_status lmo_ensemble_create(lmo_density *density, lmo_leads *leads, lmo_states chains,
+                               uint64_t seed, int64_t unit, lmo_ensemble *out)
 {
     lmo_context *context = density->context;
+    const int64_t rows = chains.points.rows, cols = chains.points.cols;
     *out = (lmo_ensemble){.density = density,
+                          .leads = leads,
                           .seed = seed,
                           .last_level = -(double)INFINITY,
-                          .tuning_unit = lmo_max(4, 256 / chains),
+                          .tuning_unit = lmo_max(4, unit / rows),
                           .acceptance = FIRST_ACCEPTANCE,
                           .step_size = QUARTER_TURN / 2,
                           .reach = 1};
-    LMO_TRY(allocate_states(context, chains, start.cols, &out->chains));
-    LMO_TRY(allocate_states(context, lmo_max(chains, MAX_BLOCK_ROWS), start.cols, &out->block));
-    LMO_TRY(lmo_metric_create(context, start.cols, &out->metric));
-    out->paths = lmo_allocate(context, chains, sizeof *out->paths);
-    out->own_step_sizes = lmo_allocate(context, chains, sizeof *out->own_step_sizes);
-    if (!out->paths || !out->own_step_sizes)
+    LMO_TRY(lmo_states_allocate(context, rows, cols, &out->chains));
+    LMO_TRY(lmo_states_allocate(context, lmo_max(rows, MAX_BLOCK_ROWS), cols, &out->block));
+    LMO_TRY(lmo_metric_create(context, cols, &out->metric));
+    out->paths = lmo_allocate(context, rows, sizeof *out->paths);
+    out->own_step_sizes = lmo_allocate(context, rows, sizeof *out->own_step_sizes);
+    out->histories = lmo_allocate(context, rows, sizeof *out->histories);
+    if (!out->paths || !out->own_step_sizes || !out->histories)
         return LMO_ERROR_MEMORY;
-    for (int64_t row = 0; row < chains; row++)
+    for (int64_t row = 0; row < rows; row++) {
         out->own_step_sizes[row] = QUARTER_TURN / 2;
-    LMO_TRY(lmo_density_start(density, start, seed, out->chains));
-    LMO_TRY(lmo_density_check_gradient(density, out->chains.points));
-    begin_block(out, 1);
-    lmo_states_copy(out->block, 0, out->chains, 0, chains);
-    out->block_rows = chains;
+        out->histories[row] = (lmo_history){0};
+    }
+    lmo_states_copy(out->chains, 0, chains, 0, rows);
+    lmo_states_copy(out->block, 0, chains, 0, rows);
+    out->block_rows = rows;
     LMO_TRY(fit_block(out));
     begin_block(out, 1);
     return LMO_OK;
+}
+
+double lmo_ensemble_log_mass(const lmo_ensemble *self)
+{
+    return self->level + lmo_metric_log_volume(&self->metric);
 }
 
 static void begin_tuning(lmo_ensemble *self)
@@ -151,6 +162,7 @@ static void begin_tuning(lmo_ensemble *self)
     self->phase = LMO_PHASE_TUNING;
     self->in_phase = 0;
     self->mean_log_step_size = 0;
+    memset(self->histories, 0, (size_t)chain_count(self) * sizeof *self->histories);
     begin_block(self, self->tuning_unit);
 }
 
@@ -170,50 +182,98 @@ static double usual_time(const lmo_ensemble *self)
 
 bool lmo_ensemble_is_cut_short(const lmo_ensemble *self)
 {
-    return usual_time(self) > MAX_STEPS * self->step_size;
+    return usual_time(self) > LMO_MAX_PATH_STEPS * self->step_size;
 }
 
-double lmo_ensemble_warmth(const lmo_ensemble *self)
+bool lmo_ensemble_is_wary(const lmo_ensemble *self)
+{
+    return self->acceptance > FIRST_ACCEPTANCE;
+}
+
+double lmo_ensemble_progress(const lmo_ensemble *self)
 {
     const double done = (double)self->in_phase;
     if (self->phase == LMO_PHASE_ARRIVING)
-        return 0.25 * done / (done + REGROUPING_PERIOD);
+        return 0.25 * done / (done + 5 * ARRIVAL_TEST_PERIOD);
     if (self->phase == LMO_PHASE_TUNING)
         return 0.25 + 0.75 * done / (double)(TUNING_UNITS * self->tuning_unit);
     return 1;
 }
 
-/* Moves each chain that is far behind onto one that is not. */
-static void regroup(lmo_ensemble *self, double least)
+void lmo_ensemble_gather(lmo_ensemble *self, const bool *strays)
 {
     const int64_t rows = chain_count(self);
-    int64_t leader = 0;
-    for (int64_t row = 0; row < rows; row++) {
-        if (self->chains.log_density[row] >= least)
+    if (!memchr(strays, false, (size_t)rows))
+        return;
+    for (int64_t row = 0, other = 0; row < rows; row++) {
+        if (!strays[row])
             continue;
         do
-            leader = (leader + 1) % rows;
-        while (self->chains.log_density[leader] < least);
-        lmo_states_copy(self->chains, row, self->chains, leader, 1);
-        self->own_step_sizes[row] = self->own_step_sizes[leader];
+            other = (other + 1) % rows;
+        while (strays[other]);
+        if (!self->histories[row].has_left_lead)
+            lmo_leads_add(self->leads, lmo_row(self->chains.points, row));
+        lmo_states_copy(self->chains, row, self->chains, other, 1);
+        self->own_step_sizes[row] = self->own_step_sizes[other];
+        self->histories[row] = (lmo_history){.has_left_lead = true};
     }
 }
 
-/* The chains have arrived once none is far behind, and their log density has stopped rising. */
-static bool test_arrival(lmo_ensemble *self)
+/* Gathers the chains that a valley parts from a leading one, or that are far behind. They have
+ * arrived once none is far behind, and their log density has stopped rising. */
+static lmo_status regroup_arriving(lmo_ensemble *self)
 {
     const int64_t rows = chain_count(self), cols = self->chains.points.cols;
-    const double least = least_plausible(self->chains.log_density, rows, cols);
-    double level = 0, lowest = INFINITY;
+    const double *levels = self->chains.log_density;
+    LMO_SCRATCH(scratch, self->metric.context);
+    const lmo_states between = lmo_scratch_take_states(&scratch, rows, cols);
+    bool *strays = lmo_scratch_take(&scratch, rows, sizeof *strays);
+    LMO_TRY(scratch.status);
+    double leading, least;
+    LMO_TRY(find_floor(self, levels, rows, &least));
+    LMO_TRY(find_quantile(scratch.context, levels, rows, 0.75, &leading));
+    int64_t leader = 0;
+    while (levels[leader] != leading)
+        leader++;
+    const double share = 0.25 + 0.5 * evenly(self->index);
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t col = 0; col < cols; col++)
+            lmo_row(between.points, row)[col] =
+                share * lmo_row(self->chains.points, row)[col] +
+                (1 - share) * lmo_row(self->chains.points, leader)[col];
+    LMO_TRY(lmo_density_evaluate(self->density, between));
+
+    double level = 0;
+    bool has_arrived = true;
     for (int64_t row = 0; row < rows; row++) {
-        level += self->chains.log_density[row] / (double)rows;
-        lowest = fmin(lowest, self->chains.log_density[row]);
+        const bool is_parted = between.log_density[row] < fmin(levels[row], leading) - LEAST_VALLEY;
+        const bool is_behind = levels[row] < least;
+        strays[row] = is_parted || is_behind;
+        has_arrived &= !is_behind;
+        level += levels[row] / (double)rows;
     }
-    const double rise = level - self->last_level;
+    has_arrived &= level - self->last_level < sqrt((double)cols / (double)rows);
     self->last_level = level;
-    if (self->in_phase % REGROUPING_PERIOD == 0)
-        regroup(self, least);
-    return lowest >= least && rise < sqrt((double)cols / (double)rows);
+    lmo_ensemble_gather(self, strays);
+    if (has_arrived || self->in_phase >= MAX_ARRIVING)
+        begin_tuning(self);
+    return LMO_OK;
+}
+
+/* Gathers the chains that are stuck or far behind. */
+static lmo_status regroup_tuning(lmo_ensemble *self)
+{
+    const int64_t rows = chain_count(self);
+    LMO_SCRATCH(scratch, self->metric.context);
+    bool *strays = lmo_scratch_take(&scratch, rows, sizeof *strays);
+    LMO_TRY(scratch.status);
+    double least;
+    LMO_TRY(find_floor(self, self->block.log_density, self->block_rows, &least));
+    for (int64_t row = 0; row < rows; row++)
+        strays[row] = self->chains.log_density[row] < least ||
+                      self->histories[row].rejections >= MAX_REJECTIONS;
+    lmo_ensemble_gather(self, strays);
+    return LMO_OK;
 }
 
 static lmo_status learn_while_arriving(lmo_ensemble *self)
@@ -224,16 +284,14 @@ static lmo_status learn_while_arriving(lmo_ensemble *self)
         const double factor = path.end == LMO_PATH_DIVERGED ? 0.2 : 0.4 + 1.2 * path.chance;
         self->own_step_sizes[row] = fmax(factor * path.step_size, DBL_MIN);
     }
-    LMO_TRY(find_median(self->metric.context, self->own_step_sizes, rows, &self->step_size));
-    const bool has_arrived = self->in_phase % ARRIVAL_TEST_PERIOD == 0 && test_arrival(self);
+    LMO_TRY(find_quantile(self->metric.context, self->own_step_sizes, rows, 0.5, &self->step_size));
+    self->is_regrouping_due = self->in_phase % ARRIVAL_TEST_PERIOD == 0;
     remember_chains(self);
     if (self->in_phase >= self->block_end) {
         LMO_TRY(fit_block(self));
         const int64_t wanted = 64 + 3 * lmo_min(self->chains.points.cols, LMO_MAX_METRIC_RANK);
         begin_block(self, lmo_min(lmo_divide_up(wanted, rows), 1 + self->in_phase / 3));
     }
-    if (has_arrived || self->in_phase >= MAX_ARRIVING)
-        begin_tuning(self);
     return LMO_OK;
 }
 
@@ -244,6 +302,8 @@ static void tune_step_size(lmo_ensemble *self)
     double chance = 0, diverged = 0, blocked = 0;
     for (int64_t row = 0; row < chain_count(self); row++) {
         chance += self->paths[row].chance;
+        int *rejections = &self->histories[row].rejections;
+        *rejections = self->paths[row].chance < 0.1 ? *rejections + 1 : 0;
         diverged += self->paths[row].end == LMO_PATH_DIVERGED;
         blocked += self->paths[row].end == LMO_PATH_BLOCKED;
     }
@@ -272,32 +332,48 @@ static lmo_status learn_while_tuning(lmo_ensemble *self)
     remember_chains(self);
     if (self->in_phase >= self->block_end) {
         LMO_TRY(fit_block(self));
+        LMO_TRY(regroup_tuning(self));
         begin_block(self, self->in_phase);
     }
     return LMO_OK;
 }
 
-lmo_status lmo_ensemble_advance(lmo_ensemble *self)
+static double path_time(const lmo_ensemble *self, int64_t index)
+{
+    return usual_time(self) * (1 + JITTER * (2 * evenly(index) - 1));
+}
+
+int64_t lmo_ensemble_steps(const lmo_ensemble *self, int64_t index)
+{
+    const int64_t most = self->phase == LMO_PHASE_ARRIVING ? lmo_min(MAX_ARRIVING_STEPS, index + 2)
+                                                           : LMO_MAX_PATH_STEPS;
+    return (int64_t)fmin(fmax(ceil(path_time(self, index) / self->step_size), 1), (double)most);
+}
+
+lmo_path lmo_ensemble_path(const lmo_ensemble *self, lmo_transition transition, int64_t row)
 {
     const bool is_arriving = self->phase == LMO_PHASE_ARRIVING;
-    /* Multiples of the golden ratio cover an interval evenly. */
-    const double place = fmod((double)self->index * 0.6180339887498949, 1);
-    const double time = usual_time(self) * (1 + JITTER * (2 * place - 1));
-    const double most = is_arriving ? fmin(MAX_ARRIVING_STEPS, (double)self->index + 2) : MAX_STEPS;
-    const double steps = fmin(fmax(ceil(time / self->step_size), 1), most);
-    const lmo_stream stream = {self->seed, LMO_PURPOSE_STEP_SIZE, self->index};
-    for (int64_t row = 0; row < chain_count(self); row++) {
-        double size = fmin(time / steps, is_arriving ? self->own_step_sizes[row] : self->step_size);
-        if (!is_arriving && lmo_random_uniform(stream, (uint64_t)row) < CAREFUL_SHARE)
-            size *= CAREFUL_FACTOR;
-        self->paths[row].step_size = size;
+    double size = fmin(path_time(self, transition.index) / (double)transition.steps,
+                       is_arriving ? self->own_step_sizes[row] : self->step_size);
+    const lmo_stream stream = {transition.seed, LMO_PURPOSE_STEP_SIZE, transition.index};
+    if (!is_arriving && lmo_random_uniform(stream, (uint64_t)row) < CAREFUL_SHARE)
+        size *= CAREFUL_FACTOR;
+    return (lmo_path){.metric = &self->metric, .step_size = size};
+}
+
+lmo_status lmo_ensemble_advance(lmo_ensemble *self)
+{
+    if (self->is_regrouping_due) {
+        LMO_TRY(regroup_arriving(self));
+        self->is_regrouping_due = false;
     }
-    const lmo_transition transition = {self->seed, self->index, (int64_t)steps, is_arriving,
-                                       self->paths};
-    LMO_TRY(lmo_make_transition(self->density, &self->metric, transition, self->chains));
+    const bool is_arriving = self->phase == LMO_PHASE_ARRIVING;
+    const lmo_transition transition = {
+        self->seed, self->index, lmo_ensemble_steps(self, self->index), is_arriving, self->paths};
+    for (int64_t row = 0; row < chain_count(self); row++)
+        self->paths[row] = lmo_ensemble_path(self, transition, row);
+    LMO_TRY(lmo_make_transition(self->density, transition, self->chains));
     self->index++;
     self->in_phase++;
-    if (self->phase == LMO_PHASE_FROZEN)
-        return LMO_OK;
     return is_arriving ? learn_while_arriving(self) : learn_while_tuning(self);
 }

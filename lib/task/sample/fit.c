@@ -204,6 +204,8 @@ static lmo_status fit_widest(lmo_metric *metric, lmo_array centred)
     LMO_TRY(scratch.status);
     LMO_TRY(lmo_metric_apply(metric, LMO_METRIC_WHITEN, white, centred));
     find_mean_squares(white, axis.data);
+    metric->radius =
+        sqrt(lmo_dot(context, white.data, white.data, lmo_array_count(white)) / (double)white.rows);
     const double of_axes = lmo_largest(context, axis);
     for (int k = 0; k <= POWER_ITERATIONS; k++) {
         const lmo_array half = half_of(white, k == POWER_ITERATIONS);

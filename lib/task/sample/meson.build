@@ -1,13 +1,18 @@
 sources += files(
   'autocovariance.c',
+  'climb.c',
   'density.c',
   'diagnostics.c',
   'ensemble.c',
   'fit.c',
   'gradient_check.c',
   'metric.c',
+  'mixture.c',
   'run.c',
   'sampler.c',
+  'search.c',
   'start.c',
+  'strays.c',
   'transition.c',
+  'verdict.c',
 )

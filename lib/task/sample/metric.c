@@ -10,7 +10,7 @@
 
 lmo_status lmo_metric_create(lmo_context *context, int64_t cols, lmo_metric *out)
 {
-    *out = (lmo_metric){.context = context, .widest = 1};
+    *out = (lmo_metric){.context = context, .widest = 1, .radius = sqrt((double)cols)};
     const int64_t rank = lmo_min(cols, LMO_MAX_METRIC_RANK);
     out->centre = lmo_allocate(context, 2 * cols + rank, sizeof(double));
     if (!out->centre)
@@ -48,7 +48,8 @@ static lmo_status apply_factors(const lmo_metric *metric, lmo_metric_map map, lm
                                 lmo_array from)
 {
     /* The powers of D, of Λ, and of D again. */
-    static const double powers[LMO_METRIC_MAPS][3] = {{1, 1, 1}, {0, 0.5, 1}, {-1, -0.5, 0}};
+    static const double powers[LMO_METRIC_MAPS][3] = {
+        {1, 1, 1}, {0, 0.5, 1}, {-1, -0.5, 0}, {1, 0.5, 0}};
     const int64_t rank = metric->directions.rows, cols = from.cols;
     LMO_SCRATCH(scratch, metric->context);
     const lmo_array scaled = lmo_scratch_take_like(&scratch, from);
@@ -85,6 +86,39 @@ lmo_status lmo_metric_apply(const lmo_metric *metric, lmo_metric_map map, lmo_ar
     lmo_multiply(metric->context, lmo_array_span(to), lmo_array_span(from),
                  lmo_array_span(metric->dense[map]));
     return LMO_OK;
+}
+
+lmo_status lmo_metric_standardise(const lmo_metric *metric, lmo_array to, lmo_array points)
+{
+    LMO_SCRATCH(scratch, metric->context);
+    const lmo_array centred = lmo_scratch_take_like(&scratch, points);
+    LMO_TRY(scratch.status);
+    for (int64_t row = 0; row < points.rows; row++)
+        for (int64_t col = 0; col < points.cols; col++)
+            lmo_row(centred, row)[col] = lmo_row(points, row)[col] - metric->centre[col];
+    return lmo_metric_apply(metric, LMO_METRIC_WHITEN, to, centred);
+}
+
+lmo_status lmo_metric_distances(const lmo_metric *metric, lmo_array points, double *distances)
+{
+    LMO_SCRATCH(scratch, metric->context);
+    const lmo_array white = lmo_scratch_take_like(&scratch, points);
+    LMO_TRY(scratch.status);
+    LMO_TRY(lmo_metric_standardise(metric, white, points));
+    for (int64_t row = 0; row < points.rows; row++)
+        distances[row] =
+            sqrt(lmo_dot(metric->context, lmo_row(white, row), lmo_row(white, row), points.cols));
+    return LMO_OK;
+}
+
+double lmo_metric_log_volume(const lmo_metric *metric)
+{
+    double sum = 0;
+    for (int64_t col = 0; col < metric->directions.cols; col++)
+        sum += log(metric->scales[col]);
+    for (int64_t k = 0; k < metric->directions.rows; k++)
+        sum += log(metric->variances[k]) / 2;
+    return sum;
 }
 
 static lmo_status form_dense_maps(lmo_metric *metric)

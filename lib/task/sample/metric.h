@@ -17,6 +17,7 @@ typedef enum lmo_metric_map {
     LMO_METRIC_COVARIANCE, /* a gradient to an acceleration */
     LMO_METRIC_COLOUR,     /* N(0, I) to N(0, Σ) */
     LMO_METRIC_WHITEN,     /* the inverse of that */
+    LMO_METRIC_SLOPE,      /* a gradient to that in the whitened variables */
     LMO_METRIC_MAPS
 } lmo_metric_map;
 
@@ -26,6 +27,7 @@ typedef struct lmo_metric {
     lmo_array directions;                /* U */
     lmo_array dense[LMO_METRIC_MAPS];    /* each map as one matrix, in low dimension */
     double widest; /* the largest deviation of the whitened points; 1 for a Gaussian */
+    double radius; /* their root mean square length */
 } lmo_metric;
 
 /* It starts as N(0, I). lmo_metric_free() applies to zeros, and after a failure. */
@@ -35,6 +37,15 @@ void lmo_metric_free(lmo_metric *metric);
 /* `to` and `from` lie apart. */
 lmo_status lmo_metric_apply(const lmo_metric *metric, lmo_metric_map map, lmo_array to,
                             lmo_array from);
+
+/* The points about the centre, whitened. The two lie apart. */
+lmo_status lmo_metric_standardise(const lmo_metric *metric, lmo_array to, lmo_array points);
+
+/* The length of each of those. */
+lmo_status lmo_metric_distances(const lmo_metric *metric, lmo_array points, double *distances);
+
+/* log √det Σ */
+double lmo_metric_log_volume(const lmo_metric *metric);
 
 /* Fits it to usable states, which need not follow the density. Too few, or numbers too large to
  * square, leave it as it is. */

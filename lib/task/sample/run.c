@@ -1,177 +1,193 @@
-/* Drawing, judging the draws, and trying harder where that may help.
+/* Drawing, and trying harder where that may help.
  *
- * Chains that are nearly good enough run twice as long, and keep every second draw. Chains that are
- * far off, or that diverge, discard their draws and tune again. */
+ * Chains that are nearly good enough run longer, and keep every second draw if there is no room for
+ * more. Chains that are far off, diverge or stray discard their draws and tune again. Once nothing
+ * can help, the draws are completed at little cost. */
 #include "task/sample/sampler.h"
 
-#include <inttypes.h>
+#include "base/integer.h"
+
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 enum {
     MAX_RETUNINGS = 2,
-    MAX_THINNING = 32
+    MAX_THINNING = 32,
+    MOST_DRAWS_FOR_EACH_EFFECTIVE = 8,
+    LEAST_PREVIEW = 24, /* draws */
+    COSTLY_PATH = 8     /* steps */
 };
-static const double MAX_RHAT = 1.01, LEAST_SIZE = 400;
-/* The chains follow the rounded density, whose steps would begin to show past this. */
-static const double MAX_ROUNDING = 0.5;
-/* A divergence turns back an excursion that is worth about one effective sample, so among n of
- * those the share that is missed stays well under the Monte Carlo error while there are few beside
- * √n. */
-static const double DIVERGENCES_PER_ROOT = 0.1;
 /* The warm-up's share of the work of one attempt, and that attempt's of all that is left. */
 static const double WARM_UP_SHARE = 0.25, ATTEMPT_SHARE = 0.9;
-
-typedef struct findings {
-    double rhat, size; /* the worst */
-    int64_t rhat_col, size_col;
-    bool diverges;
-    double rounding; /* of the log density */
-} findings;
-
-lmo_status lmo_sampler_diagnose(lmo_sampler *self)
-{
-    if (self->is_diagnosed)
-        return LMO_OK;
-    if (self->drawn >= LMO_LEAST_DRAWS)
-        LMO_TRY(lmo_diagnose(lmo_context_of(self), self->draws, self->chains, self->drawn,
-                             self->diagnostics));
-    else
-        memset(self->diagnostics.data, 0xff, lmo_array_bytes(self->diagnostics)); /* NaN */
-    self->is_diagnosed = true;
-    return LMO_OK;
-}
-
-static findings find_worst(const lmo_sampler *self)
-{
-    findings worst = {.size = INFINITY};
-    for (int64_t col = 0; col < self->draws.cols; col++) {
-        double rhat = lmo_array_get(self->diagnostics, LMO_RHAT, col);
-        rhat = isnan(rhat) ? (double)INFINITY : rhat; /* no chain moved */
-        const double size = fmin(lmo_array_get(self->diagnostics, LMO_BULK_SIZE, col),
-                                 lmo_array_get(self->diagnostics, LMO_TAIL_SIZE, col));
-        if (rhat > worst.rhat) {
-            worst.rhat = rhat;
-            worst.rhat_col = col;
-        }
-        if (size < worst.size) {
-            worst.size = size;
-            worst.size_col = col;
-        }
-    }
-    const double *levels = self->ensemble.chains.log_density;
-    for (int64_t chain = 0; chain < self->chains; chain++)
-        worst.rounding = fmax(worst.rounding, fabs(levels[chain]));
-    worst.rounding *= self->density.dtype == LMO_F32 ? (double)FLT_EPSILON : DBL_EPSILON;
-    worst.diverges = (double)self->divergences > DIVERGENCES_PER_ROOT * sqrt(worst.size);
-    return worst;
-}
-
-static void explain(lmo_sampler *self, findings worst)
-{
-    char *text = self->verdict;
-    const size_t room = sizeof self->verdict;
-    if (worst.rounding > MAX_ROUNDING)
-        (void)snprintf(text, room,
-                       "the log density is so large that %s rounds it by about %.1g: take a "
-                       "constant from it, or use more precision",
-                       lmo_dtype_name(self->density.dtype), worst.rounding);
-    else if (worst.diverges || lmo_ensemble_is_cut_short(&self->ensemble))
-        (void)snprintf(text, room,
-                       "the worst R-hat is %.3f, and %" PRId64 " of %" PRId64
-                       " transitions diverged: the density bends too sharply, as in a funnel, so "
-                       "give its bounds, or write it in other variables, such as non-centred ones",
-                       worst.rhat, self->divergences, self->transitions * self->chains);
-    else if (worst.rhat > MAX_RHAT)
-        (void)snprintf(text, room,
-                       "coordinate %" PRId64
-                       " has an R-hat of %.3f, over %g: the chains disagree, so take more draws, "
-                       "or look for a funnel, several modes or an improper density",
-                       worst.rhat_col, worst.rhat, MAX_RHAT);
-    else
-        (void)snprintf(text, room,
-                       "coordinate %" PRId64
-                       " has an effective size of %.0f, under %g: take more draws or more chains",
-                       worst.size_col, worst.size, LEAST_SIZE);
-}
 
 /* Keeps each chain's last draw, and every second one before it. */
 static void thin(lmo_sampler *self)
 {
-    const int64_t kept = self->drawn / 2;
-    const size_t bytes = lmo_array_bytes(lmo_array_rows(self->draws, 0, 1));
-    for (int64_t chain = 0; chain < self->chains; chain++) {
-        char *rows = (char *)self->draws.data + (size_t)(chain * self->wanted) * bytes;
-        for (int64_t k = 0; k < kept; k++)
-            memcpy(rows + (size_t)k * bytes, rows + (size_t)(2 * k + 1 + self->drawn % 2) * bytes,
-                   bytes);
-    }
+    const int64_t kept = self->drawn / 2, odd = self->drawn % 2;
+    for (int64_t chain = 0; chain < self->chains; chain++)
+        for (int64_t k = 0; k < kept; k++) {
+            const int64_t to = chain * self->wanted + k, from = to + k + 1 + odd;
+            const lmo_array draw = lmo_array_rows(self->draws, from, from + 1);
+            memcpy(lmo_array_rows(self->draws, to, to + 1).data, draw.data, lmo_array_bytes(draw));
+            double *statistics = lmo_row(self->statistics, from);
+            for (int64_t skipped = k == 0 ? to : from - 1; skipped < from; skipped++)
+                statistics[LMO_DIVERGENCES] += lmo_row(self->statistics, skipped)[LMO_DIVERGENCES];
+            memcpy(lmo_row(self->statistics, to), statistics, LMO_STATISTICS * sizeof *statistics);
+        }
     self->drawn = kept;
     self->thinning *= 2;
+    self->is_diagnosed = false;
 }
 
-static void retune(lmo_sampler *self, bool shortens_steps)
+/* The estimate of a large shortfall is rough, so the run at most doubles before the next test. */
+static lmo_status lengthen(lmo_sampler *self, lmo_findings found)
 {
-    lmo_ensemble_retune(&self->ensemble, shortens_steps);
+    if (!self->effective) {
+        thin(self);
+        return LMO_OK;
+    }
+    const double by_size = 1.05 * lmo_sampler_least_size(self) / found.size;
+    const double factor = fmin(fmax(fmax(by_size, sqrt(found.shortfall)), 1.15), 2);
+    int64_t wanted = (int64_t)ceil(factor * (double)self->drawn);
+    const double most = MOST_DRAWS_FOR_EACH_EFFECTIVE * lmo_sampler_least_size(self);
+    const bool thins = (double)(wanted * self->chains) > most &&
+                       wanted / 2 > lmo_max(self->length, LMO_DEFAULT_DRAWS);
+    if (thins)
+        thin(self);
+    return lmo_sampler_reserve(self, thins ? wanted / 2 : wanted);
+}
+
+static void retune(lmo_sampler *self, const bool *strays, bool shortens_steps)
+{
+    lmo_mixture_retune(&self->mixture, strays, shortens_steps);
     self->retunings++;
-    self->drawn = self->transitions = self->divergences = 0;
+    self->drawn = self->since_drawn = self->transitions = self->divergences = 0;
     self->total_chance = 0;
     self->thinning = 1;
+    self->is_diagnosed = self->is_previewed = false;
 }
 
+static bool any_mode(const lmo_sampler *self, bool (*test)(const lmo_ensemble *))
+{
+    for (int k = 0; k < self->mixture.count; k++)
+        if (test(&self->mixture.modes[k]))
+            return true;
+    return false;
+}
+
+/* The transitions past which a chain is taken to be getting nowhere. */
+static double most_transitions(const lmo_sampler *self)
+{
+    if (!self->effective)
+        return MAX_THINNING * (double)self->wanted;
+    const double share = lmo_sampler_least_size(self) / (double)self->chains;
+    return MAX_THINNING * fmax(2 * share, (double)lmo_max(self->length, LMO_DEFAULT_DRAWS));
+}
+
+/* Whether there are too many divergences even for the best draws that there is room for. */
+static bool has_diverged(const lmo_sampler *self)
+{
+    const double size = fmax((double)(self->chains * self->wanted), lmo_sampler_least_size(self));
+    return (double)self->divergences > lmo_most_divergences(size);
+}
+
+/* In a funnel the chains mix slowly, on steps that divergences have made short. Shorter ones only
+ * take them deeper into its neck. */
+static bool is_funnel(const lmo_sampler *self, lmo_findings found)
+{
+    const double most = most_transitions(self);
+    const double calls = (double)(self->density.calls - self->warm_up_calls);
+    return !self->is_insistent && any_mode(self, lmo_ensemble_is_wary) &&
+           found.shortfall * (double)self->transitions > most / COSTLY_PATH &&
+           found.shortfall * calls > most * COSTLY_PATH;
+}
+
+/* Before all the draws are there, it acts only on a fault that they could not mend. */
 static lmo_status review(lmo_sampler *self)
 {
-    LMO_TRY(lmo_sampler_diagnose(self));
-    const findings worst = find_worst(self);
-    if (worst.rhat <= MAX_RHAT && worst.size >= LEAST_SIZE && !worst.diverges &&
-        worst.rounding <= MAX_ROUNDING) {
-        self->outcome = LMO_OUTCOME_CONVERGED;
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    bool *strays = lmo_scratch_take(&scratch, self->chains, sizeof *strays);
+    LMO_TRY(scratch.status);
+    lmo_findings found;
+    LMO_TRY(lmo_sampler_judge(self, strays, &found));
+    const bool is_whole = self->drawn == self->wanted;
+    if (self->is_ending || (is_whole && found.fault == LMO_FAULT_NONE)) {
+        if (self->lasting.fault != LMO_FAULT_NONE)
+            found = self->lasting;
+        LMO_TRY(lmo_sampler_explain(self, found));
+        self->outcome =
+            found.fault == LMO_FAULT_NONE ? LMO_OUTCOME_CONVERGED : LMO_OUTCOME_NOT_CONVERGED;
         return LMO_OK;
     }
-    /* R̂² - 1 and the inverse of the effective size both fall as the inverse of the length. */
-    const double shortfall =
-        fmax((worst.rhat * worst.rhat - 1) / (MAX_RHAT * MAX_RHAT - 1), LEAST_SIZE / worst.size);
+    self->is_previewed = true;
+    const bool is_cut_short = any_mode(self, lmo_ensemble_is_cut_short);
+    const bool diverges = has_diverged(self) || (is_whole && found.fault == LMO_FAULT_BENDS);
+    const bool has_strays = is_whole && memchr(strays, true, (size_t)self->chains);
     /* Thinning cannot make the draws worth much more than their number, nor mend rounding. */
     const bool is_hopeless =
-        (double)(self->chains * self->wanted) < LEAST_SIZE || worst.rounding > MAX_ROUNDING;
-    const bool length_may_do = !is_hopeless && !worst.diverges && self->thinning < MAX_THINNING &&
-                               shortfall * (double)self->thinning < MAX_THINNING;
-    const bool tuning_may_do =
-        !is_hopeless &&
-        self->retunings < (lmo_ensemble_is_cut_short(&self->ensemble) ? 1 : MAX_RETUNINGS) &&
-        (worst.diverges || self->thinning <= 2);
-    if (length_may_do) {
-        thin(self);
+        (found.fault != LMO_FAULT_NONE && found.fault < LMO_FAULT_BENDS) ||
+        (!self->effective && (double)(self->chains * self->wanted) < lmo_sampler_least_size(self));
+    const bool may_go_on = !is_hopeless && !is_funnel(self, found);
+    const double spent = (double)self->transitions / most_transitions(self);
+    const bool length_may_do = may_go_on && !diverges && fmax(found.shortfall, 1) * spent < 1;
+    const bool tuning_may_do = may_go_on && self->retunings < (is_cut_short ? 1 : MAX_RETUNINGS) &&
+                               (diverges || has_strays || spent <= 2.0 / MAX_THINNING);
+    if (length_may_do && !(has_strays && tuning_may_do)) {
+        if (!is_whole)
+            return LMO_OK;
+        LMO_TRY(lengthen(self, found));
     } else if (tuning_may_do) {
-        retune(self, worst.diverges);
+        retune(self, strays, diverges);
     } else {
-        explain(self, worst);
-        self->outcome = LMO_OUTCOME_NOT_CONVERGED;
+        self->lasting = found;
+        if (!is_hopeless && (diverges || is_cut_short || !may_go_on))
+            self->lasting.fault = LMO_FAULT_BENDS;
+        self->is_ending = true;
+        self->mixture.most_steps = COSTLY_PATH;
         return LMO_OK;
     }
-    self->is_diagnosed = false;
+    self->done = 0;
     lmo_task_begin_stage(&self->task, self->task.stage_end,
                          self->task.stage_end + ATTEMPT_SHARE * (1 - self->task.stage_end));
     return LMO_OK;
 }
 
+/* A costly attempt is also reviewed an eighth of the way through. */
+static bool is_review_due(const lmo_sampler *self)
+{
+    if (self->drawn == self->wanted)
+        return true;
+    if (self->is_ending || self->drawn < LMO_LEAST_DRAWS)
+        return false;
+    const int64_t steps = (self->density.calls - self->warm_up_calls) / self->transitions;
+    return has_diverged(self) || (!self->is_previewed && steps >= COSTLY_PATH &&
+                                  self->drawn >= lmo_max(self->wanted / 8, LEAST_PREVIEW));
+}
+
 static void record(lmo_sampler *self, double *point)
 {
-    const lmo_ensemble *ensemble = &self->ensemble;
+    const lmo_mixture *mixture = &self->mixture;
+    const int64_t cols = self->draws.cols;
+    const bool is_first = self->since_drawn == 0, is_kept = ++self->since_drawn == self->thinning;
     self->transitions++;
     for (int64_t chain = 0; chain < self->chains; chain++) {
-        self->divergences += ensemble->paths[chain].end == LMO_PATH_DIVERGED;
-        self->total_chance += ensemble->paths[chain].chance;
-    }
-    if (++self->since_drawn < self->thinning)
-        return;
-    const int64_t cols = self->draws.cols;
-    for (int64_t chain = 0; chain < self->chains; chain++) {
-        lmo_density_to_user(&self->density, lmo_row(ensemble->chains.points, chain), cols, point);
+        const int64_t row = chain * self->wanted + self->drawn;
+        double *statistics = lmo_row(self->statistics, row);
+        const bool diverged = mixture->paths[chain].end == LMO_PATH_DIVERGED;
+        self->divergences += diverged;
+        self->total_chance += mixture->paths[chain].chance;
+        statistics[LMO_DIVERGENCES] = (is_first ? 0 : statistics[LMO_DIVERGENCES]) + diverged;
+        if (!is_kept)
+            continue;
+        statistics[LMO_MODE] = mixture->labels[chain];
+        statistics[LMO_LOG_DENSITY] =
+            mixture->chains.log_density[chain] -
+            lmo_density_to_user(&self->density, lmo_row(mixture->chains.points, chain), cols,
+                                point);
         for (int64_t col = 0; col < cols; col++)
-            lmo_array_set(self->draws, chain * self->wanted + self->drawn, col, point[col]);
+            lmo_array_set(self->draws, row, col, point[col]);
     }
+    if (!is_kept)
+        return;
     self->drawn++;
     self->since_drawn = 0;
     self->is_diagnosed = false;
@@ -183,22 +199,24 @@ lmo_status lmo_sampler_run(lmo_task *task, lmo_outcome *outcome)
     LMO_SCRATCH(scratch, lmo_context_of(task));
     double *point = lmo_scratch_take(&scratch, self->draws.cols, sizeof *point);
     LMO_TRY(scratch.status);
-    if (self->ensemble.index == 0)
+    if (self->outcome == LMO_OUTCOME_NONE && task->stage_end == 1 && !self->is_previewed)
         lmo_task_begin_stage(task, 0, ATTEMPT_SHARE);
     while (self->outcome == LMO_OUTCOME_NONE) {
-        if (self->drawn == self->wanted) {
+        if (is_review_due(self)) {
             LMO_TRY(review(self));
             continue;
         }
-        const bool is_frozen = self->ensemble.phase == LMO_PHASE_FROZEN;
-        LMO_TRY(lmo_ensemble_advance(&self->ensemble));
-        if (is_frozen)
+        if (lmo_mixture_is_frozen(&self->mixture)) {
+            LMO_TRY(lmo_mixture_advance(&self->mixture));
             record(self, point);
-        else
+        } else {
+            LMO_TRY(lmo_mixture_warm_up(&self->mixture));
             self->warm_up_calls = self->density.calls;
+        }
         const double drawn = (double)self->drawn / (double)self->wanted;
-        LMO_TRY(lmo_task_report(task, WARM_UP_SHARE * lmo_ensemble_warmth(&self->ensemble) +
-                                          (1 - WARM_UP_SHARE) * drawn));
+        self->done = fmax(self->done, WARM_UP_SHARE * lmo_ensemble_progress(self->mixture.modes) +
+                                          (1 - WARM_UP_SHARE) * drawn);
+        LMO_TRY(lmo_task_report(task, self->done));
     }
     *outcome = self->outcome;
     if (task->stage_begin == 1)

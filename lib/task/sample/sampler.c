@@ -12,15 +12,22 @@
 
 enum {
     DEFAULT_CHAINS = 128,
-    DEFAULT_DRAWS = 200
+    /* Fewer chains arrive for fewer gradients, and R̂ needs them long. Four can still disagree. */
+    LEAST_CHOSEN_CHAINS = 4,
+    EFFECTIVE_FOR_EACH_CHAIN = 200,
+    LEAST_CHOSEN_DRAWS = 50,
+    LEAST_DEFAULT_SCOUTS = 16,
+    LEAST_UNIT = 48, /* states in the first block of the tuning */
+    MOST_UNIT = 256
 };
 
 static void free_run(lmo_sampler *self)
 {
-    lmo_ensemble_free(&self->ensemble);
+    lmo_mixture_free(&self->mixture);
     free(self->draws.data);
+    free(self->statistics.data);
     free(self->diagnostics.data);
-    self->draws.data = self->diagnostics.data = NULL;
+    self->draws.data = self->statistics.data = self->diagnostics.data = NULL;
 }
 
 static void dispose(void *handle)
@@ -32,22 +39,76 @@ static void dispose(void *handle)
     lmo_task_dispose(self);
 }
 
+static int64_t clamp(int64_t value, int64_t least, int64_t most)
+{
+    return lmo_min(lmo_max(value, least), most);
+}
+
+/* A chain's part of the draws or of their statistics. */
+static lmo_array rows_of(const lmo_sampler *self, lmo_array all, int64_t chain)
+{
+    return lmo_array_rows(all, chain * self->wanted, chain * self->wanted + self->drawn);
+}
+
+/* Gives `to` the draws so far of each chain, and frees `from`. */
+static void move_draws(const lmo_sampler *self, lmo_array to, lmo_array *from)
+{
+    for (int64_t chain = 0; chain < self->chains && self->drawn > 0; chain++) {
+        const lmo_array rows = rows_of(self, *from, chain);
+        memcpy(lmo_array_rows(to, chain * (to.rows / self->chains), to.rows).data, rows.data,
+               lmo_array_bytes(rows));
+    }
+    free(from->data);
+    *from = to;
+}
+
+lmo_status lmo_sampler_reserve(lmo_sampler *self, int64_t wanted)
+{
+    lmo_context *context = lmo_context_of(self);
+    const int64_t cols = self->start.cols, rows = lmo_times(self->chains, wanted);
+    /* The draws, a block of the warm-up with its fit, and the chains in motion. */
+    const double draw_bytes = (double)lmo_dtype_size(self->density.dtype) * (double)wanted;
+    LMO_TRY(lmo_check_memory(context, (double)(cols + LMO_STATISTICS) *
+                                          ((double)self->chains * (draw_bytes + 300) + 1e5)));
+    lmo_array draws, statistics;
+    LMO_TRY(lmo_array_allocate(context, rows, cols, self->density.dtype, &draws));
+    if (lmo_array_allocate(context, rows, LMO_STATISTICS, LMO_F64, &statistics) != LMO_OK) {
+        free(draws.data);
+        return LMO_ERROR_MEMORY;
+    }
+    move_draws(self, draws, &self->draws);
+    move_draws(self, statistics, &self->statistics);
+    self->wanted = wanted;
+    return LMO_OK;
+}
+
 static lmo_status prepare(lmo_task *task)
 {
     lmo_sampler *self = (lmo_sampler *)task;
-    lmo_context *context = lmo_context_of(task);
-    const int64_t cols = self->start.cols;
     free_run(self);
-    /* The draws, a block of the warm-up with its fit, and the chains in motion. */
-    const double draw_bytes = (double)lmo_dtype_size(self->density.dtype) * (double)self->wanted;
-    LMO_TRY(lmo_check_memory(context,
-                             (double)cols * ((double)self->chains * (draw_bytes + 100) + 1e5)));
-    LMO_TRY(lmo_array_allocate(context, lmo_times(self->chains, self->wanted), cols,
-                               self->density.dtype, &self->draws));
-    LMO_TRY(lmo_array_allocate(context, LMO_DIAGNOSTICS, cols, LMO_F64, &self->diagnostics));
+    int64_t wanted = self->length ? self->length : LMO_DEFAULT_DRAWS, unit = MOST_UNIT;
+    self->chains = self->start.rows > 1 ? self->start.rows : DEFAULT_CHAINS;
+    if (self->effective)
+        self->chains =
+            clamp(self->effective / EFFECTIVE_FOR_EACH_CHAIN, LEAST_CHOSEN_CHAINS, DEFAULT_CHAINS);
+    if (self->given_chains)
+        self->chains = self->given_chains;
+    if (self->effective) {
+        wanted = lmo_max(lmo_divide_up(self->effective, self->chains),
+                         lmo_max(self->length, LEAST_CHOSEN_DRAWS));
+        unit = clamp(self->effective / 16 + self->start.cols, LEAST_UNIT, MOST_UNIT);
+    }
+    LMO_TRY(lmo_sampler_reserve(self, wanted));
+    LMO_TRY(lmo_array_allocate(lmo_context_of(task), LMO_DIAGNOSTICS, self->start.cols, LMO_F64,
+                               &self->diagnostics));
     self->density.calls = 0;
-    LMO_TRY(lmo_ensemble_create(&self->density, self->start, self->chains, task->settings.seed,
-                                &self->ensemble));
+    self->mixture = (lmo_mixture){
+        .density = &self->density,
+        .seed = task->settings.seed,
+        .unit = unit,
+        .scouts = self->scouts >= 0 ? self->scouts : lmo_max(self->chains, LEAST_DEFAULT_SCOUTS),
+        .most_steps = LMO_MAX_PATH_STEPS};
+    LMO_TRY(lmo_mixture_create(&self->mixture, self->start, self->chains));
     self->warm_up_calls = self->density.calls;
     return LMO_OK;
 }
@@ -77,6 +138,9 @@ static lmo_status measure(lmo_task *task, lmo_figure figure, double *value)
         break;
     case LMO_FIGURE_WARM_UP_GRADIENTS:
         *value = (double)self->warm_up_calls;
+        break;
+    case LMO_FIGURE_MODES:
+        *value = self->mixture.count;
         break;
     default:
         break;
@@ -109,7 +173,6 @@ static lmo_status copy_start(lmo_sampler *self, lmo_view start)
         density->lower[col] = -(double)INFINITY;
         density->upper[col] = INFINITY;
     }
-    self->chains = given.rows > 1 ? given.rows : DEFAULT_CHAINS;
     return LMO_OK;
 }
 
@@ -123,7 +186,7 @@ lmo_status lmo_task_create_sample(lmo_context *context, lmo_log_density_fn log_d
     if (!self)
         return LMO_ERROR_MEMORY;
     self->density = (lmo_density){.context = context, .call = log_density, .user = user};
-    self->wanted = DEFAULT_DRAWS;
+    self->scouts = -1;
     self->thinning = 1;
     return lmo_end_constructor(copy_start(self, start), self, out);
 }
@@ -178,7 +241,7 @@ lmo_status lmo_task_set_chains(lmo_task *task, int64_t chains)
 {
     LMO_TRY(check_settable(task, "number of chains"));
     LMO_TRY(lmo_check_range(lmo_context_of(task), chains, 2, INT32_MAX, "chains"));
-    ((lmo_sampler *)task)->chains = chains;
+    ((lmo_sampler *)task)->given_chains = chains;
     return LMO_OK;
 }
 
@@ -186,7 +249,34 @@ lmo_status lmo_task_set_draws(lmo_task *task, int64_t draws)
 {
     LMO_TRY(check_settable(task, "number of draws"));
     LMO_TRY(lmo_check_range(lmo_context_of(task), draws, LMO_LEAST_DRAWS, INT32_MAX, "draws"));
-    ((lmo_sampler *)task)->wanted = draws;
+    ((lmo_sampler *)task)->length = draws;
+    return LMO_OK;
+}
+
+lmo_status lmo_task_set_scouts(lmo_task *task, int64_t scouts)
+{
+    LMO_TRY(check_settable(task, "number of scouts"));
+    LMO_TRY(lmo_check_range(lmo_context_of(task), scouts, 0, INT32_MAX, "scouts"));
+    ((lmo_sampler *)task)->scouts = scouts;
+    return LMO_OK;
+}
+
+lmo_status lmo_task_set_effective(lmo_task *task, int64_t effective)
+{
+    LMO_TRY(lmo_task_check_class(task, &sampler_class, "effective size"));
+    lmo_sampler *self = (lmo_sampler *)task;
+    if (task->is_working)
+        return LMO_REFUSE(lmo_context_of(task),
+                          "a task cannot change its effective size from its own callback");
+    LMO_TRY(lmo_check_range(lmo_context_of(task), effective, 1, INT32_MAX, "effective"));
+    self->effective = effective;
+    /* Draws that were completed by short paths are as exact as any, so they stay. */
+    self->mixture.most_steps = LMO_MAX_PATH_STEPS;
+    self->lasting.fault = LMO_FAULT_NONE;
+    self->is_insistent |= self->is_ending;
+    self->is_ending = self->is_previewed = false;
+    self->outcome = LMO_OUTCOME_NONE;
+    self->verdict[0] = '\0';
     return LMO_OK;
 }
 
@@ -195,36 +285,69 @@ const char *lmo_task_verdict(const lmo_task *task)
     return task && task->class == &sampler_class ? ((const lmo_sampler *)task)->verdict : "";
 }
 
-lmo_status lmo_task_read_draws(lmo_task *task, lmo_span draws)
+/* Writes so many columns of the draws or their statistics. */
+static lmo_status deliver(const lmo_sampler *self, lmo_span to, lmo_array from, int64_t col,
+                          int64_t cols, const char *name)
 {
-    LMO_TRY(lmo_task_check_class(task, &sampler_class, "draws"));
-    const lmo_sampler *self = (const lmo_sampler *)task;
-    lmo_context *context = lmo_context_of(task);
-    LMO_KEEP(kept, task);
-    LMO_TRY(lmo_task_prepare(task));
+    lmo_context *context = lmo_context_of(self);
     if (self->drawn == 0)
         return LMO_REFUSE(context, "the task has no draws yet");
-    LMO_TRY(lmo_check_span(context, draws, "draws"));
-    const lmo_array shape = {NULL, self->chains * self->drawn, self->draws.cols,
-                             (lmo_dtype)draws.dtype};
-    LMO_TRY(lmo_check_span_like(context, draws, shape, "draws"));
+    LMO_TRY(lmo_check_span(context, to, name));
+    const lmo_array shape = {NULL, self->chains * self->drawn, cols, (lmo_dtype)to.dtype};
+    LMO_TRY(lmo_check_span_like(context, to, shape, name));
+    LMO_SCRATCH(scratch, context);
+    const lmo_array part = lmo_scratch_take_array(&scratch, self->drawn, cols, from.dtype);
+    LMO_TRY(scratch.status);
     for (int64_t chain = 0; chain < self->chains; chain++) {
-        const int64_t first = chain * self->wanted;
+        const lmo_span rows = lmo_array_span(rows_of(self, from, chain));
+        lmo_gather(context, part, lmo_view_of(lmo_submatrix(rows, 0, col, self->drawn, cols)));
         LMO_TRY(lmo_task_deliver(
-            context, lmo_submatrix(draws, chain * self->drawn, 0, self->drawn, shape.cols),
-            lmo_array_rows(self->draws, first, first + self->drawn), "draws"));
+            context, lmo_submatrix(to, chain * self->drawn, 0, self->drawn, cols), part, name));
     }
     return LMO_OK;
 }
 
-lmo_status lmo_task_read_diagnostics(lmo_task *task, lmo_span rhat, lmo_span bulk_size,
-                                     lmo_span tail_size)
+lmo_status lmo_task_read_draws(lmo_task *task, lmo_span draws)
+{
+    LMO_TRY(lmo_task_check_class(task, &sampler_class, "draws"));
+    const lmo_sampler *self = (const lmo_sampler *)task;
+    LMO_KEEP(kept, task);
+    LMO_TRY(lmo_task_prepare(task));
+    return deliver(self, draws, self->draws, 0, self->draws.cols, "draws");
+}
+
+lmo_status lmo_task_read_draw_statistics(lmo_task *task, lmo_span log_density, lmo_span divergences,
+                                         lmo_span mode)
+{
+    LMO_TRY(lmo_task_check_class(task, &sampler_class, "draws"));
+    const lmo_sampler *self = (const lmo_sampler *)task;
+    LMO_KEEP(kept, task);
+    LMO_TRY(lmo_task_prepare(task));
+    const lmo_span spans[LMO_STATISTICS] = {log_density, divergences, mode};
+    static const char *const names[LMO_STATISTICS] = {"log_density", "divergences", "mode"};
+    for (int k = 0; k < LMO_STATISTICS; k++)
+        if (spans[k].data)
+            LMO_TRY(deliver(self, spans[k], self->statistics, k, 1, names[k]));
+    return LMO_OK;
+}
+
+static lmo_status read_diagnostics(lmo_task *task, const lmo_span *spans)
 {
     LMO_TRY(lmo_task_check_class(task, &sampler_class, "diagnostics of chains"));
     lmo_sampler *self = (lmo_sampler *)task;
     LMO_KEEP(kept, task);
     LMO_TRY(lmo_task_prepare(task));
     LMO_TRY(lmo_sampler_diagnose(self));
-    return lmo_deliver_diagnostics(
-        lmo_context_of(task), (const lmo_span[]){rhat, bulk_size, tail_size}, self->diagnostics);
+    return lmo_deliver_diagnostics(lmo_context_of(task), spans, self->diagnostics);
+}
+
+lmo_status lmo_task_read_diagnostics(lmo_task *task, lmo_span rhat, lmo_span bulk_size,
+                                     lmo_span tail_size)
+{
+    return read_diagnostics(task, (const lmo_span[LMO_DIAGNOSTICS]){rhat, bulk_size, tail_size});
+}
+
+lmo_status lmo_task_read_mcse(lmo_task *task, lmo_span mcse)
+{
+    return read_diagnostics(task, (const lmo_span[LMO_DIAGNOSTICS]){[LMO_MCSE] = mcse});
 }

@@ -52,19 +52,31 @@ static bool notice_ends(lmo_path *paths, const trajectory *trajectories, lmo_sta
     return goes_on;
 }
 
+/* Applies to each row the metric of its path. */
+static lmo_status apply(const lmo_path *paths, lmo_metric_map map, lmo_array to, lmo_array from)
+{
+    for (int64_t first = 0, end = 0; first < to.rows; first = end) {
+        while (end < to.rows && paths[end].metric == paths[first].metric)
+            end++;
+        LMO_TRY(lmo_metric_apply(paths[first].metric, map, lmo_array_rows(to, first, end),
+                                 lmo_array_rows(from, first, end)));
+    }
+    return LMO_OK;
+}
+
 /* `work` is spoiled. */
-static lmo_status integrate(lmo_density *density, const lmo_metric *metric,
-                            lmo_transition transition, const trajectory *trajectories,
-                            lmo_states moved, lmo_array velocity, lmo_array work)
+static lmo_status integrate(lmo_density *density, lmo_transition transition,
+                            const trajectory *trajectories, lmo_states moved, lmo_array velocity,
+                            lmo_array work)
 {
     for (int64_t step = 0;; step++) {
         const bool is_last = step == transition.steps;
         const double share = step == 0 || is_last ? 0.5 : 1;
-        LMO_TRY(lmo_metric_apply(metric, LMO_METRIC_COVARIANCE, work, moved.gradient));
+        LMO_TRY(apply(transition.paths, LMO_METRIC_COVARIANCE, work, moved.gradient));
         for (int64_t row = 0; row < work.rows; row++)
             if (transition.paths[row].end == LMO_PATH_WHOLE)
                 kick_and_rotate(lmo_row(moved.points, row), lmo_row(velocity, row),
-                                lmo_row(work, row), metric->centre, work.cols,
+                                lmo_row(work, row), transition.paths[row].metric->centre, work.cols,
                                 share * transition.paths[row].step_size,
                                 is_last ? (trajectory){0} : trajectories[row]);
         if (is_last)
@@ -75,8 +87,7 @@ static lmo_status integrate(lmo_density *density, const lmo_metric *metric,
     }
 }
 
-lmo_status lmo_make_transition(lmo_density *density, const lmo_metric *metric,
-                               lmo_transition transition, lmo_states chains)
+lmo_status lmo_make_transition(lmo_density *density, lmo_transition transition, lmo_states chains)
 {
     const int64_t rows = chains.points.rows, cols = chains.points.cols;
     LMO_SCRATCH(scratch, density->context);
@@ -90,16 +101,16 @@ lmo_status lmo_make_transition(lmo_density *density, const lmo_metric *metric,
                     (lmo_stream){transition.seed, LMO_PURPOSE_MOMENTUM, transition.index}, 0);
     for (int64_t row = 0; row < rows; row++) {
         lmo_path *path = &transition.paths[row];
-        *path = (lmo_path){path->step_size, LMO_PATH_WHOLE, 0};
+        *path = (lmo_path){path->metric, path->step_size, LMO_PATH_WHOLE, 0};
         const double sine_of_half = sin(path->step_size / 2);
         trajectories[row] =
             (trajectory){half_square(lmo_row(white, row), cols) - chains.log_density[row],
                          sin(path->step_size), 2 * sine_of_half * sine_of_half};
     }
-    LMO_TRY(lmo_metric_apply(metric, LMO_METRIC_COLOUR, velocity, white));
+    LMO_TRY(apply(transition.paths, LMO_METRIC_COLOUR, velocity, white));
     lmo_states_copy(moved, 0, chains, 0, rows);
-    LMO_TRY(integrate(density, metric, transition, trajectories, moved, velocity, white));
-    LMO_TRY(lmo_metric_apply(metric, LMO_METRIC_WHITEN, white, velocity));
+    LMO_TRY(integrate(density, transition, trajectories, moved, velocity, white));
+    LMO_TRY(apply(transition.paths, LMO_METRIC_WHITEN, white, velocity));
 
     const lmo_stream tests = {transition.seed, LMO_PURPOSE_METROPOLIS, transition.index};
     const double climb_by_chance = 5 + 3 * sqrt((double)cols);

@@ -11,7 +11,8 @@ typedef enum lmo_path_end {
 } lmo_path_end;
 
 typedef struct lmo_path {
-    double step_size; /* given */
+    const lmo_metric *metric; /* given, as is the step size */
+    double step_size;
     lmo_path_end end;
     double chance; /* of acceptance */
 } lmo_path;
@@ -27,7 +28,6 @@ typedef struct lmo_transition {
 } lmo_transition;
 
 /* A failure leaves the chains as they were. */
-lmo_status lmo_make_transition(lmo_density *density, const lmo_metric *metric,
-                               lmo_transition transition, lmo_states chains);
+lmo_status lmo_make_transition(lmo_density *density, lmo_transition transition, lmo_states chains);
 
 #endif
