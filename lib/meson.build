@@ -7,6 +7,7 @@ subdir('kernel')
 subdir('reduce')
 subdir('objective')
 subdir('stepper')
+subdir('data')
 subdir('select')
 subdir('task')
 

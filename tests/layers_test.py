@@ -5,7 +5,9 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-ORDER = "base simd linalg particles norm kernel reduce objective stepper select task mpi".split()
+ORDER = (
+    "base simd linalg particles norm kernel reduce objective stepper data select task mpi".split()
+)
 
 
 def includes(folder):
@@ -25,6 +27,16 @@ class Layers(unittest.TestCase):
             f"{source} includes {header}"
             for source, header in includes("lib")
             if header.split("/")[0] in ["..", *ORDER[ORDER.index(source.parts[1]) + 1 :]]
+        ]
+        self.assertEqual(faults, [])
+
+    def test_no_task_includes_a_sibling(self):
+        tasks = [path.name for path in (ROOT / "lib/task").iterdir() if path.is_dir()]
+        faults = [
+            f"{source} includes {header}"
+            for source, header in includes("lib/task")
+            for task in tasks
+            if header.startswith(f"task/{task}/") and source.parts[2] != task
         ]
         self.assertEqual(faults, [])
 

@@ -7,6 +7,7 @@ support_sources = files(
   'support/promise.c',
   'support/scenario.c',
   'support/shapes.c',
+  'support/sinkhorn_reference.c',
   'support/steepest.c',
   'support/transport.c',
   'support/update_rule.c',
@@ -40,73 +41,61 @@ internal_dep = declare_dependency(
   ),
 )
 
-# Each is NAME_test.c, and reaches the library through its public headers.
-suites = [
-  'automatic',
-  'callback',
-  'checkpoint',
-  'context',
-  'discrepancy',
-  'grid',
-  'hard_cases',
-  'lambda',
-  'low_rank',
-  'lp',
-  'median',
-  'network',
-  'noise',
-  'norm',
-  'objective_sum',
-  'particles',
-  'score',
-  'slices',
-  'spectral',
-  'stepper',
-  'theorem',
-  'three_rings',
-  'transport',
-  'update',
-  'version',
-]
+# Each is FOLDER/NAME_test.c, in the folder that lib/ has for its subject.
+suites = {
+  'base': ['context', 'sorting', 'version'],
+  'linalg': ['linalg'],
+  'particles': ['median', 'particles'],
+  'norm': ['lp', 'norm', 'spectral'],
+  'objective': [
+    'callback',
+    'discrepancy',
+    'grid',
+    'hard_cases',
+    'lambda',
+    'low_rank',
+    'network',
+    'objective_sum',
+    'score',
+    'sinkhorn',
+    'slices',
+  ],
+  'stepper': ['automatic', 'checkpoint', 'noise', 'stepper', 'theorem', 'three_rings', 'update'],
+  'support': ['transport'],
+}
+# The others reach the library through its public headers.
+internal_suites = ['linalg', 'sorting']
 # CI runs a test with `suite: 'long'` in its release build alone, so it adds nothing to the coverage.
 # These take the others' loops through billions of pairs.
 long_suites = ['automatic', 'hard_cases', 'three_rings']
-foreach name : suites
-  test(
-    name,
-    executable(name + '_test', name + '_test.c', dependencies: support_dep),
-    suite: name in long_suites ? ['long'] : [],
-    timeout: 600,
-  )
+foreach folder, names : suites
+  foreach name : names
+    uses = name in internal_suites ? internal_dep : support_dep
+    test(
+      name,
+      executable(name + '_test', folder / name + '_test.c', dependencies: uses),
+      suite: name in long_suites ? ['long'] : [],
+      timeout: 600,
+    )
+  endforeach
 endforeach
-
-test('linalg', executable('linalg_test', 'linalg_test.c', dependencies: internal_dep))
-test('sorting', executable('sorting_test', 'sorting_test.c', dependencies: internal_dep))
 
 python = find_program('python3')
 test('layers', python, args: files('layers_test.py'))
 
-# A feature's tests go in a folder of their own, with a meson.build like that of process/.
+subdir('faults') # first, as others link its wrappers
 subdir('abi')
 subdir('bench')
 subdir('checkpoints')
-subdir('colour')
 subdir('cpp')
 subdir('docs')
-subdir('experiments')
-subdir('fashion')
-subdir('faults')
-subdir('compare') # after faults, whose wrappers it links
-subdir('flow')
+subdir('examples')
 subdir('fuzz')
 subdir('install')
-subdir('match')
 subdir('mpi')
 subdir('process')
 subdir('python')
 subdir('reduce')
 subdir('sample')
-subdir('spectral_steps')
-subdir('table')
 subdir('task')
-subdir('train')
+subdir('tools')

@@ -15,7 +15,7 @@ tools_dep = declare_dependency(
   link_with: static_library(
     'tools',
     tools_sources,
-    dependencies: tools_libraries,
+    dependencies: [lmo_dep, tools_libraries],
     include_directories: tools_includes,
   ),
 )

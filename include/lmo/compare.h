@@ -26,6 +26,14 @@ LMO_BEGIN_DECLARATIONS
 LMO_API lmo_status lmo_task_create_comparison(lmo_context *context, const lmo_particles *x,
                                               const lmo_particles *y, lmo_task **out);
 
+/** A comparison of tables, in which categories and missing values count. */
+LMO_API lmo_status lmo_task_create_table_comparison(lmo_context *context, const lmo_table *x,
+                                                    const lmo_table *y, lmo_task **out);
+
+/** Sets the chance of a false alarm, from 10⁻⁶ to 0.5, which the verdict and #LMO_FIGURE_DIFFER
+ * follow. The default is 0.05. */
+LMO_API lmo_status lmo_task_set_level(lmo_task *task, double level);
+
 /** Sets the number of random splits that the given one is compared with, from 1 to 10⁶. The default
  * is 999. If there are no more other splits than that, each is taken once. */
 LMO_API lmo_status lmo_task_set_permutations(lmo_task *task, int64_t permutations);
@@ -44,12 +52,13 @@ LMO_API lmo_status lmo_task_read_witness(lmo_task *task, lmo_span at_x, lmo_span
 LMO_API lmo_status lmo_task_read_excess_rows(lmo_task *task, int32_t sample, int64_t *rows,
                                              int64_t count);
 
-/** Writes the numbers, from 0, of the `count` ≤ d columns that differ most, each taken alone: by
+/** Writes the places of the `count` ≤ d columns that differ most, each taken alone: by
  * rising p-value, and then by falling gap.
  *
  * The p-values are adjusted for the number of columns: if the samples have one law, the chance that
  * any is at most α is at most α. A gap is the largest difference between the samples in the share
- * of rows below a value, over 32 quantiles of the pooled column. */
+ * of rows below a value, over 32 quantiles of the pooled column; or in the share of a level, or of
+ * missing cells. */
 LMO_API lmo_status lmo_task_read_differing_columns(lmo_task *task, int64_t *columns,
                                                    double *p_values, double *gaps, int64_t count);
 

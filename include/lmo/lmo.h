@@ -38,6 +38,7 @@
 #include <lmo/stepper.h>
 #include <lmo/sum.h>
 #include <lmo/svgd.h>
+#include <lmo/table.h>
 #include <lmo/task.h>
 #include <lmo/train.h>
 #include <lmo/version.h>

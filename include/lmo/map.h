@@ -29,11 +29,17 @@ LMO_API void lmo_map_destroy(lmo_map *map);
  * that release 1.1 made gives that release's results, which may lie outside. */
 LMO_API lmo_status lmo_map_apply(const lmo_map *map, lmo_view rows, lmo_span moved);
 
+/** The same for a table, whose columns pair with the source's. `moved` has the map's d columns, in
+ * the map's order, and a missing number stays NaN. `columns` receives the `count` = d columns of
+ * the table that they replace. */
+LMO_API lmo_status lmo_map_apply_table(const lmo_map *map, const lmo_table *rows, lmo_span moved,
+                                       int64_t *columns, int64_t count);
+
 /** d, or 0 for NULL. */
 LMO_API int64_t lmo_map_dimension(const lmo_map *map);
 
-/** Names a column, from 0, with a copy of `name`. The names are saved with the map, for programs to
- * check their tables against. */
+/** Names a column, from 0, with a copy of `name`. The map of a table has its names
+ * already. */
 LMO_API lmo_status lmo_map_set_column_name(lmo_map *map, int64_t column, const char *name);
 
 /** A column's name, which lasts until it is set again. It is "" if there is none. */

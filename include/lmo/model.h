@@ -1,6 +1,6 @@
 /** @file
- * A trained network, with all that prediction needs: its neurons and their activation, the units of
- * its inputs, and the units or the classes of its labels.
+ * A trained network, with all that prediction needs: its neurons and their activation, the names,
+ * kinds, levels and units of its inputs, and the units or the classes of its labels.
  *
  * Its file has a version and a checksum. Every later release opens it, on any platform.
  */
@@ -32,13 +32,27 @@ LMO_API lmo_status lmo_model_predict(const lmo_model *model, lmo_view inputs, lm
 LMO_API lmo_status lmo_model_predict_probabilities(const lmo_model *model, lmo_view inputs,
                                                    lmo_span probabilities);
 
+/** lmo_model_predict() for a table, whose columns pair with those that the model was trained on. An
+ * unseen level is a rare one. */
+LMO_API lmo_status lmo_model_predict_table(const lmo_model *model, const lmo_table *inputs,
+                                           lmo_span predictions);
+
+/** The same for lmo_model_predict_probabilities(). */
+LMO_API lmo_status lmo_model_predict_table_probabilities(const lmo_model *model,
+                                                         const lmo_table *inputs,
+                                                         lmo_span probabilities);
+
 /** @}
  * @name Contents
  * The counts are 0 for NULL, and the spans may be of either precision.
  * @{ */
 
-/** The number d of the inputs' columns. */
+/** The number d of the inputs' columns that count. */
 LMO_API int64_t lmo_model_input_count(const lmo_model *model);
+
+/** The number of a neuron's input weights: one for each number, and then for each level and each
+ * mark of a missing cell. */
+LMO_API int64_t lmo_model_feature_count(const lmo_model *model);
 
 /** The number of the labels' columns. */
 LMO_API int64_t lmo_model_label_count(const lmo_model *model);
@@ -52,8 +66,8 @@ LMO_API int64_t lmo_model_width(const lmo_model *model);
 /** Writes the classes in rising order, as one column. */
 LMO_API lmo_status lmo_model_read_classes(const lmo_model *model, lmo_span classes);
 
-/** Writes a row for each neuron: d weights, a bias, and a weight for each class or else for each
- * column of labels. They act in the task's units. */
+/** Writes a row for each neuron: its input weights, a bias, and a weight for each class or else for
+ * each column of labels. They act in the task's units. */
 LMO_API lmo_status lmo_model_read_neurons(const lmo_model *model, lmo_span neurons);
 
 /** @}

@@ -61,10 +61,6 @@ LMO_API lmo_status lmo_task_set_effective(lmo_task *task, int64_t effective);
  * number of chains, and at least 16. With 0 only the modes that the start leads to are found. */
 LMO_API lmo_status lmo_task_set_scouts(lmo_task *task, int64_t scouts);
 
-/** Whether the last run converged, and if not why and what may help, in a sentence that also counts
- * the modes. It is "" until a run has finished, and valid until the task next runs. */
-LMO_API const char *lmo_task_verdict(const lmo_task *task);
-
 /** Writes the draws, one to a row, a whole chain after another. The span may be of either
  * precision. It has #LMO_FIGURE_CHAINS times #LMO_FIGURE_DRAWS rows. */
 LMO_API lmo_status lmo_task_read_draws(lmo_task *task, lmo_span draws);

@@ -2,8 +2,9 @@
  * Tasks: whole jobs, with nothing to tune.
  *
  * Create a task from the data, change what you like, run it, and read the results. A task chooses
- * from the data whatever you leave unset. It shares the particles that hold its data, with their
- * weights, and never writes to them. They must stay as they are for as long as it is used.
+ * from the data whatever you leave unset. It shares the tables or particles that hold its data,
+ * with their weights, and never writes to them. They must stay as they are for as long as it is
+ * used.
  *
  * The first call that runs, measures, reads, saves or loads a task prepares it, which fixes its
  * settings, and is where settings that contradict each other are refused. A call that a kind of
@@ -15,6 +16,7 @@
 #include <lmo/approximation.h>
 #include <lmo/kernel.h>
 #include <lmo/monitor.h>
+#include <lmo/table.h>
 
 LMO_BEGIN_DECLARATIONS
 
@@ -24,9 +26,7 @@ typedef struct lmo_task lmo_task;
 /** Makes the task of moving the points of `source` onto the cloud `target`.
  *
  * By default it finds the smoothest map that does the job, so rows keep their neighbours, and
- * lmo_map_create() gives it for new rows. Setting a kernel, λ, a norm, a step size, a momentum,
- * exact sums, slices, a tolerance or any objective but Sinkhorn's makes it a flow instead, which
- * ends on the target's own points. So does a source that is one point repeated.
+ * lmo_map_create() gives it for new rows. lmo_task_set_form() chooses between that and a flow.
  *
  * Every value ends within the range of the target's column, unless the step size is given or the
  * number of steps is 0. */
@@ -40,6 +40,14 @@ LMO_API lmo_status lmo_task_create_match(lmo_context *context, const lmo_particl
  * call that prepares the task. Every rank gets the whole summary. */
 LMO_API lmo_status lmo_task_create_summary(lmo_context *context, const lmo_particles *data,
                                            int64_t count, lmo_task **out);
+
+/** A match of tables. Only their numbers move, and only those count. A missing one stays so. */
+LMO_API lmo_status lmo_task_create_table_match(lmo_context *context, const lmo_table *source,
+                                               const lmo_table *target, lmo_task **out);
+
+/** A summary of a table. New points take their levels and missing cells from real rows. */
+LMO_API lmo_status lmo_task_create_table_summary(lmo_context *context, const lmo_table *data,
+                                                 int64_t count, lmo_task **out);
 
 /** Gives up the handle. Accepts NULL. */
 LMO_API void lmo_task_destroy(lmo_task *task);
@@ -64,31 +72,56 @@ LMO_API lmo_status lmo_task_set_progress(lmo_task *task, lmo_progress_fn progres
  * sample has the tests of sample.h, and #LMO_OUTCOME_NOT_CONVERGED. */
 LMO_API lmo_outcome lmo_task_outcome(const lmo_task *task);
 
+/** What the last run found, and what may help if that is poor, in a sentence or two. It is "" if
+ * there was none, and is valid until the task next runs. */
+LMO_API const char *lmo_task_verdict(const lmo_task *task);
+
 /** @}
  * @name Settings
  * @{ */
+
+/** Refuses settings that contradict each other, without reading the data. */
+LMO_API lmo_status lmo_task_check_settings(lmo_task *task);
 
 /** Sets the seed of every random choice. The default is 0. */
 LMO_API lmo_status lmo_task_set_seed(lmo_task *task, uint64_t seed);
 
 /** The units in which a task measures distance. Its points come back in the data's own. */
 typedef enum lmo_units {
-    LMO_UNITS_AUTOMATIC = 0,        /**< Standard if the columns' scales differ widely. */
+    LMO_UNITS_AUTOMATIC = 0,        /**< Standard, unless the columns share a unit. */
     LMO_UNITS_RAW = 1,              /**< The data's own. */
     LMO_UNITS_STANDARD = 2,         /**< Each column over its scale. */
     LMO_UNITS_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
 } lmo_units;
 
 /** Chooses the units. The default is #LMO_UNITS_AUTOMATIC. A column's scale is the standard
- * deviation of the target without its wild values.
+ * deviation of the target without its outliers. Columns share a unit if their scales are within 3
+ * times of each other, if they have common ends as pixels do, or if they are principal components.
  *
  * A bandwidth, a blur or a step size is a length, so with one of those the automatic units are the
  * raw ones, and a scale is the standard deviation of all the values. */
 LMO_API lmo_status lmo_task_set_units(lmo_task *task, lmo_units units);
 
 /** Chooses the kernel. A `bandwidth` of 0 is the median distance within the target. The default is
- * the energy kernel. */
+ * the energy kernel, or the Gaussian with a bandwidth or DrMMD. */
 LMO_API lmo_status lmo_task_set_kernel(lmo_task *task, lmo_kernel_kind kind, double bandwidth);
+
+/** Sets the kernel's `bandwidth` > 0, and leaves its kind to the task. */
+LMO_API lmo_status lmo_task_set_bandwidth(lmo_task *task, double bandwidth);
+
+/** How a match moves its source. */
+typedef enum lmo_form {
+    /** A map, unless a setting implies a flow: a kernel, a bandwidth, λ, a norm, a step size, a
+     * momentum, exact sums, slices, a tolerance or any objective but Sinkhorn's. A source that is
+     * one point repeated is a flow too. */
+    LMO_FORM_AUTOMATIC = 0,
+    LMO_FORM_MAP = 1,              /**< A smooth function, which can move new rows. */
+    LMO_FORM_FLOW = 2,             /**< A descent that ends on the target's own points. */
+    LMO_FORM_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
+} lmo_form;
+
+/** Chooses a match's form. A map contradicts the settings that imply a flow. */
+LMO_API lmo_status lmo_task_set_form(lmo_task *task, lmo_form form);
 
 /** With `enabled` = 1, a summary is made of distinct rows of the data. */
 LMO_API lmo_status lmo_task_set_real_rows(lmo_task *task, int32_t enabled);
@@ -145,7 +178,14 @@ LMO_API lmo_status lmo_task_set_tolerance(lmo_task *task, double tolerance);
  * @name Results
  * @{ */
 
-/** Writes the N x d points, in the data's units. The span may be of either precision. */
+/** Tells what a column of the first table (0) or of the second (1) is to the task. `place` is -1 if
+ * it was left out, for which its kind is the reason. The d columns that count have the places from
+ * 0: those of the first table in its order, but with the categories last. Both are optional. */
+LMO_API lmo_status lmo_task_describe_column(lmo_task *task, int32_t table, int64_t column,
+                                            lmo_column_kind *kind, int64_t *place);
+
+/** Writes the N x d points, in the data's units. A category has a code of its table, and a missing
+ * cell is NaN. The span may be of either precision. */
 LMO_API lmo_status lmo_task_read_points(lmo_task *task, lmo_span points);
 
 /** Writes their N x 1 weights, which sum to 1. The span may be of either precision. */
@@ -154,14 +194,15 @@ LMO_API lmo_status lmo_task_read_weights(lmo_task *task, lmo_span weights);
 /** Writes the `count` = N row numbers of a summary by real rows, from 0 and in rising order. */
 LMO_API lmo_status lmo_task_read_indices(lmo_task *task, int64_t *indices, int64_t count);
 
-/** Writes the 1 x d scales by which the task divides the columns. In raw units they are 1. */
+/** Writes the 1 x d scales by which the task divides the columns. In raw units, and for a
+ * category, they are 1. */
 LMO_API lmo_status lmo_task_read_scales(lmo_task *task, lmo_span scales);
 
 /** The numbers that a task can tell. Lengths are in the task's units unless it says otherwise, and
  * a figure that does not apply is NaN. */
 typedef enum lmo_figure {
     /** The energy distance from the points, as they are now, to the target. A smooth map's is
-     * between samples of at most 65,536 rows, with wild values drawn in. */
+     * between samples of at most 65,536 rows, with outliers drawn in. */
     LMO_FIGURE_DISTANCE = 1,
     /** The same by the task's own objective: MMD², DrMMD, or a flow's Sinkhorn divergence. It is
      * NaN for a summary of so many rows that it would take far longer than the summary. */
@@ -179,6 +220,7 @@ typedef enum lmo_figure {
     LMO_FIGURE_TOLERANCE = 12,     /**< That of a step, or 0. */
     LMO_FIGURE_RANK = 13,          /**< That of DrMMD's factor of the target. */
     LMO_FIGURE_MINIBATCH = 14, /**< The mean number of the target's rows in a step; 0 for all. */
+    LMO_FIGURE_COLUMNS = 15,   /**< The number d of the columns that count. */
     /** The Sinkhorn divergence's blur. A smooth map's is its finest, or infinite while it only
      * shifts and stretches. */
     LMO_FIGURE_BLUR = 20,
@@ -198,6 +240,8 @@ typedef enum lmo_figure {
     LMO_FIGURE_SPLITS = 34,
     /** The least p-value that those allow. */
     LMO_FIGURE_LEAST_P_VALUE = 35,
+    /** 1 if its p-value is at most its level, and else 0. */
+    LMO_FIGURE_DIFFER = 36,
     LMO_FIGURE_CHAINS = 40,            /**< A sample's chains. */
     LMO_FIGURE_DRAWS = 41,             /**< The draws that each has so far. */
     LMO_FIGURE_THINNING = 42,          /**< The transitions from one draw to the next. */
@@ -215,8 +259,12 @@ typedef enum lmo_figure {
 /** Computes a figure. It never alters a run. */
 LMO_API lmo_status lmo_task_measure(lmo_task *task, lmo_figure figure, double *value);
 
-/** Writes the method by which the task sums its objective. */
+/** Writes the method by which the task sums its objective, or a map its last step. It is
+ * #LMO_METHOD_NONE for a map that only shifts and stretches. */
 LMO_API lmo_status lmo_task_method(lmo_task *task, lmo_method *method);
+
+/** Writes the form that a match takes. A summary's is #LMO_FORM_FLOW. */
+LMO_API lmo_status lmo_task_form(lmo_task *task, lmo_form *form);
 
 /** @}
  * @name Checkpoints

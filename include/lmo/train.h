@@ -34,6 +34,15 @@ LMO_API lmo_status lmo_task_create_regression(lmo_context *context, const lmo_pa
 LMO_API lmo_status lmo_task_create_classification(lmo_context *context, const lmo_particles *inputs,
                                                   lmo_view labels, lmo_task **out);
 
+/** A regression on a table, whose categories, dates and missing values count. */
+LMO_API lmo_status lmo_task_create_table_regression(lmo_context *context, const lmo_table *inputs,
+                                                    lmo_view labels, lmo_task **out);
+
+/** The same for a classification. */
+LMO_API lmo_status lmo_task_create_table_classification(lmo_context *context,
+                                                        const lmo_table *inputs, lmo_view labels,
+                                                        lmo_task **out);
+
 /** Sets the number of neurons. The default is 128, or 64 under 1,000 rows. */
 LMO_API lmo_status lmo_task_set_width(lmo_task *task, int64_t neurons);
 

@@ -2,8 +2,8 @@
 #ifndef LMO_KERNEL_KERNEL_H
 #define LMO_KERNEL_KERNEL_H
 
-#include "base/array.h"
 #include "base/handle.h"
+#include "particles/measure.h"
 
 #include <lmo/kernel.h>
 
@@ -36,5 +36,14 @@ double lmo_kernel_reach(lmo_kernel_kind kind, double error);
  * definite, and `point` is a row of the same length and precision. */
 void lmo_kernel_column(const lmo_context *context, lmo_radial kernel, const void *point,
                        lmo_array rows, double *column);
+
+enum {
+    LMO_MOST_MEDIAN_PAIRS = 1 << 20
+};
+
+/* The median of the distances that are not 0, between the pooled rows of positive weight; or 0 if
+ * there are none. Past `most_pairs` they are drawn. The second cloud may be all zeros. */
+lmo_status lmo_median_distance(lmo_context *context, const lmo_measure clouds[2],
+                               int64_t most_pairs, uint64_t seed, double *median);
 
 #endif

@@ -1,5 +1,5 @@
 /* The median heuristic. */
-#include <lmo/kernel.h>
+#include "kernel/kernel.h"
 
 #include "base/integer.h"
 #include "base/parallel.h"
@@ -13,8 +13,6 @@
 #include <math.h>
 
 enum {
-    MAX_PAIRS = 1 << 20,
-    MAX_EXHAUSTIVE_POINTS = 1448,
     DRAWN_AT_ONCE = 64
 };
 
@@ -68,7 +66,7 @@ static void measure_drawn_pairs(void *job, lmo_range range)
 /* Fills `distances` with non-zero ones, and returns their number. */
 static int64_t collect_distances(lmo_context *context, pooled_cloud *pool, int64_t pairs)
 {
-    if (pool->count <= MAX_EXHAUSTIVE_POINTS)
+    if (pairs == lmo_times(pool->count, pool->count - 1) / 2)
         lmo_parallel_for(context, pool->count, 32, measure_all_pairs, pool);
     else
         lmo_parallel_for(context, pairs, lmo_row_grain(pool->dimension), measure_drawn_pairs, pool);
@@ -89,15 +87,37 @@ static int64_t collect_distances(lmo_context *context, pooled_cloud *pool, int64
     return kept;
 }
 
-static lmo_status add_points(pooled_cloud *pool, const lmo_particles *cloud, double *magnitude)
+lmo_status lmo_median_distance(lmo_context *context, const lmo_measure clouds[2],
+                               int64_t most_pairs, uint64_t seed, double *median)
 {
-    lmo_measure measure;
-    LMO_TRY(lmo_particles_measure(cloud, &measure));
-    for (int64_t i = 0; i < measure.positions.rows; i++)
-        if (measure.weights[i] > 0)
-            pool->points[pool->count++] = lmo_array_rows(measure.positions, i, i + 1).data;
-    *magnitude = fmax(*magnitude, lmo_largest(lmo_context_of(cloud), measure.positions));
-    return LMO_OK;
+    const lmo_array shape = clouds[0].positions;
+    LMO_SCRATCH(scratch, context);
+    pooled_cloud pool = {
+        .loops = LMO_LOOPS(lmo_gram_loops, context, shape.dtype),
+        .random = LMO_LOOPS(lmo_normal_loops, context, shape.dtype),
+        .points = lmo_scratch_take(&scratch, shape.rows + clouds[1].positions.rows, sizeof(void *)),
+        .dimension = shape.cols,
+        .prefetched_bytes = (size_t)lmo_min(256, shape.cols * (int64_t)lmo_dtype_size(shape.dtype)),
+        .stream = {seed, LMO_PURPOSE_MEDIAN, 0},
+    };
+    LMO_TRY(scratch.status);
+    double magnitude = 0;
+    for (const lmo_measure *each = clouds; each < clouds + 2 && each->weights; each++) {
+        for (int64_t i = 0; i < each->positions.rows; i++)
+            if (each->weights[i] > 0)
+                pool.points[pool.count++] = lmo_array_rows(each->positions, i, i + 1).data;
+        magnitude = fmax(magnitude, lmo_largest(context, each->positions));
+    }
+    pool.scale = lmo_inverse_power_of_two(magnitude);
+
+    const int64_t pairs = lmo_min(lmo_times(pool.count, pool.count - 1) / 2, most_pairs);
+    pool.distances = lmo_scratch_take(&scratch, pairs, sizeof *pool.distances);
+    LMO_TRY(scratch.status);
+    const int64_t count = collect_distances(context, &pool, pairs);
+    *median = count > 0 ? lmo_select_median(pool.distances, count) / pool.scale : 0;
+    return isfinite(*median)
+               ? LMO_OK
+               : LMO_FAIL(context, LMO_ERROR_NUMERICAL, "the median distance overflows");
 }
 
 lmo_status lmo_median_bandwidth(const lmo_particles *cloud, const lmo_particles *other,
@@ -114,35 +134,14 @@ lmo_status lmo_median_bandwidth(const lmo_particles *cloud, const lmo_particles 
         LMO_TRY(lmo_check_same_space(context, other->measure.positions, "other", shape, "cloud"));
     }
     LMO_TRY(lmo_context_start(context));
-
-    LMO_SCRATCH(scratch, context);
-    pooled_cloud pool = {
-        .loops = LMO_LOOPS(lmo_gram_loops, context, shape.dtype),
-        .random = LMO_LOOPS(lmo_normal_loops, context, shape.dtype),
-        .points =
-            lmo_scratch_take(&scratch, shape.rows + lmo_particles_count(other), sizeof(void *)),
-        .dimension = shape.cols,
-        .prefetched_bytes = (size_t)lmo_min(256, shape.cols * (int64_t)lmo_dtype_size(shape.dtype)),
-        .stream = {seed, LMO_PURPOSE_MEDIAN, 0},
-    };
-    LMO_TRY(scratch.status);
-    double magnitude = 0;
-    LMO_TRY(add_points(&pool, cloud, &magnitude));
-    if (other)
-        LMO_TRY(add_points(&pool, other, &magnitude));
-    pool.scale = lmo_inverse_power_of_two(magnitude);
-    const int64_t pairs =
-        pool.count <= MAX_EXHAUSTIVE_POINTS ? pool.count * (pool.count - 1) / 2 : MAX_PAIRS;
-    pool.distances = lmo_scratch_take(&scratch, pairs, sizeof *pool.distances);
-    LMO_TRY(scratch.status);
-
-    const int64_t count = collect_distances(context, &pool, pairs);
-    if (count == 0)
+    lmo_measure clouds[2] = {0};
+    LMO_TRY(lmo_particles_measure(cloud, &clouds[0]));
+    LMO_TRY(other ? lmo_particles_measure(other, &clouds[1]) : LMO_OK);
+    double median;
+    LMO_TRY(lmo_median_distance(context, clouds, LMO_MOST_MEDIAN_PAIRS, seed, &median));
+    if (median == 0)
         return LMO_REFUSE(context,
                           "all points are equal, so there is no median distance between them");
-    const double median = lmo_select_median(pool.distances, count) / pool.scale;
-    if (!isfinite(median))
-        return LMO_FAIL(context, LMO_ERROR_NUMERICAL, "the median distance overflows");
     *bandwidth = median;
     return LMO_OK;
 }

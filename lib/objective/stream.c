@@ -58,7 +58,7 @@ static lmo_status add_rows(lmo_context *context, stream self)
 }
 
 lmo_status lmo_stream_means(lmo_reporter reporter, const lmo_dataset *data, lmo_radial kernel,
-                            lmo_array at, double *means)
+                            lmo_array at, double *means, lmo_method *method)
 {
     memset(means, 0, (size_t)at.rows * sizeof *means);
     const int64_t rows = data->measure.positions.rows;
@@ -66,10 +66,14 @@ lmo_status lmo_stream_means(lmo_reporter reporter, const lmo_dataset *data, lmo_
     const int64_t parts = (int64_t)fmin(100, ceil(pairs / PAIRS_A_REPORT));
     for (int64_t part = 0; part < parts; part++) {
         const int64_t first = rows * part / parts, end = rows * (part + 1) / parts;
-        LMO_TRY(add_rows(
-            reporter.context,
-            (stream){
-                data, NULL, first, end - first, {.kernel = kernel, .at = at}, means, NULL, NULL}));
+        LMO_TRY(add_rows(reporter.context, (stream){data,
+                                                    NULL,
+                                                    first,
+                                                    end - first,
+                                                    {.kernel = kernel, .at = at},
+                                                    means,
+                                                    NULL,
+                                                    method}));
         LMO_TRY(lmo_report_share(reporter, (double)(part + 1) / (double)parts));
     }
     return lmo_team_sum(data->measure.team, means, at.rows);

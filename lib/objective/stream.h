@@ -9,9 +9,9 @@
 
 #include <lmo/approximation.h>
 
-/* Writes Σ bⱼ k(z, yⱼ) over all the data, for each row z of `at`. */
+/* Writes Σ bⱼ k(z, yⱼ) over all the data, for each row z of `at`. `method` is optional. */
 lmo_status lmo_stream_means(lmo_reporter reporter, const lmo_dataset *data, lmo_radial kernel,
-                            lmo_array at, double *means);
+                            lmo_array at, double *means, lmo_method *method);
 
 /* All that it points to is borrowed. */
 typedef struct lmo_streaming {

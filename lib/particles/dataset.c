@@ -6,6 +6,7 @@
 #include "particles/statistics.h"
 #include "simd/gather.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -18,7 +19,35 @@ typedef struct reading {
     lmo_gathering rows;
     int64_t first;
     lmo_array out;
+    const lmo_expansion *expansion;
 } reading;
+
+static void expand(lmo_array out, lmo_gathering rows, lmo_expansion how)
+{
+    memset(out.data, 0, lmo_array_bytes(out));
+    for (int64_t i = 0; i < out.rows; i++) {
+        const int64_t row = rows.indices ? rows.indices[i] : i;
+        for (int64_t col = 0; col < rows.from.cols; col++) {
+            const lmo_indicators own = how.columns[col];
+            const double cell = lmo_array_get(rows.from, row, col);
+            int64_t marked = isnan(cell) ? own.missing : -1;
+            if (col < how.numbers) {
+                const double x = isnan(cell) ? how.centres[col] : cell;
+                const double z =
+                    ((own.is_rounded ? (double)(float)x : x) - rows.origin[col]) * rows.gain[col];
+                lmo_array_set(out, i, col,
+                              z > rows.limit    ? rows.limit
+                              : z > -rows.limit ? z
+                                                : -rows.limit);
+            } else if (cell < (double)own.levels) {
+                marked = own.first_level + (int64_t)cell;
+            }
+            if (marked >= 0)
+                lmo_array_set(out, i, marked,
+                              rows.gain[marked] < rows.limit ? rows.gain[marked] : rows.limit);
+        }
+    }
+}
 
 static void read_rows(void *job, lmo_range range)
 {
@@ -28,7 +57,11 @@ static void read_rows(void *job, lmo_range range)
         rows.indices += range.begin;
     else
         rows.from = lmo_array_rows(rows.from, self->first + range.begin, self->first + range.end);
-    self->loops->gather(lmo_array_rows(self->out, range.begin, range.end), &rows);
+    const lmo_array out = lmo_array_rows(self->out, range.begin, range.end);
+    if (self->expansion)
+        expand(out, rows, *self->expansion);
+    else
+        self->loops->gather(out, &rows);
 }
 
 void lmo_dataset_read(lmo_context *context, const lmo_dataset *self, const int64_t *rows,
@@ -37,16 +70,16 @@ void lmo_dataset_read(lmo_context *context, const lmo_dataset *self, const int64
     reading job = {LMO_LOOPS(lmo_gather_loops, context, out.dtype),
                    {self->measure.positions, rows, self->origin, self->gain, self->limit},
                    first,
-                   out};
+                   out,
+                   self->expansion};
     lmo_parallel_for(context, out.rows, lmo_row_grain(2 * out.cols), read_rows, &job);
 }
 
 lmo_array lmo_dataset_take_block(lmo_scratch *scratch, const lmo_dataset *self)
 {
-    const lmo_array all = self->measure.positions;
-    const int64_t rows = lmo_max(LEAST_BLOCK_ROWS, BLOCK_NUMBERS / all.cols);
-    return lmo_scratch_take_array(scratch, lmo_max(1, lmo_min(rows, all.rows)), all.cols,
-                                  self->dtype);
+    const int64_t width = lmo_dataset_width(self), all = self->measure.positions.rows;
+    const int64_t rows = lmo_max(LEAST_BLOCK_ROWS, BLOCK_NUMBERS / width);
+    return lmo_scratch_take_array(scratch, lmo_max(1, lmo_min(rows, all)), width, self->dtype);
 }
 
 lmo_status lmo_dataset_share_rows(lmo_context *context, const lmo_dataset *self,
@@ -70,8 +103,7 @@ lmo_status lmo_dataset_sample(lmo_scratch *scratch, const lmo_dataset *self, lmo
                               int64_t count, lmo_measure *out)
 {
     *out = (lmo_measure){
-        .positions =
-            lmo_scratch_take_array(scratch, count, self->measure.positions.cols, self->dtype),
+        .positions = lmo_scratch_take_array(scratch, count, lmo_dataset_width(self), self->dtype),
         .weights = lmo_scratch_take(scratch, count, sizeof *out->weights),
     };
     lmo_sample sample;
@@ -79,4 +111,17 @@ lmo_status lmo_dataset_sample(lmo_scratch *scratch, const lmo_dataset *self, lmo
     lmo_weigh_equally(*out);
     return lmo_dataset_share_rows(scratch->context, self, sample.rows, sample.first, sample.drawn,
                                   out->positions);
+}
+
+lmo_status lmo_dataset_particles(lmo_context *context, const lmo_dataset *data, lmo_particles **out)
+{
+    const lmo_array all = data->measure.positions;
+    LMO_SCRATCH(scratch, context);
+    const lmo_array rows =
+        lmo_scratch_take_array(&scratch, all.rows, lmo_dataset_width(data), data->dtype);
+    LMO_TRY(scratch.status);
+    lmo_dataset_read(context, data, NULL, 0, rows);
+    LMO_TRY(lmo_particles_create(context, lmo_array_view(rows), out));
+    memcpy((*out)->measure.weights, data->measure.weights, (size_t)all.rows * sizeof(double));
+    return LMO_OK;
 }

@@ -3,16 +3,37 @@
 #define LMO_PARTICLES_DATASET_H
 
 #include "base/random.h"
-#include "particles/measure.h"
+#include "particles/particles.h"
 
-/* A number x in column k reads as (x - origin[k])·gain[k], clipped to ±limit; or as it is, if
- * there is no origin. All is borrowed. */
+/* The coordinates of a column that are 0 or 1. Each is -1 if there is none. */
+typedef struct lmo_indicators {
+    int64_t first_level, levels; /* a category's cell is a place among these, or else marks none */
+    int64_t missing;
+    bool is_rounded; /* a number is read to f32's digits */
+} lmo_indicators;
+
+/* Cells that are not yet points. The first columns are numbers, and are the first coordinates too.
+ * The others are categories. NaN is a missing cell, and such a number reads as its centre. */
+typedef struct lmo_expansion {
+    int64_t numbers, width;
+    lmo_indicators *columns;
+    const double *centres;
+} lmo_expansion;
+
+/* A coordinate x at place k reads as (x - origin[k])·gain[k], clipped to ±limit; or as it is, if
+ * there is no origin. An expansion needs one, which is 0 for its indicators. All is borrowed. */
 typedef struct lmo_dataset {
     lmo_measure measure;
     const double *origin, *gain;
     double limit;
     lmo_dtype dtype;
+    const lmo_expansion *expansion; /* NULL if the cells are the coordinates */
 } lmo_dataset;
+
+static inline int64_t lmo_dataset_width(const lmo_dataset *self)
+{
+    return self->expansion ? self->expansion->width : self->measure.positions.cols;
+}
 
 /* Fills `out` with the listed rows of this rank, or with those from `first` on if there is no list.
  */
@@ -29,5 +50,9 @@ lmo_status lmo_dataset_sample(lmo_scratch *scratch, const lmo_dataset *self, lmo
 /* Gives every rank an array whose rows from `first` on are this rank's listed ones. */
 lmo_status lmo_dataset_share_rows(lmo_context *context, const lmo_dataset *self,
                                   const int64_t *rows, int64_t first, int64_t count, lmo_array out);
+
+/* New particles that hold a whole dataset, with its weights. */
+lmo_status lmo_dataset_particles(lmo_context *context, const lmo_dataset *data,
+                                 lmo_particles **out);
 
 #endif

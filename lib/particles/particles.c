@@ -114,15 +114,19 @@ static lmo_status read_weights(lmo_scratch *scratch, lmo_view weights, lmo_measu
     return normalise(scratch->context, *measure, given);
 }
 
+lmo_status lmo_measure_set_weights(lmo_context *context, lmo_measure measure, lmo_view weights)
+{
+    LMO_SCRATCH(scratch, context);
+    lmo_measure weighed = measure;
+    LMO_TRY(lmo_team_agree(weighed.team, read_weights(&scratch, weights, &weighed)));
+    memcpy(measure.weights, weighed.weights, (size_t)measure.positions.rows * sizeof(double));
+    return LMO_OK;
+}
+
 lmo_status lmo_particles_set_weights(lmo_particles *particles, lmo_view weights)
 {
     LMO_TRY(lmo_check_self(particles, "particles"));
-    LMO_SCRATCH(scratch, lmo_context_of(particles));
-    lmo_measure weighed = particles->measure;
-    LMO_TRY(lmo_team_agree(weighed.team, read_weights(&scratch, weights, &weighed)));
-    memcpy(particles->measure.weights, weighed.weights,
-           (size_t)weighed.positions.rows * sizeof(double));
-    return LMO_OK;
+    return lmo_measure_set_weights(lmo_context_of(particles), particles->measure, weights);
 }
 
 lmo_status lmo_particles_measure(const lmo_particles *particles, lmo_measure *out)

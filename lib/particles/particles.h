@@ -30,6 +30,9 @@ lmo_status lmo_check_undivided(const lmo_particles *particles, const char *name)
  * number in a wrapped array. */
 lmo_status lmo_particles_measure(const lmo_particles *particles, lmo_measure *out);
 
+/* lmo_particles_set_weights() for any measure, whose positions are not read. */
+lmo_status lmo_measure_set_weights(lmo_context *context, lmo_measure measure, lmo_view weights);
+
 /* Replaces the positions by finite ones of the same shape and precision. */
 void lmo_particles_move(lmo_particles *particles, lmo_array positions);
 

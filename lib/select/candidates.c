@@ -135,7 +135,7 @@ lmo_status lmo_draw_candidates(lmo_scratch *scratch, const lmo_dataset *data, co
     const int64_t all = (int64_t)lmo_total(context, counts, ranks);
     const int64_t before = (int64_t)lmo_total(context, counts, rank);
     *out =
-        (lmo_candidates){lmo_scratch_take_array(scratch, all, measure.positions.cols, data->dtype),
+        (lmo_candidates){lmo_scratch_take_array(scratch, all, lmo_dataset_width(data), data->dtype),
                          lmo_scratch_take_zeros(scratch, all, sizeof *out->rows),
                          lmo_scratch_take(scratch, all, sizeof *out->means)};
     LMO_TRY(scratch->status);

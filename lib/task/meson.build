@@ -1,11 +1,15 @@
 sources += files(
+  'checkpoint.c',
+  'flow.c',
+  'flow_1.c',
+  'flow_choices.c',
+  'flow_figures.c',
   'projection.c',
+  'results.c',
   'settings.c',
   'task.c',
-  'units.c',
 )
 subdir('compare')
-subdir('flow')
 subdir('match')
 subdir('sample')
 subdir('summary')

@@ -2,9 +2,11 @@
 #include "task/task.h"
 
 #include "base/context.h"
-#include "base/view.h"
 
 #include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
 
 void *lmo_task_allocate(lmo_context *context, const lmo_task_class *class, size_t size,
                         void (*dispose)(void *self))
@@ -12,7 +14,6 @@ void *lmo_task_allocate(lmo_context *context, const lmo_task_class *class, size_
     lmo_task *task = lmo_handle_create(context, size, dispose);
     if (task) {
         task->class = class;
-        task->settings.kernel.kind = LMO_KERNEL_ENERGY;
         task->stage_end = 1;
     }
     return task;
@@ -20,7 +21,58 @@ void *lmo_task_allocate(lmo_context *context, const lmo_task_class *class, size_
 
 void lmo_task_dispose(void *self)
 {
-    lmo_release(((lmo_task *)self)->settings.norm);
+    lmo_task *task = self;
+    void *handles[] = {task->work, task->data, task->tables[0], task->tables[1],
+                       task->settings.norm};
+    for (size_t i = 0; i < sizeof handles / sizeof *handles; i++)
+        lmo_release(handles[i]);
+}
+
+lmo_status lmo_task_take_data(lmo_task *task, lmo_task_data data, const char *first,
+                              const char *second)
+{
+    lmo_context *context = lmo_context_of(task);
+    const char *names[] = {first, second};
+    for (int t = 0; t < 2 && names[t]; t++) {
+        const lmo_particles *cloud = data.clouds[t];
+        if (!cloud) {
+            LMO_TRY(lmo_check_table(context, data.tables[t], names[t]));
+            task->tables[t] = lmo_retain(data.tables[t]);
+            continue;
+        }
+        LMO_TRY(lmo_check_handle(context, cloud, names[t]));
+        LMO_TRY(second ? lmo_check_undivided(cloud, names[t]) : LMO_OK);
+        LMO_TRY(lmo_check_same_space(context, data.clouds[0]->measure.positions, first,
+                                     cloud->measure.positions, names[t]));
+        LMO_TRY(lmo_table_of_particles(cloud, names[t], &task->tables[t]));
+        task->team = cloud->measure.team;
+    }
+    for (int t = 0; t < 2 && names[t]; t++)
+        task->tables[t]->is_fixed = true;
+    return LMO_OK;
+}
+
+lmo_status lmo_task_survey(lmo_task *task, bool trims, lmo_units units)
+{
+    lmo_data *data = task->data;
+    LMO_TRY(lmo_data_survey(data, NULL, trims));
+    LMO_TRY(task->settings.precision == LMO_F32 ? lmo_data_check_fits_f32(data) : LMO_OK);
+    LMO_TRY(lmo_data_choose_units(data, data->cells[data->target].measure, units, true));
+    return lmo_data_locate(data);
+}
+
+void lmo_task_say(lmo_task *task, const char *format, ...)
+{
+    const size_t used = strlen(task->verdict);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(task->verdict + used, sizeof task->verdict - used, format, arguments);
+    va_end(arguments);
+}
+
+const char *lmo_task_verdict(const lmo_task *task)
+{
+    return task ? task->verdict : "";
 }
 
 void lmo_task_destroy(lmo_task *task)
@@ -70,6 +122,19 @@ lmo_reporter lmo_task_reporter(lmo_task *task)
     return (lmo_reporter){lmo_context_of(task), report, task, task->progress != NULL};
 }
 
+static lmo_status prepare(lmo_task *task)
+{
+    LMO_TRY(lmo_context_start(lmo_context_of(task)));
+    LMO_TRY(lmo_team_check_same(task->team, lmo_task_fingerprint(task), "their tasks' settings"));
+    LMO_TRY(lmo_task_check_settings(task));
+    lmo_release(task->work);
+    lmo_release(task->data);
+    task->work = task->data = NULL;
+    if (task->tables[0])
+        LMO_TRY(lmo_data_create(task->tables, NULL, task->class->uses, &task->data));
+    return task->class->prepare(task);
+}
+
 lmo_status lmo_task_prepare(lmo_task *task)
 {
     lmo_context *context = lmo_context_of(task);
@@ -78,10 +143,7 @@ lmo_status lmo_task_prepare(lmo_task *task)
     if (task->is_working)
         return LMO_REFUSE(context, "the task has no results yet for its progress callback");
     task->is_working = true;
-    lmo_status status = lmo_context_start(context);
-    if (status == LMO_OK)
-        status = task->class->prepare(task);
-    status = lmo_team_agree(task->team, status);
+    const lmo_status status = lmo_team_agree(task->team, prepare(task));
     task->is_working = false;
     task->is_prepared = status == LMO_OK;
     return status;
@@ -96,6 +158,7 @@ lmo_status lmo_task_run(lmo_task *task)
     lmo_outcome outcome = LMO_OUTCOME_STEPS_DONE;
     task->outcome = LMO_OUTCOME_NONE;
     task->was_stopped = false;
+    task->verdict[0] = '\0';
     lmo_task_drop_draft(task);
     lmo_status status = lmo_task_prepare(task);
     task->is_draft = task->was_stopped;
@@ -107,56 +170,14 @@ lmo_status lmo_task_run(lmo_task *task)
     if (!task->was_stopped)
         LMO_TRY(status);
     task->outcome = task->was_stopped ? LMO_OUTCOME_STOPPED : outcome;
+    if (task->was_stopped)
+        lmo_task_say(task, "The run was stopped before its end.");
+    else if (task->class->judge)
+        task->class->judge(task);
     return LMO_OK;
 }
 
 lmo_outcome lmo_task_outcome(const lmo_task *task)
 {
     return task ? task->outcome : LMO_OUTCOME_NONE;
-}
-
-lmo_status lmo_task_measure(lmo_task *task, lmo_figure figure, double *value)
-{
-    LMO_TRY(lmo_check_self(task, "task"));
-    lmo_context *context = lmo_context_of(task);
-    LMO_TRY(lmo_check_pointer(context, value, "value"));
-    if (figure < LMO_FIGURE_DISTANCE || figure == LMO_FIGURE_MAX_ENUM)
-        return LMO_REFUSE(context, "figure is %d, which is no lmo_figure", (int)figure);
-    LMO_KEEP(kept, task);
-    LMO_TRY(lmo_task_prepare(task));
-    double found = NAN;
-    LMO_TRY(lmo_team_agree(task->team, task->class->measure(task, figure, &found)));
-    *value = found;
-    return LMO_OK;
-}
-
-lmo_status lmo_task_deliver(lmo_context *context, lmo_span to, lmo_array from, const char *name)
-{
-    LMO_TRY(lmo_check_span(context, to, name));
-    LMO_SCRATCH(scratch, context);
-    const lmo_array converted =
-        lmo_scratch_take_array(&scratch, from.rows, from.cols, (lmo_dtype)to.dtype);
-    LMO_TRY(scratch.status);
-    LMO_TRY(lmo_check_span_like(context, to, converted, name));
-    lmo_array_copy(context, converted, from);
-    LMO_TRY(lmo_check_finite(context, converted, LMO_ERROR_NUMERICAL, name));
-    lmo_scatter(context, to, converted);
-    return LMO_OK;
-}
-
-lmo_status lmo_task_read_scales(lmo_task *task, lmo_span scales)
-{
-    LMO_TRY(lmo_check_self(task, "task"));
-    LMO_TRY(lmo_task_check_class(task, task->class->scales ? task->class : NULL, "scales"));
-    LMO_KEEP(kept, task);
-    LMO_TRY(lmo_task_prepare(task));
-    LMO_SCRATCH(scratch, lmo_context_of(task));
-    const lmo_array own = task->class->scales(task);
-    const lmo_array positive = lmo_scratch_take_like(&scratch, own);
-    LMO_TRY(scratch.status);
-    for (int64_t col = 0; col < own.cols; col++) {
-        const double scale = lmo_array_get(own, 0, col);
-        lmo_array_set(positive, 0, col, scale > 0 ? scale : 1);
-    }
-    return lmo_task_deliver(scratch.context, scales, positive, "scales");
 }

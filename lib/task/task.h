@@ -2,63 +2,42 @@
 #ifndef LMO_TASK_TASK_H
 #define LMO_TASK_TASK_H
 
-#include "base/handle.h"
 #include "base/reporter.h"
-#include "base/team.h"
-#include "kernel/kernel.h"
+#include "data/data.h"
+#include "task/settings.h"
 
-#include <lmo/task.h>
+struct lmo_snapshot;
 
-/* The settings, as bits. A kind of task keeps any others in its own struct. */
-enum {
-    LMO_TASK_SEED = 1 << 0,
-    LMO_TASK_UNITS = 1 << 1,
-    LMO_TASK_KERNEL = 1 << 2,
-    LMO_TASK_OBJECTIVE = 1 << 3,
-    LMO_TASK_LAMBDA = 1 << 4,
-    LMO_TASK_STEPS = 1 << 5,
-    LMO_TASK_NORM = 1 << 6,
-    LMO_TASK_STEP_SIZE = 1 << 7,
-    LMO_TASK_MOMENTUM = 1 << 8,
-    LMO_TASK_PRECISION = 1 << 9,
-    LMO_TASK_EXACT = 1 << 10,
-    LMO_TASK_SLICES = 1 << 11,
-    LMO_TASK_TOLERANCE = 1 << 12,
-    LMO_TASK_REAL_ROWS = 1 << 13,
-    LMO_TASK_WEIGHTED = 1 << 14,
-};
-
-/* One that was not given is 0, but for the kernel, which is then energy. */
-typedef struct lmo_task_settings {
-    int given; /* the bits */
-    uint64_t seed;
-    lmo_units units;
-    lmo_radial kernel;
-    lmo_task_objective objective;
-    double lambda;
-    int64_t steps;
-    lmo_norm *norm;
-    int32_t tau;
-    double step_size, momentum;
-    lmo_dtype precision;
-    bool exact;
-    int64_t slices;
-    double tolerance;
-    bool real_rows, weighted;
-} lmo_task_settings;
+/* A checkpoint: its sections, or the text of release 1.0's lmo-flow with a terminator past it. */
+typedef struct lmo_saved {
+    lmo_sections sections;
+    const char *text;
+    int64_t size;
+} lmo_saved;
 
 /* The entries run with the context's threads started and the task kept alive. */
 typedef struct lmo_task_class {
     const char *name; /* with its article */
     int settings;     /* the bits that it takes */
-    /* Runs before any other entry, and again only if it failed. */
+    int uses;         /* the kinds of column, as in data/schema.h */
+    /* Runs before any other entry, with the task's data read but not surveyed. It may run again. */
     lmo_status (*prepare)(lmo_task *self);
     /* Leaves the outcome, which starts as LMO_OUTCOME_STEPS_DONE, alone or changes it. */
     lmo_status (*run)(lmo_task *self, lmo_outcome *outcome);
     /* Leaves the value, which starts as NaN, alone if the figure does not apply. */
     lmo_status (*measure)(lmo_task *self, lmo_figure figure, double *value);
-    /* The d scales of the columns, of which a constant one's may be 0. Optional. */
-    lmo_array (*scales)(const lmo_task *self);
+    /* The rest are optional. This one words the outcome of a run that was not stopped. */
+    void (*judge)(lmo_task *self);
+
+    /* A match's or a summary's. The points are in f64, and may be in working memory. */
+    lmo_status (*read_points)(lmo_task *self, lmo_scratch *scratch, lmo_array *points);
+    double *(*weights)(const lmo_task *self);
+    lmo_status (*method)(lmo_task *self, lmo_method *method);
+    lmo_form form;
+
+    /* Its own part of a checkpoint. Loading stands for `prepare`. */
+    lmo_status (*save)(lmo_task *self, lmo_scratch *scratch, struct lmo_snapshot *out);
+    lmo_status (*load)(lmo_task *self, const lmo_saved *saved);
 } lmo_task_class;
 
 /* The first member of each kind's struct. */
@@ -67,6 +46,11 @@ struct lmo_task {
     const lmo_task_class *class;
     lmo_team *team; /* over which the data is split, or NULL */
     lmo_task_settings settings;
+    lmo_table *tables[2]; /* each is optional */
+    int64_t count;        /* of the points that it gives */
+    /* Preparing or loading makes these handles anew: the tables' account, and the class's own. */
+    lmo_data *data;
+    void *work;
     lmo_progress_fn progress;
     void *progress_user;
     double stage_begin, stage_end; /* the shares of the whole work between which a stage lies */
@@ -74,12 +58,33 @@ struct lmo_task {
     /* The last run was stopped as it prepared. So preparing for a reader skips all that is slow. */
     bool is_draft;
     lmo_outcome outcome;
+    char verdict[512];
 };
 
 /* lmo_handle_create() for a task's struct. `dispose` ends by calling lmo_task_dispose(). */
 void *lmo_task_allocate(lmo_context *context, const lmo_task_class *class, size_t size,
                         void (*dispose)(void *self));
 void lmo_task_dispose(void *self);
+
+/* A constructor's data: tables, or else particles. */
+typedef struct lmo_task_data {
+    const lmo_table *tables[2];
+    const lmo_particles *clouds[2];
+} lmo_task_data;
+
+/* Checks and keeps the arguments of these names, of which the second may be NULL. Particles may be
+ * split over ranks only if they are alone. */
+lmo_status lmo_task_take_data(lmo_task *task, lmo_task_data data, const char *first,
+                              const char *second);
+
+/* Surveys each table, chooses the units, and locates the target in them. */
+lmo_status lmo_task_survey(lmo_task *task, bool trims, lmo_units units);
+
+/* Adds to the verdict. */
+__attribute__((format(printf, 2, 3))) void lmo_task_say(lmo_task *task, const char *format, ...);
+
+/* A hash of the settings that a checkpoint holds. */
+uint64_t lmo_task_fingerprint(const lmo_task *task);
 
 static inline bool lmo_task_has(const lmo_task *task, int settings)
 {

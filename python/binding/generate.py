@@ -12,8 +12,8 @@ lmo_NAME becomes _core.NAME, and the C types alone decide how it is called:
     a pointer to a result       the return value; NAME=False leaves a number out
     lmo_status                  an exception
 
-What a constructor, a setter or a *_wrap_* function is given lives as long as its handle, if the
-library may borrow it.
+What a constructor, a setter, a *_wrap_* or an *_add_* function is given lives as long as its
+handle, if the library may borrow it.
 """
 
 import keyword
@@ -151,7 +151,7 @@ class Wrapper:
         writes = kind == "span" and not is_constructor
         self.before.append(f"cdef Block {name}_block = matrix_block({name}, {writes})")
         self.convert(parameter, f"{kind}_of({name}_block)")
-        if kind == "span":
+        if kind == "span" or "_add_" in self.function.name:
             self.borrowed.append(f"{name}_block")
 
     def add_array(self, parameter: Variable) -> None:
@@ -160,6 +160,11 @@ class Wrapper:
             self.take(name, "bytes | bytearray" if base == "void" else "NDArray[Any]")
             arguments = f'{name}, b"{BUFFER_FORMATS[base]}", {not parameter.is_const}'
             self.before.append(f"cdef Block {name}_block = vector_block({arguments})")
+        elif base == "char":
+            self.take(name, "Sequence[bytes]")
+            self.before.append(f"{name} = tuple({name})")
+            self.before.append(f"cdef Block {name}_block = texts_block({name})")
+            self.borrowed += [name, f"{name}_block"]
         elif base in self.interface.handles or base in self.interface.structs:
             self.add_sequence(parameter)
         else:
@@ -243,10 +248,12 @@ class Wrapper:
         ]
         if first.stars == 2:
             locked.append("guard.context = <lmo_context *>made.pointer")
-        if self.made or "_set_" in self.function.name or "_wrap_" in self.function.name:
+        if self.made or any(verb in self.function.name for verb in ("_set_", "_wrap_", "_add_")):
             owner = "made" if self.made else python_name(first)
             borrowed = ", ".join(self.borrowed if self.made else self.borrowed[1:])
-            keep = f'{owner}.keep(guard, "{self.function.name}", [{borrowed}])'
+            # A setter replaces what it kept before.
+            key = "object()" if "_add_" in self.function.name else f'"{self.function.name}"'
+            keep = f"{owner}.keep(guard, {key}, [{borrowed}])"
             locked.append(block("if status == LMO_OK", [keep]))
         locked.append("guard.check(status)")
         return ["cdef lmo_status status", block("with guard.turn()", locked)]

@@ -129,7 +129,7 @@ cdef class Handle:
     def __reduce__(self):
         raise TypeError("a handle cannot be pickled or copied; results and checkpoints can")
 
-    cdef keep(self, Guard guard, str function, list borrowed):
+    cdef keep(self, Guard guard, function, list borrowed):
         self.guard = guard
         self.borrowings[function] = borrowed
 
@@ -194,6 +194,13 @@ cdef Block vector_block(array, const char *formats, bint writes):
 cdef Block blank_block(int64_t count, int64_t size):
     cdef Block block = pin(bytearray(count * size), b"B", True)
     block.count = count
+    return block
+
+
+cdef Block texts_block(tuple texts):
+    cdef Block block = blank_block(len(texts), sizeof(char *))
+    for i, text in enumerate(texts):
+        (<const char **>block.view.buf)[i] = text_of(<bytes?>text)
     return block
 
 

@@ -11,10 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core, _task
 from ._arrays import Array
 from ._context import Context
-from ._frames import read_pair
-from ._particles import borrow
-from ._plot import Columns, Picture, backdrop_of, some_rows
-from ._result import Result
+from ._plot import Columns, some_rows
+from ._table import Names, read_tables
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,12 +28,14 @@ class Column(NamedTuple):
     pvalue: float
     """Adjusted for the number of columns."""
     gap: float
-    """The largest difference between the samples in the share of rows below a value."""
+    """The largest difference between the samples in the share of rows below a value, at a level,
+    or missing."""
 
 
 @dataclass(eq=False, repr=False)
-class Comparison(Result):
-    """The result of :func:`compare`. Where the samples differ is computed when it is first read."""
+class Comparison(_task.Finding):
+    """The result of :func:`compare`. Where the samples differ is computed when it is first read.
+    One that was stopped has NaN for its figures, and cannot tell where."""
 
     pvalue: float
     """The chance of so large a statistic, if the samples had one law."""
@@ -51,18 +51,16 @@ class Comparison(Result):
     """The bandwidth that saw the largest difference."""
     rank: int | None
     """The number of Nyström features, or None if all pairs of rows were summed."""
-    standardised: bool
-    """Whether the columns were brought to one scale."""
-    scales: Array
-    """What each column was divided by."""
-    labels: list[Any]
-    """The columns of a data frame that played no part, as they are not numbers."""
-    outcome: str = "steps_done"
-    """``"stopped"`` if a `progress` function ended the work. The test's figures are then NaN, and
-    asking where the samples differ is a `ValueError`."""
+    level: float = 0.05
+    """The chance of a false alarm, which `differ` and the verdict follow."""
     _names: list[Any] | None = field(kw_only=True)
     _rows: tuple[int, int] = field(kw_only=True)
     _handle: _core.Task | None = field(kw_only=True)
+
+    @property
+    def differ(self) -> bool:
+        """Whether the samples differ: the p-value is at most the level."""
+        return self.pvalue <= self.level
 
     @cached_property
     def witness(self) -> tuple[Array, Array]:
@@ -82,7 +80,7 @@ class Comparison(Result):
 
     @cached_property
     def columns(self) -> list[Column]:
-        """All the columns, with those that differ most first."""
+        """The columns that count, with those that differ most first."""
         count = len(self.scales)
         places, pvalues, gaps = np.empty(count, np.int64), np.empty(count), np.empty(count)
         _core.task_read_differing_columns(self._finished(), places, pvalues, gaps)
@@ -95,10 +93,11 @@ class Comparison(Result):
         if self._backdrop is None:
             raise ValueError("a comparison that was pickled has no rows to draw")
         x, y = self._backdrop["x"], self._backdrop["y"]
-        names = self._names or list(range(x.shape[1]))
+        names = self._drawn[0] or list(range(x.shape[1]))
         if columns is None and len(names) > 1:
-            columns = names.index(self.columns[0].name), names.index(self.columns[1].name)
-        picture = Picture.start(self._framed(x), self._backdrop, axes, columns, self.scales)
+            a, b, *_ = (names.index(each.name) for each in self.columns if each.name in names)
+            columns = a, b
+        picture = self._picture(x, axes, columns)
         sides = zip("xy", (x, y), self.witness, (-1, 1), ("k", "C3"), strict=True)
         for name, rows, witness, sign, colour in sides if len(names) > 1 else ():
             order = np.argsort(sign * witness[some_rows(len(witness))])
@@ -109,13 +108,6 @@ class Comparison(Result):
         if self.outcome == "stopped":
             raise ValueError("the comparison has no results, as it has not been run to its end")
         return self._handle
-
-    def _framed(self, values: Array) -> Any:
-        if self._names is None:
-            return values
-        import pandas  # type: ignore[import-untyped,unused-ignore]
-
-        return pandas.DataFrame(values, columns=self._names)
 
     def __getstate__(self) -> dict[str, Any]:
         names = () if self.outcome == "stopped" else ("witness", "excess", "columns")
@@ -130,6 +122,9 @@ def compare(
     standardise: bool | None = None,
     seed: int = 0,
     *,
+    columns: Names = None,
+    ignore: Names = None,
+    level: float = 0.05,
     kernel: str | None = None,
     bandwidth: float | None = None,
     progress: _task.Watcher = None,
@@ -138,30 +133,32 @@ def compare(
 ) -> Comparison:
     """Tests whether the rows of `x` and of `y` are draws from one law.
 
-    The samples have the same columns, and at least two rows each. The level of the test is exact at
-    every size, if the rows are independent.
+    The samples have the same columns, and at least two rows each. Categories and missing values
+    count. The level of the test is exact at every size, if the rows are independent.
 
     :param permutations: how many random splits the given one is compared with.
-    :param standardise: whether to bring the columns to one scale. By default, only if their scales
-        differ widely.
+    :param standardise: as for :func:`summarise`, like `columns` and `ignore`.
+    :param level: the chance of a false alarm.
     :param kernel: tests by this one kernel, such as ``"energy"``, in place of nine Gaussians.
     :param bandwidth: that kernel's. The default is the median distance between the pooled rows.
     :param settings: ``objective="drmmd"`` or ``lambda_`` for the regularised statistic; ``exact``
         for all pairs of rows, or ``rank`` for the linear method, at any size; ``precision``.
     """
     context = _task.context_of(context, settings)
-    first, second = read_pair(x, "x", y, "y")
-    task = _core.task_create_comparison(
-        context._handle, borrow(context, first), borrow(context, second)
+    first, second = read_tables(columns, ignore, x=x, y=y)
+    task = _core.task_create_table_comparison(
+        context._handle, first.describe(context), second.describe(context)
     )
-    _task.configure(task, permutations=permutations, seed=seed, units=_task.units(standardise))
-    _task.configure(task, kernel=_task.kernel(kernel, bandwidth), **settings)
+    settings |= {"permutations": permutations, "seed": seed, "level": level}
+    _task.choose(task, standardise, kernel, bandwidth, **settings)
     outcome = _task.run(task, "compare", progress)
 
     def result(figure: str) -> float:
         return math.nan if outcome == "stopped" else _core.task_measure(task, figure)
 
     rank = _core.task_measure(task, "rank")
+    sides = _task.Roles(task, first), _task.Roles(task, second, 1)
+    named = sides[not first.frame and bool(second.frame)]
     return Comparison(
         pvalue=result("p_value"),
         statistic=result("statistic"),
@@ -170,12 +167,9 @@ def compare(
         bandwidth=_core.task_measure(task, "bandwidth"),
         witness_bandwidth=result("witness_bandwidth"),
         rank=None if math.isnan(rank) else int(rank),
-        standardised=bool(_core.task_measure(task, "standardised")),
-        scales=_task.read(_core.task_read_scales, task, (1, first.values.shape[1]))[0],
-        labels=first.labels,
-        outcome=outcome,
-        _names=first.columns,
-        _rows=(len(first.values), len(second.values)),
+        level=level,
+        _names=[named.table.names[column] for column in named.counted],
+        _rows=(first.rows, second.rows),
         _handle=task,
-        _backdrop=backdrop_of(first, second),
+        **_task.read_finding(task, *sides),
     )

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._context import Context, for_call
-from ._frames import read_pair
+from ._numbers import read_pair
 from ._particles import borrow, read_weights
 from ._plot import Columns, Picture
 from ._progress import Progress
@@ -189,6 +189,6 @@ def _measure(
         # The library's F is half of the value, and its gradient is ∂F/∂x over the weight.
         is_even = x_weights is None
         field *= 2 / len(field) if is_even else 2 * read_weights(cloud, values.dtype)[:, None]
-        gradient = first.with_index(field)
+        gradient = first.with_values(field)
     backdrop = {"y": second.values, "x": values}
     return Discrepancy(2 * half, gradient, kernel, bandwidth, first.labels, _backdrop=backdrop)

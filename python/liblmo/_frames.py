@@ -1,141 +1,173 @@
-"""Tables: the numbers of an array or a data frame, and the way back to the form they came in."""
+"""The cells of a data frame of any library, through Narwhals, and frames of new cells."""
 
-import re
-import sys
 from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
+import narwhals as nw
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from ._arrays import F64, Array, as_array
+from ._arrays import F32, F64, Array
+
+SECOND = np.timedelta64(1, "s")
 
 
 @dataclass(slots=True)
-class Table:
-    """The argument `name` of a call. In a data frame, columns that are not numbers are labels."""
+class Cells:
+    """A column as the library takes it. `kind` names the function lmo_table_add_*."""
 
-    name: str
-    values: Array  # with two axes
-    is_flat: bool  # it came with one axis, or as a series
-    given: Any  # what the caller passed
-    frame: Any = None
-    places: list[int] | None = None  # of the columns of `values`, in the frame
+    kind: str
+    values: Array
+    levels: list[str] | None = None
 
-    @property
-    def columns(self) -> list[Any] | None:
-        return None if self.frame is None else list(self.frame.columns[self.places])
 
-    @property
-    def labels(self) -> list[Any]:
-        if self.places is None:
-            return []
-        numbers = set(self.places)
-        return [name for k, name in enumerate(self.frame.columns) if k not in numbers]
+class Frame:
+    """A frame or a series. Narwhals needs distinct names of text, so it sees pandas's by number."""
 
-    def with_columns(self, values: Array, index: Any = None) -> Any:
-        """New rows under this table's columns of numbers."""
-        if self.frame is None:
-            return values[:, 0] if self.is_flat else values
-        return self._shaped(
-            sys.modules["pandas"].DataFrame(values, index, self.frame.columns[self.places])
-        )
+    def __init__(self, native: Any, frame: Any) -> None:
+        self.native, self.frame = native, frame
+        self.is_pandas: bool = frame.implementation.is_pandas_like()
+        self.is_flat = len(native.shape if hasattr(native, "shape") else [0]) == 1
+        self.names: list[Any] = [getattr(native, "name", "")] if self.is_flat else frame.columns
+        if self.is_pandas and not self.is_flat:
+            self.names = list(native.columns)
 
-    def with_index(self, values: Array) -> Any:
-        """New numbers for each row, under this table's columns and index."""
-        return self.with_columns(values, None if self.frame is None else self.frame.index)
+    @classmethod
+    def of(cls, data: Any) -> "Frame | None":
+        native = data
+        if nw.dependencies.is_pandas_like_series(data):
+            data = data.to_frame()
+        if nw.dependencies.is_pandas_like_dataframe(data):
+            data = data.set_axis([str(k) for k in range(data.shape[1])], axis=1)
+        found = nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
+        found = found.to_frame() if isinstance(found, nw.Series) else found
+        return cls(native, found) if isinstance(found, nw.DataFrame) else None
 
-    def with_labels(self, values: Array) -> Any:
-        """This whole table, with other numbers."""
-        if self.places is None:
-            return self.with_columns(values)
-        frame = self.frame.copy()
-        # Given several places at once, pandas leaves a frame whose accessors disagree.
-        for place, column in zip(self.places, values.T, strict=True):
-            frame.isetitem(place, column)
-        return self._shaped(frame.copy())  # which joins the columns' blocks again
+    def floats(self) -> Array | None:
+        """All its cells at once, if they are floats of one precision."""
+        dtypes = self.frame.to_native().dtypes if self.is_pandas else self.frame.schema.dtypes()
+        if len(set(dtypes)) != 1 or str(next(iter(dtypes))).lower() not in ("float32", "float64"):
+            return None
+        values: Array = self.frame.to_numpy()
+        return values if values.dtype in (F32, F64) else None
+
+    def cells(self, column: int) -> Cells:
+        series = self.frame[:, column]
+        dtype = series.dtype
+        if dtype == nw.Boolean:
+            return Cells("text", _floats(series), ["False", "True"])
+        if dtype.is_numeric():
+            values = _floats(series)
+            is_rounded = dtype.is_integer() and (np.abs(values) >= 2**53).any()
+            return self._coded(series, "text") if is_rounded else Cells("numbers", values)
+        if dtype == nw.Duration:
+            return Cells("numbers", series.to_numpy() / SECOND)
+        if dtype in (nw.Date, nw.Datetime):
+            times = series.to_numpy().astype("M8[us]") if dtype == nw.Datetime else None
+            times = series.cast(nw.Datetime("us")).to_numpy() if times is None else times
+            return Cells("dates", (times - np.datetime64(0, "s")) / SECOND)
+        return self._coded(series, "category" if dtype in (nw.Categorical, nw.Enum) else "text")
+
+    def _coded(self, series: Any, kind: str) -> Cells:
+        if self.is_pandas:  # which also has columns of any objects
+            native = series.to_native()
+            native = native.dt.start_time if hasattr(native.dtype, "freq") else native
+            is_coded = hasattr(native, "cat")
+            codes, found = (
+                (native.cat.codes, native.cat.categories) if is_coded else native.factorize()
+            )
+            levels = found.tolist()
+            values = np.asarray(codes).astype(F32 if len(levels) < 2**24 else F64)
+            values[values < 0] = np.nan
+        else:
+            series = series.cast(nw.String)
+            levels = series.drop_nulls().unique().to_list()
+            values = _floats(
+                series.replace_strict(levels, range(len(levels)), return_dtype=nw.Float64)
+                if levels
+                else series
+            )
+        if any(isinstance(each, complex) for each in levels[:1]):
+            raise TypeError("it is complex")
+        if kind == "text" and all(map(_is_number, levels)):
+            numbers = np.array([*levels, np.nan], F64)
+            return Cells("numbers", numbers[np.nan_to_num(values, nan=-1).astype(int)])
+        return Cells(kind, values, [str(each) for each in levels])
 
     def rows(self, indices: NDArray[np.int64]) -> Any:
-        """The caller's own cells, which floats may not hold."""
-        return np.asarray(self.given)[indices] if self.frame is None else self.given.iloc[indices]
+        return self._native(self.frame[indices], None)
 
-    def explain(self, error: ValueError) -> ValueError:
-        """The library's message about these points, with the names that the caller knows."""
-        message = str(error).replace("positions", self.name)
-        if columns := self.columns:
-            message = re.sub(r"column (\d+)$", lambda m: f"column {columns[int(m[1])]!r}", message)
-        return ValueError(message)
+    def with_numbers(self, columns: list[int], values: Array) -> Any:
+        """This whole frame, with other numbers in some of its columns."""
+        if sorted(columns) == list(range(len(self.names))) and self._are_plain(columns):
+            return self.numbers(sorted(columns), values[:, np.argsort(columns)], self.index)
+        names = self.frame.columns
+        new = [self._series(column, values[:, k]) for k, column in enumerate(columns)]
+        frame = self.frame.with_columns(*new).select(names)
+        return self._native(frame, None)
 
-    def _shaped(self, frame: Any) -> Any:
-        return frame.iloc[:, 0] if self.is_flat else frame
-
-
-def read_table(data: ArrayLike, name: str) -> Table:
-    if type(data) is not np.ndarray:
-        pandas = sys.modules.get("pandas")  # a caller who has a frame has imported it
-        if pandas and isinstance(data, (pandas.DataFrame, pandas.Series)):
-            return _read_frame(pandas, data, name)
-    values = as_array(data, name)
-    return Table(name, values if values.ndim == 2 else values[:, None], values.ndim == 1, data)
-
-
-def read_pair(a: ArrayLike, a_name: str, b: ArrayLike, b_name: str) -> tuple[Table, Table]:
-    """Two tables in one precision, with the columns of the second in the order of the first's."""
-    first, second = read_table(a, a_name), read_table(b, b_name)
-    if first.frame is not None and second.frame is not None and not first.is_flat:
-        _align(second, first)
-    if first.values.shape[1] != second.values.shape[1]:
-        raise ValueError(
-            f"{a_name} has {first.values.shape[1]} columns and {b_name} has "
-            f"{second.values.shape[1]}; they must have the same"
+    def numbers(self, columns: list[int], values: Array, index: Any = None) -> Any:
+        """A new frame of some of its columns."""
+        if not self.is_pandas:
+            return self.new({column: values[:, k] for k, column in enumerate(columns)})
+        return self._native(
+            nw.from_numpy(values, backend=self.frame.implementation), columns, index
         )
-    if first.values.dtype is not second.values.dtype:
-        for table in (first, second):
-            table.values = as_array(table.values, table.name, F64)
-    return first, second
+
+    def new(self, cells: dict[int, Array], codes: dict[int, Array] | None = None) -> Any:
+        """A new frame of some of its columns. A category has its `codes` beside its new ones."""
+        columns, series = sorted(cells), {}
+        if self.is_pandas and not codes and self._are_plain(columns):
+            return self.numbers(columns, np.column_stack([cells[column] for column in columns]))
+        for column in columns:
+            if codes and column in codes:
+                old, new = (
+                    np.nan_to_num(each[column], nan=-1).astype(int) for each in (codes, cells)
+                )
+                rows = np.zeros(old.max() + 2, int)
+                rows[old] = np.arange(len(old))
+                found = nw.maybe_reset_index(self.frame[:, column][rows[new]])
+            else:
+                found = self._series(column, cells[column])
+            series[found.name] = found
+        return self._native(nw.from_dict(series, backend=self.frame.implementation), columns)
+
+    @property
+    def index(self) -> Any:
+        return self.native.index if self.is_pandas else None
+
+    def _are_plain(self, columns: list[int]) -> bool:
+        dtypes = self.frame.to_native().dtypes if self.is_pandas else None
+        return dtypes is not None and all(each.kind != "m" for each in dtypes.iloc[columns])
+
+    def _series(self, column: int, values: Array) -> Any:
+        old = self.frame[:, column]
+        if old.dtype == nw.Duration:
+            values = (values.astype(F64) * 1e9).round().astype("m8[ns]")
+        series = nw.new_series(old.name, values, backend=self.frame.implementation)
+        return series.fill_nan(None) if series.dtype.is_float() and not self.is_pandas else series
+
+    def _native(self, frame: Any, columns: list[int] | None, index: Any = None) -> Any:
+        native = frame.to_native()
+        if not self.is_pandas:
+            return frame[:, 0].to_native() if self.is_flat else native
+        native = native if index is None else native.set_axis(index)
+        if self.is_flat:
+            return native.iloc[:, 0].rename(self.native.name)
+        return native.set_axis(self.native.columns[columns or slice(None)], axis=1)
 
 
-def _align(table: Table, model: Table) -> None:
-    ours, theirs = table.columns or [], model.columns or []
-    if ours == theirs or table.places is None:
-        return
-    where = {name: k for k, name in enumerate(ours)}
-    if odd := where.keys() ^ set(theirs):
-        raise ValueError(
-            f"only one of {model.name} and {table.name} has numbers in the column "
-            f"{min(odd, key=str)!r}; choose the same columns of both"
-        )
-    if not len(ours) == len(theirs) == len(where):
-        raise ValueError(f"{model.name} and {table.name} repeat a column's name, in another order")
-    order = [where[name] for name in theirs]
-    table.values, table.places = table.values[:, order], [table.places[k] for k in order]
+def _floats(series: Any) -> Array:
+    is_single = series.dtype in (nw.Float32, nw.Boolean)
+    values = series.to_numpy()
+    if values.dtype.kind not in "biuf":
+        values = series.cast(nw.Float64).to_numpy()
+    return np.require(values, F32 if is_single else F64, "A")
 
 
-def _read_frame(pandas: Any, data: Any, name: str) -> Table:
-    is_flat = data.ndim == 1
-    frame = data.to_frame(data.name) if is_flat else data
-    frame = frame.infer_objects() if (frame.dtypes == "O").any() else frame
-    places, is_single = [], True
-    for place, dtype in enumerate(frame.dtypes):
-        if dtype.kind in "biuf":
-            places.append(place)
-            is_single &= dtype.kind == "f" and dtype.itemsize == 4
-        elif dtype.kind == "c":
-            raise TypeError(f"the column {frame.columns[place]!r} of {name} is complex")
-        elif dtype.kind not in "mM" and dtype != "category":
-            _check_label(pandas, frame.iloc[:, place], name)
-    if not places:
-        raise ValueError(f"{name} has no column of numbers")
-    numbers = frame if len(places) == frame.shape[1] else frame.iloc[:, places]
-    values = numbers.to_numpy(np.float32 if is_single else np.float64, na_value=np.nan)
-    return Table(name, as_array(values, name), is_flat, data, frame, places)
-
-
-def _check_label(pandas: Any, column: Any, name: str) -> None:
-    """One stray word turns a column of numbers into text, which must not pass for a label."""
-    cells = column.dropna().head(1000).astype(object)  # in Arrow, a NaN is not missing
-    if 2 * pandas.to_numeric(cells, errors="coerce").notna().sum() > len(cells):
-        raise ValueError(
-            f"the column {column.name!r} of {name} holds numbers as text; convert it with "
-            "pandas.to_numeric, or with astype('category') if it is a label"
-        )
+def _is_number(cell: object) -> bool:
+    """One that a float keeps."""
+    is_whole = isinstance(cell, int) and (isinstance(cell, bool) or abs(cell) >= 2**53)
+    return isinstance(cell, (Real, Decimal)) and not is_whole

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
+from ._arrays import F64
 from ._context import Context, for_call
-from ._frames import Table, read_table
 from ._progress import Progress
+from ._table import Table
 
 
 class Map:
@@ -24,13 +25,6 @@ class Map:
         _core.map_save(handle, stored)
         self._stored = bytes(stored)
         self._names = [_core.map_column_name(handle, k) for k in range(_core.map_dimension(handle))]
-
-    @classmethod
-    def _of(cls, context: Context, task: _core.Task, source: Table) -> Self:
-        handle = _core.map_create(context._handle, task)
-        for k, name in enumerate(_names_of(source) or []):
-            _core.map_set_column_name(handle, k, name.encode(errors="replace"))
-        return cls(handle)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -51,37 +45,19 @@ class Map:
     ) -> Any:
         """Moves each of the `rows`, whatever the others are, and returns them in their own form.
 
-        A data frame's columns are found by name, if the source had names. Its labels and index are
-        kept.
+        A table's columns are found by name, if the source had names. Its other columns, its missing
+        cells and its index are kept.
         """
-        table = read_table(rows, "rows")
-        self._align(table)
-        moved = np.empty(table.values.shape, table.values.dtype)
-        handle = _core.map_load(for_call(context)._handle, self._stored)
-        try:
-            with Progress("transform", progress):
-                _core.map_apply(handle, table.values, moved)
-        except ValueError as error:
-            raise table.explain(error) from None
-        return table.with_labels(moved)
-
-    def _align(self, table: Table) -> None:
-        ours, theirs = self.columns, _names_of(table)
-        if not ours or not theirs or table.places is None or ours == theirs:
-            return
-        if odd := set(ours) ^ set(theirs):
-            name = min(odd)
-            owner = "the map has" if name in ours else "the rows have"
-            raise ValueError(f"only {owner} numbers in the column {name!r}")
-        where = {name: k for k, name in enumerate(theirs)}
-        if not len(ours) == len(theirs) == len(where):
-            raise ValueError("the rows and the map repeat a column's name, in another order")
-        order = [where[name] for name in ours]
-        table.values, table.places = table.values[:, order], [table.places[k] for k in order]
+        context, table = for_call(context), Table(rows, "rows")
+        described, handle = table.describe(context), _core.map_load(context._handle, self._stored)
+        columns = np.empty(len(self._names), np.int64)
+        moved = np.empty(
+            (table.rows, len(columns)), F64 if table.values is None else table.values.dtype
+        )
+        with Progress("transform", progress):
+            _core.map_apply_table(handle, described, moved, columns)
+        found = columns.tolist()
+        return table.with_numbers(found, moved.astype(table.dtype(found), copy=False))
 
     def __repr__(self) -> str:
         return f"Map of {len(self._names):,} columns, in {len(self._stored):,} bytes"
-
-
-def _names_of(table: Table) -> list[str] | None:
-    return None if table.is_flat or not table.columns else [str(each) for each in table.columns]

@@ -1,17 +1,16 @@
 """Moving one cloud onto another."""
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core, _task
 from ._context import Context
-from ._frames import read_pair
 from ._map import Map
-from ._particles import borrow
-from ._plot import Columns, Picture
+from ._plot import Columns
+from ._table import Names, read_tables
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,13 +21,19 @@ class Match(_task.Flow):
     """The result of :func:`match`."""
 
     points: Any
-    """The source after its move, row for row. A data frame keeps its labels and index."""
+    """The source after its move, row for row. A table keeps its other columns, its missing
+    cells and its index."""
     displacement: float
     """The mean squared distance that a row moved, in the data's units."""
     blur: float
     """The finest detail that the map matches. It is infinite if that only shifts and scales."""
     map: Map | None
     """What moved the rows, unless a setting made the match a flow. It can be saved."""
+
+    @property
+    def form(self) -> str:
+        """``"map"`` or ``"flow"``."""
+        return "flow" if self.map is None else "map"
 
     def transform(self, rows: ArrayLike) -> Any:
         """Moves new `rows` as the source was moved; see :meth:`Map.transform`."""
@@ -41,7 +46,7 @@ class Match(_task.Flow):
 
     def plot(self, axes: "Axes | None" = None, columns: Columns = None) -> "Axes":
         """Draws the source before and after, in two `columns` or principal components."""
-        picture = Picture.start(self.points, self._backdrop, axes, columns, self.scales)
+        picture = self._picture(self.points, axes, columns)
         picture.cloud("moved", picture.values, "C0")
         return picture.finish(f"{len(picture.values):,} points, moved onto the target")
 
@@ -54,6 +59,9 @@ def match(
     standardise: bool | None = None,
     seed: int = 0,
     *,
+    columns: Names = None,
+    ignore: Names = None,
+    form: str | None = None,
     blur: float | None = None,
     kernel: str | None = None,
     bandwidth: float | None = None,
@@ -65,30 +73,32 @@ def match(
     """Moves the rows of `source` until they are distributed as those of `target` are.
 
     The clouds have the same columns, and any numbers of rows. It finds the smoothest map that does
-    the job, so rows keep their neighbours, and new ones can follow. ``objective="mmd"`` or a
-    `kernel` makes it a flow instead, which ends on the target's own points. The arguments that are
-    not listed are those of :func:`summarise`.
+    the job, so rows keep their neighbours, and new ones can follow. Only numbers move, and only
+    they count. The arguments that are not listed are those of :func:`summarise`.
 
+    :param form: ``"map"``, or ``"flow"`` to end on the target's own points. By default it is a map,
+        unless a setting such as a `kernel` or an `objective` implies a flow.
     :param blur: the finest detail to match, in the data's units unless they are standardised. By
         default it falls for as long as that pays.
     """
     context = _task.context_of(context, settings)
-    first, second = read_pair(source, "source", target, "target")
-    task = _core.task_create_match(
+    first, second = read_tables(columns, ignore, source=source, target=target)
+    task = _core.task_create_table_match(
         context._handle,
-        borrow(context, first, source_weights, "source_weights"),
-        borrow(context, second, target_weights, "target_weights"),
+        first.describe(context, source_weights, "source_weights"),
+        second.describe(context, target_weights, "target_weights"),
     )
-    _task.configure(task, seed=seed, units=_task.units(standardise))
-    _task.configure(task, blur=blur, kernel=_task.kernel(kernel, bandwidth), **settings)
+    _task.choose(task, standardise, kernel, bandwidth, seed=seed, form=form, blur=blur, **settings)
     _task.run(task, "match", progress, checkpoint)
 
-    moved = _task.read(_core.task_read_points, task, first.values.shape, first.values.dtype)
-    is_map = not math.isnan(_core.task_measure(task, "distance_floor"))
+    own, other = _task.Roles(task, first), _task.Roles(task, second, 1)
+    dtype = np.result_type(first.dtype(own.numbers), second.dtype(other.numbers))
+    moved = _task.read(_core.task_read_points, task, (first.rows, len(own.numbers)), dtype)
+    is_map = _core.task_form(task) == "map"
     return Match(
-        first.with_labels(moved),
+        first.with_numbers(own.numbers, moved),
         _core.task_measure(task, "displacement"),
         _core.task_measure(task, "blur"),
-        Map._of(context, task, first) if is_map else None,
-        **_task.read_flow(task, second, first),
+        Map(_core.map_create(context._handle, task)) if is_map else None,
+        **_task.read_flow(task, other, own),
     )

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Array, as_array
+from ._arrays import Array
 from ._context import for_call
+from ._table import Table
 
 
 class Model:
@@ -40,14 +41,15 @@ class Model:
         _core.model_save_file(self._handle(), os.fsencode(path))
 
     def predict(self, inputs: ArrayLike) -> Array:
-        """The labels' columns, or the likeliest class, for each row of raw inputs. The columns are
-        in the order that the model was trained on. One column of results comes back flat."""
+        """The labels' columns, or the likeliest class, for each row of raw inputs. A table's
+        columns are found by name, if the model has names, and else by position. One column of
+        results comes back flat."""
         columns = _core.model_label_count(self._handle())
-        return self._apply(_core.model_predict, inputs, (columns,) if columns > 1 else ())
+        return self._apply(_core.model_predict_table, inputs, (columns,) if columns > 1 else ())
 
     def predict_probabilities(self, inputs: ArrayLike) -> Array:
         """The probability of each of the :attr:`classes`, for each row."""
-        return self._apply(_core.model_predict_probabilities, inputs, (len(self.classes),))
+        return self._apply(_core.model_predict_table_probabilities, inputs, (len(self.classes),))
 
     @property
     def classes(self) -> Array:
@@ -63,25 +65,28 @@ class Model:
         handle = self._handle()
         outputs = _core.model_class_count(handle) or _core.model_label_count(handle)
         neurons = np.empty(
-            (_core.model_width(handle), _core.model_input_count(handle) + 1 + outputs)
+            (_core.model_width(handle), _core.model_feature_count(handle) + 1 + outputs)
         )
         _core.model_read_neurons(handle, neurons)
         return neurons
 
     def _apply(
         self,
-        function: Callable[[_core.Model, Array, Array], None],
+        function: Callable[[_core.Model, _core.Table, Array], None],
         inputs: ArrayLike,
         shape: tuple[int, ...],
     ) -> Array:
-        array = as_array(inputs, "inputs")
-        function(self._handle(), array, out := np.empty((len(array), *shape)))
+        table, handle = Table(inputs, "inputs"), self._handle()
+        function(
+            handle, table.describe(self._per_thread.context), out := np.empty((table.rows, *shape))
+        )
         return out
 
     def _handle(self) -> _core.Model:
         """Each thread loads its own, so that threads predict side by side."""
         if not hasattr(self._per_thread, "handle"):
-            self._per_thread.handle = _core.model_load(for_call(None)._handle, self._saved)
+            context = self._per_thread.context = for_call(None)
+            self._per_thread.handle = _core.model_load(context._handle, self._saved)
         handle: _core.Model = self._per_thread.handle
         return handle
 

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import PRECISIONS, Array, Precision, as_array
 from ._context import Context, for_call, for_handle
-from ._frames import Table, read_pair, read_table
+from ._numbers import Numbers, read_numbers, read_pair
 
 
 class Particles:
@@ -90,17 +90,20 @@ def read_weights(cloud: _core.Particles, dtype: Precision) -> Array:
 
 
 def borrow(
-    context: Context, table: Table, weights: ArrayLike | None = None, weights_name: str = "weights"
+    context: Context,
+    numbers: Numbers,
+    weights: ArrayLike | None = None,
+    weights_name: str = "weights",
 ) -> _core.Particles:
     """Particles that are only read, and so can share a dense table's memory."""
-    values = table.values
+    values = numbers.values
     try:
         make = _core.particles_wrap if values.flags.c_contiguous else _core.particles_create
         cloud = make(context._handle, values)
     except ValueError as error:
-        raise table.explain(error) from None
+        raise numbers.explain(error) from None
     if weights is not None:
-        array = as_array(weights, weights_name)
+        array = numbers.table.in_row_order(weights, weights_name)
         try:
             _core.particles_set_weights(cloud, array)
         except ValueError as error:
@@ -117,7 +120,7 @@ def median_bandwidth(
     """
     context = for_call(context)
     if y is None:
-        return _core.median_bandwidth(borrow(context, read_table(x, "x")), None, seed)
+        return _core.median_bandwidth(borrow(context, read_numbers(x, "x")), None, seed)
     first, second = read_pair(x, "x", y, "y")
     return _core.median_bandwidth(borrow(context, first), borrow(context, second), seed)
 

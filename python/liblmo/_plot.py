@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._arrays import Array
-from ._frames import Table, read_table
+from ._numbers import read_numbers
 from ._particles import principal_components
 
 if TYPE_CHECKING:
@@ -21,11 +21,6 @@ Columns = tuple[int | str, int | str] | None
 def some_rows(count: int, most: int = MOST_POINTS) -> Any:
     """At random, since a stride could fall in step with the order of a file."""
     return slice(None) if count <= most else np.random.default_rng(0).choice(count, most, False)
-
-
-def backdrop_of(*tables: Table) -> Backdrop:
-    """Enough of the inputs to draw, which lets the rest be freed."""
-    return {each.name: np.array(each.values[some_rows(len(each.values))]) for each in tables}
 
 
 def _new_axes() -> "Axes":
@@ -52,20 +47,35 @@ class Picture:
         axes: "Axes | None",
         columns: Columns,
         scales: Array | None = None,
+        names: list[Any] | None = None,
     ) -> "Picture":
-        """Draws the backdrop, in two columns of `table`, or else in two principal components."""
-        table, backdrop = read_table(table, "points"), backdrop or {}
-        names = table.columns or [f"column {k}" for k in range(table.values.shape[1])]
+        """Draws the backdrop, in two columns of `table`, or else in two principal components.
+        `names` are those of the backdrop's columns; by default it has the table's numbers."""
+        found, backdrop = read_numbers(table, "points", names is not None), backdrop or {}
+        own = [found.table.names[k] for k in found.columns]
+        is_narrowed = names is not None and len(names) < len(own)
+        values = (
+            found.values[:, [own.index(each) for each in names or ()]]
+            if is_narrowed
+            else found.values
+        )
+        names = names or (own if found.table.frame else [f"column {k}" for k in own])
         for column in columns or ():
             if isinstance(column, str) and column not in names:
                 raise ValueError(f"there is no column of numbers named {column!r}")
         pair = [names.index(each) if isinstance(each, str) else each for each in columns or (0, 1)]
         pair = pair if len(names) > 1 else [0]
-        self = cls(axes or _new_axes(), table.values, lambda points: points[:, pair])
+        self = cls(axes or _new_axes(), values, lambda points: points[:, pair])
         labels = [str(names[k]) for k in pair] + ["density"]
         if columns is None and len(names) > 2:
-            cloud = np.concatenate(list(backdrop.values())) if backdrop else table.values
-            self.project = lambda points: principal_components(cloud, 2, points, scales)
+            cloud = np.concatenate(list(backdrop.values())) if backdrop else values
+            centre = np.nanmedian(cloud, axis=0)  # where a missing number is drawn
+            self.project = lambda points: principal_components(
+                np.where(np.isnan(cloud), centre, cloud),
+                2,
+                np.where(np.isnan(points), centre, points),
+                scales,
+            )
             labels = ["principal component 1", "principal component 2"]
         self.axes.set_xlabel(labels[0], parse_math=False)
         self.axes.set_ylabel(labels[1], parse_math=False)

@@ -11,7 +11,7 @@ from . import _core
 from ._arrays import as_array
 from ._context import Context, for_call
 from ._discrepancy import Separation
-from ._frames import Table, read_pair, read_table
+from ._numbers import Numbers, read_numbers, read_pair
 from ._particles import borrow, read_weights
 from ._progress import Progress
 
@@ -64,7 +64,7 @@ def sinkhorn(
         field *= 1 / len(field) if x_weights is None else read_weights(cloud, values.dtype)[:, None]
     return Divergence(
         value,
-        None if field is None else first.with_index(field),
+        None if field is None else first.with_values(field),
         _core.objective_blur(objective),
         first.labels,
         _backdrop={"y": second.values, "x": values},
@@ -92,7 +92,7 @@ def transfer(
     """
     context = for_call(context)
     first, second = read_pair(x, "x", y, "y")
-    carried = read_table(values, "values")
+    carried = read_numbers(values, "values")
     if carried.labels:
         raise ValueError(f"the column {carried.labels[0]!r} of values is not numbers")
     cloud = borrow(context, first, x_weights, "x_weights")
@@ -101,12 +101,12 @@ def transfer(
     means = np.empty((len(first.values), columns.shape[1]), columns.dtype)
     with Progress("transfer", progress):
         _core.objective_apply_plan(objective, cloud, columns, means)
-    return carried.with_columns(means, None if first.frame is None else first.frame.index)
+    return carried.with_values(means, first)
 
 
 def _create(
     context: Context,
-    target: Table,
+    target: Numbers,
     weights: ArrayLike | None,
     blur: float | None,
     reach: float | None,

@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core, _task
 from ._arrays import Array
 from ._context import Context
-from ._frames import read_table
-from ._particles import borrow
-from ._plot import Columns, Picture
+from ._plot import Columns
+from ._table import Names, read_tables
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,7 +31,7 @@ class Summary(_task.Flow):
 
     def plot(self, axes: "Axes | None" = None, columns: Columns = None) -> "Axes":
         """Draws the summary over the data, in two `columns` or principal components."""
-        picture = Picture.start(self.points, self._backdrop, axes, columns, self.scales)
+        picture = self._picture(self.points, axes, columns)
         picture.cloud("summary", picture.values, "C0", 24, self.weights)
         count, rows = len(self.weights), self.random_rows
         return picture.finish(f"{count:,} points, as good as {rows:,.0f} random rows")
@@ -44,11 +43,13 @@ def summarise(
     rows: bool = False,
     weighted: bool = False,
     weights: ArrayLike | None = None,
-    kernel: str = "energy",
+    kernel: str | None = None,
     bandwidth: float | None = None,
     standardise: bool | None = None,
     seed: int = 0,
     *,
+    columns: Names = None,
+    ignore: Names = None,
     progress: _task.Watcher = None,
     checkpoint: _task.Path = None,
     context: Context | None = None,
@@ -56,38 +57,46 @@ def summarise(
 ) -> Summary:
     """Finds `count` points that are distributed as the data are, far better than a random sample.
 
-    :param data: an array or data frame, with one point per row.
+    :param data: an array, or a table of pandas, polars or Arrow, with one point per row. It may
+        have text and missing values.
     :param rows: if true, the points are distinct rows of the data.
     :param weighted: if true, they get unequal weights, which brings them nearer.
-    :param weights: of the data's rows.
-    :param kernel: one of the kinds of :class:`Kernel`.
+    :param weights: of the data's rows. A pandas series pairs with a frame by its index.
+    :param kernel: one of the kinds of :class:`Kernel`. By default it is ``"energy"``, or
+        ``"gaussian"`` with a bandwidth.
     :param bandwidth: by default, the median distance within the data.
-    :param standardise: whether to bring the columns to one scale. By default that is done if their
-        scales differ widely.
+    :param standardise: whether to bring the columns to one scale. By default that is done unless
+        they share a unit.
+    :param columns: those that count, by name or, in an array, by number from 0. By default they are
+        all but dates and identifiers.
+    :param ignore: columns that do not count.
     :param progress: whether to show a bar, which by default a terminal or a notebook gets. Or a
         function of the share that is done, which ends the work early by returning true.
     :param checkpoint: a file to resume from if it exists, and to save to at the end or on Ctrl-C.
     :param settings: ``NAME=value`` calls the C function ``lmo_task_set_NAME``, as in ``steps=500``,
         ``exact=True`` or ``norm=(Norm.lp(1), 0)``.
     """
-    context, table = _task.context_of(context, settings), read_table(data, "data")
-    task = _core.task_create_summary(context._handle, borrow(context, table, weights), count)
-    _task.configure(task, seed=seed, units=_task.units(standardise))
-    _task.configure(task, kernel=_task.kernel(kernel, bandwidth))
-    _task.configure(task, real_rows=bool(rows), weighted=bool(weighted), **settings)
+    context, (table,) = _task.context_of(context, settings), read_tables(columns, ignore, data=data)
+    task = _core.task_create_table_summary(context._handle, table.describe(context, weights), count)
+    settings |= {"seed": seed, "real_rows": bool(rows), "weighted": bool(weighted)}
+    _task.choose(task, standardise, kernel, bandwidth, **settings)
     _task.run(task, "summarise", progress, checkpoint)
 
-    dimension, dtype, indices = table.values.shape[1], table.values.dtype, None
+    roles, indices = _task.Roles(task, table), None
+    dtype = table.dtype(roles.numbers)
     if rows:
         _core.task_read_indices(task, indices := np.empty(count, np.int64))
-        points = table.rows(indices)
+        points = table.take(indices)
     else:
-        values = _task.read(_core.task_read_points, task, (count, dimension), dtype)
-        points = table.with_columns(values)
+        values = _task.read(_core.task_read_points, task, (count, len(roles.counted)), dtype)
+        kept = roles.numbers + roles.categories
+        if kept != roles.counted:  # a date may count, but a new one would mean nothing
+            values = values[:, [roles.counted.index(column) for column in kept]]
+        points = table.new(kept, values, roles.categories)
     return Summary(
         points,
         _task.read(_core.task_read_weights, task, count, dtype),
         indices,
         _core.task_measure(task, "random_rows"),
-        **_task.read_flow(task, table),
+        **_task.read_flow(task, roles),
     )

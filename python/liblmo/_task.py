@@ -4,19 +4,22 @@ import os
 import tempfile
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _core
 from ._arrays import F64, Array, Precision
 from ._context import Context, for_call
-from ._frames import Table
-from ._plot import backdrop_of
+from ._plot import Columns, Picture, some_rows
 from ._progress import Progress
 from ._progress import Watcher as Watcher
 from ._result import Result
+from ._table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Path = str | os.PathLike[str] | None
 UNITS = {None: "automatic", False: "raw", True: "standard"}
@@ -50,10 +53,16 @@ def units(standardise: bool | None) -> str:
     return UNITS[standardise]
 
 
-def kernel(kind: str | None, bandwidth: float | None) -> tuple[str, float] | None:
-    if kind is None and bandwidth is not None:
-        raise ValueError("a bandwidth needs a kernel")
-    return None if kind is None else (kind, bandwidth or 0)
+def choose(
+    task: _core.Task,
+    standardise: bool | None,
+    kernel: str | None,
+    bandwidth: float | None,
+    **settings: Any,
+) -> None:
+    """The same for the keywords that the tasks on data share. A bandwidth of 0 is none."""
+    configure(task, units=units(standardise), kernel=kernel and (kernel, 0))
+    configure(task, bandwidth=bandwidth or None, **settings)
 
 
 def watch(task: _core.Task, label: str, progress: Watcher, checkpoint: Path = None) -> str:
@@ -82,8 +91,7 @@ def run(task: _core.Task, label: str, progress: Watcher, checkpoint: Path = None
     """The same for a task that moves points toward a target, which warns if it stalls."""
     outcome = watch(task, label, progress, checkpoint)
     if outcome == "stalled":
-        message = f"{label} stalled farther from its target than a random sample of that would be"
-        warnings.warn(message, RuntimeWarning, stacklevel=3)
+        warnings.warn(_core.task_verdict(task), RuntimeWarning, stacklevel=3)
     return outcome
 
 
@@ -119,38 +127,94 @@ def read(
     return out
 
 
+class Roles:
+    """What a task makes of the columns of its first table, or of its second."""
+
+    def __init__(self, task: _core.Task, table: Table, index: int = 0) -> None:
+        self.table, self.left_out = table, {}
+        self.counted = self.numbers = list(range(len(table.names)))  # by their places
+        self.categories: list[int] = []
+        if table.frame or table.uses or index > 0:
+            roles = [_core.task_describe_column(task, index, column) for column in self.counted]
+            self.left_out = {
+                table.names[k]: why for k, (why, place) in enumerate(roles) if place < 0
+            }
+            self.counted = sorted(
+                (k for k in self.counted if roles[k][1] >= 0), key=lambda k: roles[k][1]
+            )
+            self.numbers = [k for k in self.counted if roles[k][0] == "number"]
+            self.categories = [k for k in self.counted if roles[k][0] == "category"]
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
-class Flow(Result):
+class Finding(Result):
+    """What is told of every task on data."""
+
+    outcome: str
+    """Why the work ended; ``"stopped"`` if a `progress` function ended it."""
+    verdict: str
+    """What it found, in words."""
+    standardised: bool
+    """Whether the columns were brought to one scale."""
+    scales: Array
+    """What each column that counts was divided by. Categories come last, with 1."""
+    labels: list[Any]
+    """The columns that played no part."""
+    left_out: dict[Any, str]
+    """Why each of those was left out: it is an ``"identifier"``, a ``"date"`` or ``"ignored"``, or
+    in a match a ``"category"``."""
+    _drawn: tuple[list[Any] | None, Array] = field(kw_only=True)  # the numbers' names and scales
+
+    def _picture(self, points: Any, axes: "Axes | None", columns: Columns) -> Picture:
+        return Picture.start(points, self._backdrop, axes, columns, self._drawn[1], self._drawn[0])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Release 1.1 told less."""
+        told = {"outcome": "steps_done", "verdict": "", "_drawn": (None, state["scales"])}
+        self.__dict__ = told | {"left_out": dict.fromkeys(state["labels"], "ignored")} | state
+
+
+def read_finding(task: _core.Task, *sides: Roles) -> dict[str, Any]:
+    """The fields of a Finding. Its picture draws the sides in this order."""
+    first = next((each for each in sides if each.table.name == "source"), sides[0])
+    scales = read(_core.task_read_scales, task, (1, len(first.counted)))[0]
+    places = {column: place for place, column in enumerate(first.counted)}
+    is_named = first.table.frame or first.table.uses
+    names = [first.table.names[k] for k in first.numbers] if is_named else None
+    return {
+        "outcome": _core.task_outcome(task),
+        "verdict": _core.task_verdict(task),
+        "standardised": bool(_core.task_measure(task, "standardised")),
+        "scales": scales,
+        "labels": list(first.left_out),
+        "left_out": first.left_out,
+        "_drawn": (names, scales[[places[k] for k in first.numbers]] if is_named else scales),
+        # Enough of the inputs to draw, which lets the rest be freed.
+        "_backdrop": {
+            each.table.name: np.array(each.table.numbers(each.numbers, some_rows(each.table.rows)))
+            for each in sides
+        },
+    }
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Flow(Finding):
     """What is told of every task that moves points toward a target."""
 
     distance: float
     """The energy distance that is left, in the units of `scales`. Large clouds get an estimate."""
-    standardised: bool
-    """Whether the columns were brought to one scale."""
-    scales: Array
-    """What each column was divided by."""
-    labels: list[Any]
-    """The columns of a data frame that played no part, as they are not numbers."""
     bandwidth: float
     """The kernel's bandwidth."""
     method: str
     """How the kernel sums were computed."""
     steps: int
     """The number of steps taken."""
-    outcome: str
-    """Why the work ended; ``"stopped"`` if a `progress` function ended it."""
 
 
-def read_flow(task: _core.Task, *tables: Table) -> dict[str, Any]:
-    """The fields of a Flow. The table whose rows move comes last."""
-    return {
+def read_flow(task: _core.Task, *sides: Roles) -> dict[str, Any]:
+    return read_finding(task, *sides) | {
         "distance": _core.task_measure(task, "distance"),
-        "standardised": bool(_core.task_measure(task, "standardised")),
-        "scales": read(_core.task_read_scales, task, (1, tables[0].values.shape[1]))[0],
-        "labels": tables[-1].labels,
         "bandwidth": _core.task_measure(task, "bandwidth"),
         "method": _core.task_method(task),
         "steps": int(_core.task_measure(task, "steps_taken")),
-        "outcome": _core.task_outcome(task),
-        "_backdrop": backdrop_of(*tables),
     }

@@ -15,7 +15,7 @@ ROWS = 1_000_000
 
 def ours(*paths):
     """The seconds to read and to write, and the peak of memory in MB after reading."""
-    printed = subprocess.check_output([BUILD / "tests/table/table_timer", *paths])
+    printed = subprocess.check_output([BUILD / "tests/tools/table/table_timer", *paths])
     read, written, peak = map(float, printed.split())
     return read, written, peak / 1e6
 

@@ -16,6 +16,19 @@ SERVED_OTHERWISE = {
     "context_message": "an exception's message",
     "context_callback_code": "the callback's own exception",
     "call_first_row": "it is 0 without MPI",
+    "task_create_summary": "the same on a table",
+    "task_create_match": "the same on a table",
+    "task_create_comparison": "the same on a table",
+    "task_create_regression": "the same on a table",
+    "task_create_classification": "the same on a table",
+    "map_apply": "the same on a table",
+    "model_predict": "the same on a table",
+    "model_predict_probabilities": "the same on a table",
+    "map_set_column_name": "a frame's own names",
+    "task_check_settings": "a run, which checks them first",
+    "table_column_kind": "a result's left_out",
+    "table_draw_rows": "NumPy",
+    "table_read_quantiles": "NumPy",
 }
 
 

@@ -86,7 +86,7 @@ def test_a_map_survives_its_file_and_pickling(tmp_path):
 
 @pytest.mark.parametrize("name", ["format-1.map", "format-2.map"])
 def test_the_stored_map_is_as_the_manual_says(name):
-    path = Path(__file__).parents[1] / "match" / name
+    path = Path(__file__).parents[1] / "task/match" / name
     expected = by_the_manual(path.read_bytes(), X[:, :2] - 3)
     loaded = liblmo.Map.load(path)
     for each in (loaded, pickle.loads(pickle.dumps(loaded))):

@@ -8,4 +8,5 @@ common_sources = files(
   'message.c',
   'output.c',
   'progress.c',
+  'settings.c',
 )

@@ -2,6 +2,7 @@
 #ifndef TOOLS_MESSAGE_H
 #define TOOLS_MESSAGE_H
 
+#include <lmo/context.h>
 #include <stdbool.h>
 
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
@@ -17,6 +18,12 @@
 /* The arguments may include failure(), to say more about it. */
 PRINTF_LIKE void set_failure(const char *format, ...);
 const char *failure(void);
+
+/* False, with the library's message as the failure, unless `status` is LMO_OK. */
+static inline bool succeeded(const lmo_context *context, lmo_status status)
+{
+    return status == LMO_OK || FAIL("%s", lmo_context_message(context));
+}
 
 /* Each program defines this. */
 extern const char program_name[];

@@ -9,6 +9,7 @@ typedef struct side {
     table data;
     double *witness;
     int64_t *excess, excess_count; /* the rows most in excess, the most first */
+    int64_t *placed;               /* the column at each of the task's places */
 } side;
 
 typedef struct job {
@@ -16,13 +17,11 @@ typedef struct job {
     side sides[2];
     lmo_context *context;
     lmo_task *task;
-    bool differs;
+    bool differs, is_misused;
 
-    /* Of all the columns, with those that differ most first. */
-    int64_t *columns;
+    /* The places of the columns that count, with those that differ most first. */
+    int64_t count, *places;
     double *p_values, *gaps;
-    const char **names; /* by their own numbers; "" for none */
-    int64_t *places;    /* likewise: in the first file, from 1 */
 } job;
 
 /* `work` starts with its options and zeros, and needs freeing after a failure too. */
@@ -35,13 +34,22 @@ double figure_of(const job *work, lmo_figure figure);
 /* A row's number among its file's, from 1, counting those that were dropped but not the header. */
 int64_t row_number(const table *data, int64_t row);
 
-/* A column's name, or else "column N" in `spare`. */
-const char *column_title(const job *work, int64_t col, char spare[static 32]);
+/* A sample's column of this rank: its number in the file, and the column itself. */
+static inline int64_t ranked(const job *work, int sample, int64_t rank)
+{
+    return work->sides[sample].placed[work->places[rank]];
+}
 
-/* For free(): a column's values in rising order. A long one gives a sample of its rows. */
-double *sorted_column(const table *data, int64_t col, int64_t *count);
+static inline const table_column *ranked_column(const job *work, int sample, int64_t rank)
+{
+    return &work->sides[sample].data.columns[ranked(work, sample, rank)];
+}
 
-/* The i-th of `count` rows that are spread over a table, whatever its order. */
-int64_t spread_row(const table *data, int64_t i, int64_t count);
+/* Its name in either file, or ""; and that, or else "column N" in `spare`. */
+const char *column_name(const job *work, int64_t rank);
+const char *column_title(const job *work, int64_t rank, char spare[static 32]);
+
+/* Whether both files hold it as numbers. */
+bool has_numbers(const job *work, int64_t rank);
 
 #endif

@@ -69,7 +69,12 @@ int main(int argc, char **argv)
     catch_interrupts();
     job work = {.given = &given};
     const bool ok = check_files(&given) && run_job(&work) ? save_outputs(&work) : report_failure();
+    if (work.is_misused)
+        note("Try lmo-compare --help.");
     job_free(&work);
     obey_interrupt();
-    return !ok ? EXIT_FAILURE : work.differs && given.fails_if_different ? EXIT_DIFFERENT : 0;
+    return work.is_misused                            ? EXIT_USAGE
+           : !ok                                      ? EXIT_FAILURE
+           : work.differs && given.fails_if_different ? EXIT_DIFFERENT
+                                                      : 0;
 }

@@ -3,16 +3,13 @@
 #define COMPARE_OPTIONS_H
 
 #include "reading.h"
+#include "settings.h"
 
-#include <lmo/lmo.h>
-
-/* Zero leaves a setting to the library. */
 typedef struct options {
     const char *paths[2], *plot, *witness;
     reading tables;
-    int standardise, no_standardise, kernel, objective, exact;
-    double bandwidth, lambda, level;
-    int64_t permutations, rank, seed, threads, top;
+    task_flags task;
+    int64_t top;
     int json, fails_if_different, quiet, wants_help, wants_version;
 } options;
 

@@ -1,10 +1,10 @@
 #include "plot.h"
 
+#include "describe.h"
 #include "gnuplot.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     MOST_POINTS = 2000,
@@ -17,30 +17,25 @@ static const char *const colours[] = {"1f5fa8", "e69f00"}, *const darker[] = {"0
 static void write_name(FILE *script, const job *work, int64_t rank)
 {
     char spare[32];
-    gnuplot_quote(script, column_title(work, work->columns[rank], spare));
+    gnuplot_quote(script, column_title(work, rank, spare));
 }
 
-/* Labels an axis by the column of this rank, and leaves out values so far that they would squash
- * the rest: those past Tukey's fences around the middle nine tenths of their sample. */
+/* The rank of the next column of numbers after this one, or the count of them all. */
+static int64_t next_numbers(const job *work, int64_t rank)
+{
+    while (++rank < work->count && !has_numbers(work, rank))
+        continue;
+    return rank;
+}
+
 static void write_axis(FILE *script, const job *work, char axis, int64_t rank)
 {
-    double least = HUGE_VAL, most = -HUGE_VAL;
-    for (int i = 0; i < 2; i++) {
-        int64_t count;
-        double *values = sorted_column(&work->sides[i].data, work->columns[rank], &count);
-        const double low = values[count / 20], high = values[count - 1 - count / 20];
-        const double reach = high > low ? 3 * (high - low) : HUGE_VAL;
-        for (int64_t k = 0; k < count; k++) {
-            if (values[k] >= low - reach && values[k] <= high + reach) {
-                least = fmin(least, values[k]);
-                most = fmax(most, values[k]);
-            }
-        }
-        free(values);
-    }
-    const double margin = most > least ? 0.04 * most - 0.04 * least : fmax(1, 0.01 * fabs(least));
-    fprintf(script, "set %crange [%.17g:%.17g]\nset %clabel ", axis, least - margin, most + margin,
-            axis);
+    double range[2] = {HUGE_VAL, -HUGE_VAL};
+    for (int i = 0; i < 2; i++)
+        extend_range(work->sides[i].data.handle, ranked(work, i, rank), work->sides[i].data.rows,
+                     range);
+    pad_range(range);
+    fprintf(script, "set %crange [%.17g:%.17g]\nset %clabel ", axis, range[0], range[1], axis);
     write_name(script, work, rank);
     fputc('\n', script);
 }
@@ -55,29 +50,34 @@ static void write_witness_axis(FILE *script, const job *work)
     fprintf(script, "set yrange [%.17g:%.17g]\nset ylabel 'witness'\n", -reach, reach);
 }
 
-static void write_point(FILE *script, const job *work, const side *own, int64_t row)
+static void write_point(FILE *script, const job *work, int sample, int64_t row,
+                        const int64_t ranks[2])
 {
-    const lmo_view points = table_view(&own->data);
-    fprintf(script, "%.17g %.17g\n", view_at(points, row, work->columns[0]),
-            points.cols > 1 ? view_at(points, row, work->columns[1]) : own->witness[row]);
+    const side *own = &work->sides[sample];
+    const lmo_view cells = table_view(&own->data);
+    fprintf(script, "%.17g %.17g\n", view_at(cells, row, ranked(work, sample, ranks[0])),
+            ranks[1] < work->count ? view_at(cells, row, ranked(work, sample, ranks[1]))
+                                   : own->witness[row]);
 }
 
-static void write_rows(FILE *script, const job *work)
+static void write_rows(FILE *script, const job *work, const int64_t ranks[2])
 {
     for (int i = 0; i < 2; i++) {
         const side *own = &work->sides[i];
         const int64_t count = own->data.rows < MOST_POINTS ? own->data.rows : MOST_POINTS;
+        int64_t rows[MOST_POINTS] = {0};
+        lmo_table_draw_rows(own->data.handle, rows, count);
         fprintf(script, "$rows%d << END\n", i);
         for (int64_t k = 0; k < count; k++)
-            write_point(script, work, own, spread_row(&own->data, k, count));
+            write_point(script, work, i, rows[k], ranks);
         fprintf(script, "END\n$excess%d << END\n", i);
         for (int64_t k = 0; k < own->excess_count; k++)
-            write_point(script, work, own, own->excess[k]);
+            write_point(script, work, i, own->excess[k], ranks);
         fputs("END\n", script);
     }
-    write_axis(script, work, 'x', 0);
-    if (work->sides[0].data.cols > 1)
-        write_axis(script, work, 'y', 1);
+    write_axis(script, work, 'x', ranks[0]);
+    if (ranks[1] < work->count)
+        write_axis(script, work, 'y', ranks[1]);
     else
         write_witness_axis(script, work);
     fprintf(script, "set title '%s: p = %.3g'\nplot ",
@@ -92,22 +92,19 @@ static void write_rows(FILE *script, const job *work)
     fputc('\n', script);
 }
 
-static void write_shares(FILE *script, const job *work)
+static void write_shares(FILE *script, const job *work, int64_t rank)
 {
     for (int i = 0; i < 2; i++) {
-        int64_t count;
-        double *values = sorted_column(&work->sides[i].data, work->columns[0], &count);
-        const int64_t steps = count < MOST_STEPS ? count : MOST_STEPS;
-        fprintf(script, "$shares%d << END\n%.17g 0\n", i, values[0]);
-        for (int64_t k = 1; k <= steps; k++) {
-            const int64_t below = k * count / steps;
-            fprintf(script, "%.17g %.6g\n", values[below - 1], (double)below / (double)count);
-        }
+        double values[MOST_STEPS + 1] = {0};
+        lmo_table_read_quantiles(work->sides[i].data.handle, ranked(work, i, rank), values,
+                                 MOST_STEPS + 1);
+        fprintf(script, "$shares%d << END\n", i);
+        for (int k = 0; k <= MOST_STEPS; k++)
+            fprintf(script, "%.17g %.6g\n", values[k], (double)k / MOST_STEPS);
         fputs("END\n", script);
-        free(values);
     }
     fprintf(script,
-            "set title 'The column that differs most'\nset yrange [0:1]\n"
+            "set title 'The numbers that differ most'\nset yrange [0:1]\n"
             "set ylabel 'share of the rows at or below'\n"
             "plot $shares0 with steps lw 2 lc '#%s' title 'A', "
             "$shares1 with steps lw 2 lc '#%s' title 'B'\n",
@@ -116,12 +113,12 @@ static void write_shares(FILE *script, const job *work)
 
 static void write_gaps(FILE *script, const job *work)
 {
-    const int64_t cols = work->sides[0].data.cols, count = cols < MOST_BARS ? cols : MOST_BARS;
+    const int64_t cols = work->count, count = cols < MOST_BARS ? cols : MOST_BARS;
     double widest = 0.01;
     fputs("$gaps << END\n", script);
     for (int64_t i = 0; i < count; i++) {
         fprintf(script, "%" PRId64 " %.6g %d\n", i, work->gaps[i],
-                work->p_values[i] <= work->given->level);
+                work->p_values[i] <= work->given->task.level);
         widest = fmax(widest, work->gaps[i]);
     }
     /* Labels, since a tic's text is a format. */
@@ -138,16 +135,21 @@ static void write_gaps(FILE *script, const job *work)
             "lc '#f0a8a0' title 'adjusted p at most %g', "
             "$gaps using 2:1:(0):((1 - $3) * $2):($1 - 0.4):($1 + 0.4) with boxxyerror "
             "lc '#d4d4d4' title 'within chance'\n",
-            1.05 * widest, (double)count - 0.4, work->given->level);
+            1.05 * widest, (double)count - 0.4, work->given->task.level);
 }
 
 static bool write_script(FILE *script, const void *content)
 {
-    fputs("set multiplot layout 1,3\nset key bmargin center horizontal samplen 1\n"
+    const job *work = content;
+    const int64_t first = next_numbers(work, -1);
+    fprintf(script, "set multiplot layout 1,%d\n", first < work->count ? 3 : 1);
+    fputs("set key bmargin center horizontal samplen 1\n"
           "set format '%g'\nset tics font ',10'\nset rmargin 3\nset bmargin 6.5\n",
           script);
-    write_rows(script, content);
-    write_shares(script, content);
+    if (first < work->count) {
+        write_rows(script, work, (int64_t[]){first, next_numbers(work, first)});
+        write_shares(script, work, first);
+    }
     write_gaps(script, content);
     fputs("unset multiplot\n", script);
     return true;

@@ -16,6 +16,7 @@ typedef struct job {
     table source, target; /* the source is empty for a summary */
     lmo_context *context;
     lmo_task *task;
+    bool is_misused; /* its flags contradict each other */
 
     lmo_figure traced; /* the figure that the report and the trace follow */
     table trace;
@@ -28,19 +29,18 @@ typedef struct job {
 bool job_create(job *work);
 void job_free(job *work);
 
-/* False, with the library's message as the failure, unless `status` is LMO_OK. */
-bool succeeded(const job *work, lmo_status status);
-
 bool measure(const job *work, lmo_figure figure, double *value);
 
 /* One of the task's choices, which it can always tell once it is prepared. */
 double choice_of(const job *work, lmo_figure figure);
 
+/* Prepares the task, and notes what it makes of each table's columns. */
+bool take_columns(job *work);
+
 /* Whether the prepared task is a smooth map. */
 bool is_map(const job *work);
 
-/* The parts of job_create() and read_result() that a job without a task needs. */
-bool create_context(job *work);
+/* The part of read_result() that a job without a task needs. */
 void allocate_points(job *work, int64_t count, int64_t cols);
 
 bool read_result(job *work);

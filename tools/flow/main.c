@@ -34,25 +34,26 @@ static bool save_result(const job *work)
     const lmo_view points = lmo_view_of(work->points);
     if (given->source)
         return save_moved_rows(given->output, &work->source, points, NULL);
-    return given->rows ? save_chosen_rows(given->output, &work->target, work->rows, given->count,
-                                          work->weights)
-                       : save_new_points(given->output, &work->target, points, work->weights);
+    return given->task.rows ? save_chosen_rows(given->output, &work->target, work->rows,
+                                               given->count, work->weights)
+                            : save_new_points(given->output, &work->target, points, work->weights);
 }
 
 static bool draw(const job *work)
 {
-    const table *source = work->given->source ? &work->source : NULL, *target = &work->target;
-    const lmo_span scales = lmo_span_f64(allocate(target->cols, sizeof(double)), 1, target->cols);
+    const table *source = work->given->source ? &work->source : NULL;
+    const lmo_span scales =
+        lmo_span_f64(allocate(work->points.cols, sizeof(double)), 1, work->points.cols);
     const picture run = {
-        .named = source ? source : target,
-        .target = {table_view(target), target->weights},
-        .result = {lmo_view_of(work->points), source ? source->weights : work->weights},
-        .start = source ? table_view(source) : lmo_view_none(),
+        .target = &work->target,
+        .source = source,
+        .result = lmo_view_of(work->points),
+        .weights = source ? source->weights : work->weights,
         .scales = lmo_view_of(scales),
         .trace = table_view(&work->trace),
         .distance_name = distance_name(work),
     };
-    const bool ok = succeeded(work, lmo_task_read_scales(work->task, scales)) &&
+    const bool ok = succeeded(work->context, lmo_task_read_scales(work->task, scales)) &&
                     save_plot(work->given->plot, work->context, &run);
     free(scales.data);
     return ok;
@@ -102,7 +103,9 @@ int main(int argc, char **argv)
     catch_interrupts();
     job work = {.given = &given};
     const bool ok = check_files(&given) ? do_job(&work) : report_failure();
+    if (work.is_misused)
+        note("Try lmo-flow --help.");
     job_free(&work);
     obey_interrupt();
-    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+    return ok ? EXIT_SUCCESS : work.is_misused ? EXIT_USAGE : EXIT_FAILURE;
 }

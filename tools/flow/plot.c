@@ -1,5 +1,6 @@
 #include "plot.h"
 
+#include "describe.h"
 #include "gnuplot.h"
 #include "scene.h"
 
@@ -18,16 +19,16 @@ typedef struct drawing {
     scene shown;
 } drawing;
 
-static void write_label(FILE *script, const picture *run, int axis)
+static void write_label(FILE *script, const scene *shown, int axis)
 {
-    const int64_t d = run->target.points.cols;
+    const int64_t d = shown->dimension;
     fprintf(script, "set %clabel ", "xy"[axis]);
     if (d > 2)
         fprintf(script, "'principal component %d of the target'", axis + 1);
     else if (axis == d)
         fputs("'share of the weight at or below'", script);
-    else if (*coordinate_name(run->named, axis))
-        gnuplot_quote(script, coordinate_name(run->named, axis));
+    else if (*shown->names[axis])
+        gnuplot_quote(script, shown->names[axis]);
     else
         fprintf(script, "'column %d'", axis + 1);
     fputc('\n', script);
@@ -49,7 +50,10 @@ static void write_frame(FILE *script, const scene *shown, int layer_count, const
 {
     double ranges[2][2];
     for (int axis = 0; axis < 2; axis++) {
-        scene_range(shown, layer_count, axis, ranges[axis]);
+        ranges[axis][1] = -(ranges[axis][0] = HUGE_VAL);
+        for (const layer *each = shown->layers; each < shown->layers + layer_count; each++)
+            extend_range(each->handle, axis, each->count, ranges[axis]);
+        pad_range(ranges[axis]);
         fprintf(script, "set %crange [%.17g:%.17g]\n", "xy"[axis], ranges[axis][0],
                 ranges[axis][1]);
     }
@@ -125,13 +129,13 @@ static void write_trace(FILE *script, const picture *run)
 static bool write_script(FILE *script, const void *content)
 {
     const drawing *job = content;
-    const bool has_moves = job->run->start.data != NULL;
+    const bool has_moves = job->run->source != NULL;
     fprintf(script, "set multiplot layout 1,%d\n", has_moves ? 3 : 2);
     fputs("set key bmargin center horizontal samplen 1\nset format '%g'\nset tics font ',10'\n"
           "set rmargin 3\nset bmargin 5.5\n",
           script);
-    write_label(script, job->run, 0);
-    write_label(script, job->run, 1);
+    write_label(script, &job->shown, 0);
+    write_label(script, &job->shown, 1);
     write_result(script, &job->shown);
     if (has_moves)
         write_moves(script, &job->shown);

@@ -6,17 +6,13 @@
 
 #include <lmo/context.h>
 
-typedef struct weighted_points {
-    lmo_view points;       /* in the files' units and either precision */
-    const double *weights; /* of any sum, or NULL for equal ones */
-} weighted_points;
-
+/* It shows the columns that the task takes as numbers. */
 typedef struct picture {
-    const table *named; /* for the names of the coordinates */
-    weighted_points target, result;
-    lmo_view start;  /* where each row of the result began; lmo_view_none() for a summary */
-    lmo_view scales; /* 1 x d and positive, that divide the columns; or lmo_view_none() */
-    lmo_view trace;  /* rows of a step and a distance */
+    const table *target, *source; /* the source is NULL for a summary */
+    lmo_view result;              /* by the columns' places */
+    const double *weights;        /* of the result, of any sum; or NULL for equal ones */
+    lmo_view scales;              /* that divide the result's columns */
+    lmo_view trace;               /* rows of a step and a distance */
     const char *distance_name;
 } picture;
 

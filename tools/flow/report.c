@@ -17,27 +17,35 @@ const char *distance_name(const job *work)
     return choice_of(work, LMO_FIGURE_LAMBDA) > 0 ? "DrMMD" : "MMD²";
 }
 
-void report_start(const job *work)
+static void report_start(const job *work)
 {
     const options *given = work->given;
     const table *target = &work->target;
+    const int64_t cols = (int64_t)choice_of(work, LMO_FIGURE_COLUMNS);
     if (given->source)
         note("Moving %" PRId64 " x %" PRId64 " points onto %" PRId64 " x %" PRId64,
-             work->source.rows, target->cols, target->rows, target->cols);
+             work->source.rows, cols, target->rows, cols);
     else
-        note("Summarising %" PRId64 " x %" PRId64 " points by %" PRId64 "%s%s", target->rows,
-             target->cols, given->count, given->rows ? " of their rows" : "",
-             given->weighted ? ", with weights" : "");
+        note("Summarising %" PRId64 " x %" PRId64 " points by %" PRId64 "%s%s", target->rows, cols,
+             given->count, given->task.rows ? " of their rows" : "",
+             given->task.weighted ? ", with weights" : "");
+}
+
+static int kernel_of(const job *work)
+{
+    const task_flags *given = &work->given->task;
+    const bool is_smooth = given->bandwidth > 0 || choice_of(work, LMO_FIGURE_LAMBDA) > 0;
+    return given->kernel ? given->kernel : is_smooth ? LMO_KERNEL_GAUSSIAN : LMO_KERNEL_ENERGY;
 }
 
 static void report_objective(const job *work)
 {
-    const char *kernel = kernel_name((lmo_kernel_kind)work->given->kernel);
+    const char *kernel = kernel_names[kernel_of(work) - LMO_KERNEL_ENERGY];
     const double bandwidth = choice_of(work, LMO_FIGURE_BANDWIDTH);
     const double lambda = choice_of(work, LMO_FIGURE_LAMBDA);
     if (lambda > 0)
         note("Objective: DrMMD, %s kernel, bandwidth %g, lambda %g", kernel, bandwidth, lambda);
-    else if (work->given->kernel > LMO_KERNEL_ENERGY)
+    else if (kernel_of(work) > LMO_KERNEL_ENERGY)
         note("Objective: MMD, %s kernel, bandwidth %g", kernel, bandwidth);
     else
         note("Objective: MMD, %s kernel", kernel);
@@ -45,12 +53,13 @@ static void report_objective(const job *work)
 
 bool report_choices(const job *work)
 {
-    if (!work->given->standardise && choice_of(work, LMO_FIGURE_STANDARDISED) > 0)
-        note("Units: standardised, as the columns' scales differ widely; --no-standardise keeps "
+    report_start(work);
+    if (!work->given->task.standardise && choice_of(work, LMO_FIGURE_STANDARDISED) > 0)
+        note("Units: standardised, as the columns share no unit; --no-standardise keeps "
              "them");
     const double blur = choice_of(work, LMO_FIGURE_BLUR);
     if (is_map(work))
-        note("Method: a smooth map; --objective mmd lands on the target's own points instead");
+        note("Method: a smooth map; --form flow lands on the target's own points instead");
     else if (blur > 0)
         note("Objective: Sinkhorn divergence, blur %g", blur);
     if (blur > 0)
@@ -60,7 +69,7 @@ bool report_choices(const job *work)
     const lmo_status status = lmo_task_method(work->task, &method);
     if (status == LMO_ERROR_MEMORY && choice_of(work, LMO_FIGURE_LAMBDA) > 0)
         return FAIL("%s; --objective mmd needs little memory", lmo_context_message(work->context));
-    TRY(succeeded(work, status));
+    TRY(succeeded(work->context, status));
     const double tolerance = choice_of(work, LMO_FIGURE_TOLERANCE);
     const double batch = choice_of(work, LMO_FIGURE_MINIBATCH),
                  rank = choice_of(work, LMO_FIGURE_RANK);
@@ -88,17 +97,17 @@ static void report_distance(const job *work)
     const double *first = table_at(trace, 0, 0), *last = table_at(trace, trace->rows - 1, 0);
     const bool is_energy =
         work->traced == LMO_FIGURE_DISTANCE ||
-        (work->given->kernel <= LMO_KERNEL_ENERGY && isnan(choice_of(work, LMO_FIGURE_BLUR)));
+        (kernel_of(work) <= LMO_KERNEL_ENERGY && isnan(choice_of(work, LMO_FIGURE_BLUR)));
     const char *how =
         is_energy && choice_of(work, LMO_FIGURE_DISTANCE_SLICES) > 0 ? ", estimated by slices" : "";
-    if (work->given->rows) {
+    if (work->given->task.rows) {
         note("%s%s: %.6g", distance_name(work), how, last[TRACE_DISTANCE]);
         return;
     }
     char change[64] = "";
     if (last[TRACE_DISTANCE] > first[TRACE_DISTANCE])
         snprintf(change, sizeof change, ": farther than it began%s",
-                 work->given->step_size > 0 ? ", so lower --step-size" : "");
+                 work->given->task.step_size > 0 ? ", so lower --step-size" : "");
     else if (last[TRACE_DISTANCE] == 0 && first[TRACE_DISTANCE] > 0)
         snprintf(change, sizeof change, ": too small to measure");
     else if (last[TRACE_DISTANCE] < first[TRACE_DISTANCE])
@@ -111,14 +120,10 @@ static void report_distance(const job *work)
 static void report_map(const job *work)
 {
     const double blur = choice_of(work, LMO_FIGURE_BLUR);
-    note("Two samples of the target would differ by about %.3g",
-         choice_of(work, LMO_FIGURE_DISTANCE_FLOOR));
     if (isfinite(blur))
         note("The map matches detail down to a blur of %.3g; --blur sets that", blur);
     else
         note("The map only shifts and scales; --blur makes it match detail");
-    if (lmo_task_outcome(work->task) == LMO_OUTCOME_STALLED)
-        note("The run stalled: no smooth map that it found comes that close. Try --objective mmd");
 }
 
 bool report_end(const job *work)
@@ -133,15 +138,8 @@ bool report_end(const job *work)
         note("Mean squared displacement: %.6g", figure);
     else
         note("As close to the data as about %.0f random rows", figure);
-    if (is_map(work)) {
+    if (is_map(work))
         report_map(work);
-        return true;
-    }
-    const lmo_outcome outcome = lmo_task_outcome(work->task);
-    if (outcome == LMO_OUTCOME_CONVERGED)
-        note("Stopped once more steps no longer paid; --steps sets their number");
-    if (outcome == LMO_OUTCOME_STALLED)
-        note("The run stalled: the points are farther from the target than a random sample of it. "
-             "Try more --steps, or the default objective and step size");
+    note("%s", lmo_task_verdict(work->task));
     return true;
 }

@@ -4,7 +4,6 @@
 
 #include "job.h"
 
-void report_start(const job *work);
 bool report_choices(const job *work);
 bool report_end(const job *work);
 

@@ -20,7 +20,7 @@ typedef struct watch {
 
 bool save_checkpoint(const job *work)
 {
-    return succeeded(work, lmo_task_save_file(work->task, work->given->checkpoint));
+    return succeeded(work->context, lmo_task_save_file(work->task, work->given->checkpoint));
 }
 
 static double steps_between_rows(const job *work)
@@ -86,7 +86,7 @@ static bool take_steps(watch *self)
     defer_interrupts(checkpoint != NULL);
     const lmo_status status = lmo_task_run(work->task);
     progress_erase(&self->bar);
-    TRY(!self->has_failed && succeeded(work, status));
+    TRY(!self->has_failed && succeeded(work->context, status));
     if (checkpoint && is_interrupted())
         return save_checkpoint(work) &&
                FAIL("interrupted and saved at step %.0f; to go on, add --resume %s",
@@ -98,14 +98,13 @@ bool run_job(job *work)
 {
     watch self = {work, progress_start(), .is_stepping = false};
     const char *resume = work->given->resume;
-    report_start(work);
     double planned;
-    bool ok = succeeded(work, lmo_task_set_progress(work->task, on_progress, &self)) &&
-              (!resume || succeeded(work, lmo_task_load_file(work->task, resume))) &&
+    bool ok = succeeded(work->context, lmo_task_set_progress(work->task, on_progress, &self)) &&
+              (!resume || succeeded(work->context, lmo_task_load_file(work->task, resume))) &&
               measure(work, LMO_FIGURE_STEPS_PLANNED, &planned);
     progress_erase(&self.bar);
-    ok =
-        ok && check_has_map(work) && report_choices(work) && start_trace(work) && take_steps(&self);
+    ok = ok && take_columns(work) && check_has_map(work) && report_choices(work) &&
+         start_trace(work) && take_steps(&self);
     lmo_task_set_progress(work->task, NULL, NULL);
     return ok;
 }

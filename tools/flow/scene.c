@@ -11,44 +11,53 @@ enum {
     MOST_NUMBERS = 1 << 23 /* in a layer before it is projected */
 };
 
-static double weight_of(weighted_points cloud, int64_t row)
+/* All rows of positive weight, or a sample by weight. They are for free(). */
+static int64_t *choose_rows(lmo_context *context, int64_t rows, const double *weights, int64_t most,
+                            layer *shown)
 {
-    return cloud.weights ? cloud.weights[row] : 1;
-}
-
-/* All rows of positive weight, or a stratified sample by weight. The place within each stratum
- * follows the golden ratio, so that a regular order in the file leaves no pattern. */
-static int64_t *choose_rows(weighted_points cloud, layer *shown)
-{
-    const int64_t rows = cloud.points.rows;
-    const int64_t most =
-        (int64_t)fmin(MOST_POINTS, fmax(100, MOST_NUMBERS / (double)cloud.points.cols));
-    int64_t *chosen = allocate(most, sizeof *chosen), draws = 0;
+    int64_t *chosen = allocate(most, sizeof *chosen);
     shown->weights = allocate(most, sizeof *shown->weights);
-    double largest = 0, total = 0, passed = 0;
-    for (int64_t row = 0; row < rows; row++)
-        largest = fmax(largest, weight_of(cloud, row));
-    for (int64_t row = 0; row < rows; row++)
-        total += weight_of(cloud, row) / largest;
-    for (int64_t row = 0; row < rows && shown->count < most; row++) {
-        const double share = weight_of(cloud, row) / largest / total;
-        const int64_t before = draws;
-        passed += share * (double)most;
-        while (draws < most && (double)draws + fmod((double)draws * 0.6180339887, 1) < passed)
-            draws++;
-        chosen[shown->count] = row;
-        shown->weights[shown->count] =
-            rows <= most ? share : (double)(draws - before) / (double)most;
-        shown->count += shown->weights[shown->count] > 0;
+    lmo_table *all = NULL;
+    const bool is_drawn = rows > most && !lmo_table_create(context, "", rows, &all) &&
+                          !lmo_table_set_weights(all, lmo_view_f64(weights, rows, 1)) &&
+                          !lmo_table_draw_rows(all, chosen, most);
+    lmo_table_destroy(all);
+    double largest = weights && !is_drawn ? 0 : 1, total = 0;
+    for (int64_t i = 0; weights && !is_drawn && i < rows; i++)
+        largest = fmax(largest, weights[i]);
+    for (int64_t i = 0; i < rows && i < most; i++) {
+        const int64_t row = is_drawn ? chosen[i] : i;
+        const double weight = weights && !is_drawn ? weights[i] / largest : 1;
+        shown->count += weight > 0 && (shown->count == 0 || chosen[shown->count - 1] != row);
+        if (weight > 0) {
+            chosen[shown->count - 1] = row;
+            shown->weights[shown->count - 1] += weight;
+        }
+        total += weight;
     }
+    for (int64_t i = 0; i < shown->count; i++)
+        shown->weights[i] /= total;
     return chosen;
 }
 
-static void gather(lmo_view points, const int64_t *rows, int64_t count, double *to)
+/* From a table's own cells, or from points by its places. Among more than two columns a missing
+ * number is drawn at the median. */
+static void gather(const table *data, lmo_view points, const int64_t *rows, int64_t count,
+                   int64_t d, double *to)
 {
-    for (int64_t i = 0; i < count; i++)
-        for (int64_t col = 0; col < points.cols; col++)
-            *to++ = view_at(points, rows[i], col);
+    for (const table_column *each = data->columns; each < data->columns + data->width; each++) {
+        const int64_t col = each - data->columns;
+        double quantiles[3] = {0, NAN, 0};
+        for (int64_t i = 0; each->place >= 0 && each->place < d && i < count; i++) {
+            const double value = points.data ? view_at(points, rows[i], each->place)
+                                 : each->role == COLUMN_TEXT
+                                     ? 0
+                                     : view_at(table_view(data), rows[i], col);
+            if (isnan(value) && isnan(quantiles[1]) && d > 2)
+                lmo_table_read_quantiles(data->handle, col, quantiles, 3);
+            to[i * d + each->place] = isnan(value) ? quantiles[1] : value;
+        }
+    }
 }
 
 static void place_on_line(const double *values, layer *shown)
@@ -77,26 +86,47 @@ static bool project(lmo_context *context, lmo_view scales, const layer *target, 
 
 bool scene_create(lmo_context *context, const picture *run, scene *shown)
 {
+    const table *named = run->source ? run->source : run->target;
+    for (const table_column *each = named->columns; each < named->columns + named->width; each++) {
+        shown->dimension += each->place >= 0 && each->kind != LMO_COLUMN_CATEGORY;
+        if (each->place == 0 || each->place == 1)
+            shown->names[each->place] = each->name;
+    }
+    const int64_t d = shown->dimension;
+    if (d == 0)
+        return FAIL("cannot draw the plot: there is no column of numbers");
+    const int64_t most = (int64_t)fmin(MOST_POINTS, fmax(100, MOST_NUMBERS / (double)d));
     layer *layers = shown->layers;
-    int64_t *target_rows = choose_rows(run->target, &layers[LAYER_TARGET]);
-    int64_t *result_rows = choose_rows(run->result, &layers[LAYER_RESULT]);
-    layers[LAYER_START].count = run->start.data ? layers[LAYER_RESULT].count : 0;
+    int64_t *target_rows =
+        choose_rows(context, run->target->rows, run->target->weights, most, &layers[LAYER_TARGET]);
+    int64_t *result_rows =
+        choose_rows(context, run->result.rows, run->weights, most, &layers[LAYER_RESULT]);
+    layers[LAYER_START].count = run->source ? layers[LAYER_RESULT].count : 0;
     layers[LAYER_START].weights = layers[LAYER_RESULT].weights;
 
-    const lmo_view clouds[] = {run->target.points, run->result.points, run->start};
-    const int64_t total = layers[0].count + layers[1].count + layers[2].count, d = clouds[0].cols;
+    const int64_t total = layers[0].count + layers[1].count + layers[2].count;
     double *all = allocate(total * d, sizeof *all);
     double(*places)[2] = allocate(total, sizeof *places);
-    for (int64_t i = 0, first = 0; i < LAYER_COUNT; first += layers[i++].count) {
-        const int64_t *rows = i == LAYER_TARGET ? target_rows : result_rows;
+    bool ok = true;
+    for (int64_t i = 0, first = 0; i < LAYER_COUNT && layers[i].count > 0;
+         first += layers[i++].count) {
         layers[i].places = places + first;
-        gather(clouds[i], rows, layers[i].count,
+        gather(i == LAYER_TARGET ? run->target : named,
+               i == LAYER_RESULT ? run->result : lmo_view_none(),
+               i == LAYER_TARGET ? target_rows : result_rows, layers[i].count, d,
                d == 2 ? (double *)(places + first) : all + first * d);
         if (d == 1)
             place_on_line(all + first, &layers[i]);
+        ok =
+            ok &&
+            succeeded(context, lmo_table_create(context, "", layers[i].count, &layers[i].handle)) &&
+            succeeded(context,
+                      lmo_table_add_numbers(layers[i].handle, "",
+                                            lmo_view_f64(places[first], layers[i].count, 2)));
     }
-    const bool ok = d <= 2 || project(context, run->scales, &layers[LAYER_TARGET],
-                                      lmo_view_f64(all, total, d), (double *)places);
+    ok = ok &&
+         (d <= 2 || project(context, lmo_view_f64(run->scales.data, 1, d), &layers[LAYER_TARGET],
+                            lmo_view_f64(all, total, d), (double *)places));
     free(all);
     free(target_rows);
     free(result_rows);
@@ -105,40 +135,9 @@ bool scene_create(lmo_context *context, const picture *run, scene *shown)
 
 void scene_free(scene *shown)
 {
+    for (int i = 0; i < LAYER_COUNT; i++)
+        lmo_table_destroy(shown->layers[i].handle);
     free(shown->layers[LAYER_TARGET].places); /* with the others' after them */
     free(shown->layers[LAYER_TARGET].weights);
     free(shown->layers[LAYER_RESULT].weights);
-}
-
-static int by_size(const void *left, const void *right)
-{
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-void scene_range(const scene *shown, int layer_count, int axis, double range[2])
-{
-    range[0] = HUGE_VAL;
-    range[1] = -HUGE_VAL;
-    for (const layer *each = shown->layers; each < shown->layers + layer_count; each++) {
-        double *sorted = allocate(each->count, sizeof *sorted);
-        for (int64_t i = 0; i < each->count; i++)
-            sorted[i] = each->places[i][axis];
-        qsort(sorted, (size_t)each->count, sizeof *sorted, by_size);
-        /* Tukey's fences, around the middle nine tenths. */
-        const int64_t tail = (each->count + 10) / 20;
-        const double low = sorted[tail], high = sorted[each->count - 1 - tail];
-        const double reach = high > low ? 3 * (high - low) : HUGE_VAL;
-        for (int64_t i = 0; i < each->count; i++) {
-            if (sorted[i] >= low - reach && sorted[i] <= high + reach) {
-                range[0] = fmin(range[0], sorted[i]);
-                range[1] = fmax(range[1], sorted[i]);
-            }
-        }
-        free(sorted);
-    }
-    const double margin =
-        range[1] > range[0] ? 0.04 * range[1] - 0.04 * range[0] : fmax(1, 0.01 * fabs(range[0]));
-    range[0] -= margin;
-    range[1] += margin;
 }

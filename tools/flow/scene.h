@@ -14,21 +14,20 @@ enum {
 typedef struct layer {
     int64_t count;
     double (*places)[2];
-    double *weights; /* they sum to 1 */
+    double *weights;   /* they sum to 1 */
+    lmo_table *handle; /* of the places */
 } layer;
 
 /* Two columns are shown as they are, more by the target's principal components, and one against
  * the share of the weight at or below each point. */
 typedef struct scene {
     layer layers[LAYER_COUNT];
+    int64_t dimension;
+    const char *names[2]; /* of the first columns */
 } scene;
 
 /* `shown` starts zeroed, and needs freeing after a failure too. */
 bool scene_create(lmo_context *context, const picture *run, scene *shown);
 void scene_free(scene *shown);
-
-/* The range of an axis over the first `layer_count` layers, without points so far out that they
- * would squash the rest. */
-void scene_range(const scene *shown, int layer_count, int axis, double range[2]);
 
 #endif

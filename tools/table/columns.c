@@ -25,6 +25,7 @@ static int64_t give_named(const char *name, column_role role, table *data)
     for (table_column *each = data->columns; *name && each < data->columns + data->width; each++) {
         if (strcmp(each->name, name) == 0) {
             each->role = role;
+            each->is_chosen = each->has_no_codes = role != COLUMN_IGNORED;
             count++;
         }
     }
@@ -44,6 +45,7 @@ static int64_t give_role(const char *item, column_role role, table *data)
         if (is_range ? first <= col + 1 && col + 1 <= last
                      : fnmatch(item, data->columns[col].name, FNM_CASEFOLD) == 0) {
             data->columns[col].role = role;
+            data->columns[col].is_chosen = data->columns[col].has_no_codes = role != COLUMN_IGNORED;
             count++;
         }
     }
@@ -73,30 +75,14 @@ static bool check_found(const char *flag_name, const char *list, const bool *fou
     return true;
 }
 
-/* As pandas, R and readr leave an index: unnamed at the left, or under a name of their own. */
-static void find_index(bool starts_whole, table *data)
-{
-    bool is_leading = data->has_header;
-    for (int64_t col = 0; col < data->width; col++) {
-        const char *name = data->columns[col].name;
-        is_leading &= *name == '\0';
-        const bool is_named_index =
-            col == 0 && starts_whole && data->width > 1 &&
-            fnmatch("@(id|index|rownames|#|...1)", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-        if (is_leading || is_named_index || fnmatch("Unnamed: [0-9]*", name, 0) == 0)
-            data->columns[col].role = COLUMN_INDEX;
-    }
-}
-
-bool choose_columns(column_choice *choice, column_role otherwise, bool starts_whole, table *data)
+bool choose_columns(column_choice *choice, table *data)
 {
     const reading *how = choice->how;
     for (int64_t col = 0; col < data->width; col++)
-        data->columns[col].role = how->columns ? COLUMN_IGNORED : otherwise;
-    find_index(starts_whole, data);
+        data->columns[col].role = how->columns ? COLUMN_IGNORED : COLUMN_NUMBERS;
     if (how->columns) {
         bool *found = allocate((int64_t)strlen(how->columns) + 1, sizeof *found);
-        give_roles(how->columns, COLUMN_COORDINATE, found, data);
+        give_roles(how->columns, COLUMN_NUMBERS, found, data);
         const bool ok = check_found("columns", how->columns, found);
         free(found);
         TRY(ok);
@@ -109,7 +95,6 @@ bool choose_columns(column_choice *choice, column_role otherwise, bool starts_wh
     const int64_t weights =
         how->weight_column ? give_role(how->weight_column, COLUMN_WEIGHT, data) : 0;
     choice->has_weights |= weights > 0;
-    table_number_coordinates(data);
     return weights <= 1 || FAIL("--weight-column: \"%s\" is several columns", how->weight_column);
 }
 

@@ -1,4 +1,4 @@
-/* Giving columns their roles before any row is read: by the user's lists, and by their names. */
+/* Giving columns their roles by the user's lists, before any row is read. */
 #ifndef TOOLS_COLUMNS_H
 #define TOOLS_COLUMNS_H
 
@@ -14,9 +14,7 @@ typedef struct column_choice {
     bool keeps_cells; /* of the file that is read next */
 } column_choice;
 
-/* Columns that nothing decides get the role `otherwise`. `starts_whole` says that the first holds
- * whole numbers. */
-bool choose_columns(column_choice *choice, column_role otherwise, bool starts_whole, table *data);
+bool choose_columns(column_choice *choice, table *data);
 
 /* Frees the choice. If `ok`, it fails for what no file had. */
 bool finish_choice(column_choice *choice, bool ok);

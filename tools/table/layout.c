@@ -189,7 +189,7 @@ static bool find_header(judge *j, layout *found)
                     "--skip %" PRId64 " or --no-header",
                     start[1].line, start->line);
     const int64_t title = start > top ? start[-1].line : 0, names = header ? header->line : 0;
-    *found = (layout){j->extent, title, names, j->is_short, body.start_whole, body.marks};
+    *found = (layout){j->extent, title, names, j->is_short, body.marks};
     /* Rows that disagree with the header are reported against it. */
     if (header && !j->is_short && header->extent > 0 &&
         (header->extent > j->extent || header->count < j->extent))
@@ -206,5 +206,12 @@ bool find_layout(cutter *cut, const reading *how, layout *found)
     judge j = {text.rows, text.end, &text.comment, .how = how, .separator = cut->separator};
     measure_rows(&j);
     const char *hint = text.comment.numbers > 0 ? "; pass --hash text if rows start with #" : "";
-    return j.count > 0 ? find_header(&j, found) : FAIL("there is no row of numbers%s", hint);
+    if (j.count > 0)
+        return find_header(&j, found);
+    if (text.end - text.rows < 2 || *hint)
+        return FAIL("there is no row of numbers%s", hint);
+    /* Nothing tells a row of text from a header, so the first line is that unless a flag says not.
+     */
+    *found = (layout){text.rows->count, .header_line = how->no_header ? 0 : text.rows->line};
+    return true;
 }

@@ -7,7 +7,6 @@
 typedef struct layout {
     int64_t width, title_line, header_line; /* the title's last line; 0 for none */
     bool is_short;                          /* the header has no cell for the first column */
-    bool starts_whole;                      /* that column holds whole numbers */
     spelling marks;                         /* as far as the first rows show them */
 } layout;
 

@@ -14,9 +14,7 @@ typedef struct table_file {
 /* Refuses flags that contradict each other. */
 bool check_reading(const reading *how);
 
-/* Reads one table or two, and notes what it used and left out. Two come back with one precision,
- * with the second's coordinates in the first's order, and with the second's names in the first if
- * that had none. */
-bool load_tables(const reading *how, table_file first, table_file second);
+/* Reads one table or two, gives each its handle, and notes the rows that it left out. */
+bool load_tables(lmo_context *context, const reading *how, table_file first, table_file second);
 
 #endif

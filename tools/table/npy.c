@@ -198,54 +198,59 @@ static bool read_array(input *file, table *whole, description *array, char **ite
     return true;
 }
 
-/* Whether the file's own bytes can be the coordinates. */
+/* Whether the file's own bytes can be the values. */
 static bool serves_as_it_is(const char *items, const description *array, const table *data)
 {
-    if (array->kind != 'f' || array->item_size < 4 || array->big_endian != is_big_endian() ||
-        (array->fortran_order && data->width > 1) || data->cols < data->width ||
-        (uintptr_t)items % (uintptr_t)array->item_size != 0)
-        return false;
-    bool is_finite = true;
-    for (int64_t i = 0; i < array->shape[0] * array->shape[1]; i++)
-        is_finite &= array->item_size == 4 ? isfinite(((const float *)items)[i]) != 0
-                                           : isfinite(((const double *)items)[i]) != 0;
-    return is_finite;
+    return array->kind == 'f' && array->item_size >= 4 && array->big_endian == is_big_endian() &&
+           (!array->fortran_order || data->width == 1) &&
+           (uintptr_t)items % (uintptr_t)array->item_size == 0;
 }
 
-static bool decode_row(const char *items, const description *array, int64_t row, bool may_drop,
-                       double *numbers, char **cells, table *data)
+static const char *item_at(const char *items, const description *array, int64_t row, int64_t col)
 {
-    bool is_complete = true;
-    for (int64_t col = 0; col < data->width; col++) {
-        const int64_t index =
-            array->fortran_order ? col * array->shape[0] + row : row * data->width + col;
-        numbers[col] = decode(items + index * array->item_size, array);
-        if (data->columns[col].role != COLUMN_COORDINATE || data->has_cells)
-            write_label(cells[col], items + index * array->item_size, array);
-        is_complete &= data->columns[col].role < COLUMN_WEIGHT || isfinite(numbers[col]);
-        if (!is_complete && !may_drop)
-            return FAIL("the element [%" PRId64 ", %" PRId64 "] is not a finite number; fill it "
-                        "in, or pass --drop-incomplete",
-                        row, col);
-    }
-    table_add_row(data, is_complete ? numbers : NULL, cells);
-    return true;
+    return items +
+           (array->fortran_order ? col * array->shape[0] + row : row * array->shape[1] + col) *
+               array->item_size;
 }
 
-static bool decode_rows(const char *items, const description *array, bool may_drop, table *data)
+/* Integers that a double would round are text. */
+static void decode_rows(const char *items, const description *array, table *data)
 {
+    for (int64_t row = 0; array->kind != 'f' && array->item_size == 8 && row < array->shape[0];
+         row++)
+        for (table_column *each = data->columns; each < data->columns + data->width; each++)
+            if (each->role == COLUMN_NUMBERS && !each->has_no_codes &&
+                fabs(decode(item_at(items, array, row, each - data->columns), array)) >= 0x1p53)
+                each->role = COLUMN_TEXT;
     double *numbers = allocate(data->width, sizeof *numbers);
     char **cells = allocate(data->width, sizeof *cells),
          *room = allocate(data->width, DECIMAL_SIZE);
-    for (int64_t col = 0; col < data->width; col++)
-        cells[col] = room + col * DECIMAL_SIZE;
-    bool ok = true;
-    for (int64_t row = 0; ok && row < array->shape[0]; row++)
-        ok = decode_row(items, array, row, may_drop, numbers, cells, data);
+    for (int64_t row = 0; row < array->shape[0]; row++) {
+        for (int64_t col = 0; col < data->width; col++) {
+            const bool is_text = data->columns[col].role == COLUMN_TEXT;
+            if (is_text || data->has_cells)
+                write_label(cells[col] = room + col * DECIMAL_SIZE, item_at(items, array, row, col),
+                            array);
+            numbers[col] = is_text ? (double)level_of(&data->columns[col].text, cells[col])
+                                   : decode(item_at(items, array, row, col), array);
+        }
+        table_add_row(data, numbers, cells);
+    }
     free(numbers);
     free(cells);
     free(room);
-    return ok;
+}
+
+/* An infinity is a missing number, as it is in text. Writing touches only the pages that have one.
+ */
+static void drop_infinities(table *data)
+{
+    for (int64_t i = 0; data->singles && i < data->rows * data->width; i++)
+        if (isinf(data->singles[i]))
+            data->singles[i] = NAN;
+    for (int64_t i = 0; data->values && i < data->rows * data->width; i++)
+        if (isinf(data->values[i]))
+            data->values[i] = NAN;
 }
 
 bool npy_read(input *file, column_choice *choice, table *data)
@@ -256,7 +261,9 @@ bool npy_read(input *file, column_choice *choice, table *data)
     bool ok = read_array(file, &whole, &array, &items);
     if (ok) {
         *data = table_create(0, array.shape[1], NULL);
-        ok = choose_columns(choice, COLUMN_COORDINATE, false, data);
+        ok = choose_columns(choice, data);
+        for (int64_t col = 0; col < data->width; col++)
+            data->columns[col].is_filled = true;
         if (array.kind != 'f')
             memcpy(data->integer_type, (char[]){array.kind, (char)('0' + array.item_size)}, 2);
         /* A double holds any other type exactly. */
@@ -269,10 +276,12 @@ bool npy_read(input *file, column_choice *choice, table *data)
         data->rows = array.shape[0];
         data->storage = whole.storage;
         data->mapped_size = whole.mapped_size;
-        return true;
+    } else {
+        if (ok)
+            decode_rows(items, &array, data);
+        table_free(&whole);
     }
-    ok = ok && decode_rows(items, &array, choice->how->drop_incomplete, data);
-    table_free(&whole);
+    drop_infinities(data);
     return ok;
 }
 

@@ -9,7 +9,7 @@
 
 bool is_npy(const char *bytes, size_t size);
 
-/* Reads a matrix, or a vector as one column. Where the file's own bytes can be the coordinates, it
+/* Reads a matrix, or a vector as one column. Where the file's own bytes can be the values, it
  * is mapped and not copied. */
 bool npy_read(input *file, column_choice *choice, table *data);
 

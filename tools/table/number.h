@@ -2,7 +2,9 @@
 #ifndef TOOLS_NUMBER_H
 #define TOOLS_NUMBER_H
 
+#include <math.h>
 #include <stdbool.h>
+#include <string.h>
 
 #define DIGITS "0123456789"
 
@@ -23,6 +25,15 @@ bool respell(const char *text, spelling how, char *plain);
 
 /* In any spelling. */
 bool is_number(const char *text);
+
+/* Digits that a number would not keep: with leading zeros, or too many. `value` is theirs. */
+static inline bool is_code(const char *text, size_t length, double value)
+{
+    const bool is_padded =
+        (text[0] == '0') & (length > 1) & ((unsigned)(text[length > 1] - '0') < 10);
+    return (is_padded | (fabs(value) >= 0x1p53)) &&
+           (*text == '-') + strspn(text + (*text == '-'), DIGITS) == length;
+}
 
 /* The #### of a spreadsheet's column that was too narrow. */
 bool is_overflow(const char *text);

@@ -23,22 +23,45 @@ static const char *skip_spaces(const char *at)
     return at;
 }
 
-/* Copies a label that needs no trimming and holds no quote or control character. */
-static const char *scan_label(scanner *s, const char *at, column_role role, char **cell)
+/* Copies a cell that needs no trimming and holds no quote or control character. */
+static const char *scan_label(scanner *s, const char *at, char **cell)
 {
     const bool is_quoted = *at == '"';
     const char *start = at += is_quoted;
     while ((unsigned char)*at >= ' ' && *at != '"' && (is_quoted || *at != s->separator))
         at++;
     if (at - start >= s->labels_end - s->next_label || (is_quoted && *at != '"') ||
-        (at > start ? *start == ' ' || at[-1] == ' ' || role < COLUMN_TEXT
-                    : s->separator == ' ' && !is_quoted))
+        (at > start ? *start == ' ' || at[-1] == ' ' : s->separator == ' ' && !is_quoted))
         return NULL;
     *cell = s->next_label;
     s->next_label = mempcpy(*cell, start, (size_t)(at - start));
     *s->next_label++ = '\0';
-    const bool is_letter = (unsigned)((*start | ' ') - 'a') < 26;
-    return role == COLUMN_TEXT && !is_letter && is_number(*cell) ? NULL : at + is_quoted;
+    return at + is_quoted;
+}
+
+/* A number may be empty, but no code. A column's first cell, and its first word, need a decision.
+ */
+static const char *scan_cell(scanner *s, const char *at, table_column *column, bool is_kept,
+                             double *value, char **cell)
+{
+    const char *end =
+        column->role >= COLUMN_NUMBERS ? scan_decimal(at, s->end, s->mark, value) : NULL;
+    if (end &&
+        (!column->is_filled || (is_code(at, (size_t)(end - at), *value) && !column->has_no_codes)))
+        return NULL;
+    if (end && !is_kept)
+        return end;
+    const char *after = scan_label(s, at, cell);
+    if (!after || end)
+        return after == end ? after : NULL;
+    int64_t level = column->role == COLUMN_TEXT ? find_level(&column->text, *cell) : -1;
+    if (level < 0 && column->role == COLUMN_TEXT && column->stray && !is_missing(*cell))
+        level = level_of(&column->text, *cell);
+    *value = level >= 0 ? (double)level : (double)NAN;
+    const bool is_known = **cell
+                              ? level >= 0 || (column->role == COLUMN_IGNORED && column->is_filled)
+                              : column->role != COLUMN_WEIGHT;
+    return is_known ? after : NULL;
 }
 
 /* Returns the start of the next line, or NULL. */
@@ -46,23 +69,21 @@ static const char *scan_row(scanner *s, const char *at, const table *data, doubl
                             char **cells)
 {
     s->next_label = s->labels;
+    bool is_blank = true;
     if (*skip_spaces(at) == '#')
         return NULL;
     for (int64_t col = 0; col < data->width; col++) {
         if (col > 0 && *at++ != s->separator)
             return NULL;
-        const column_role role = data->columns[col].role;
-        at = skip_spaces(at);
-        const bool is_kept = role != COLUMN_COORDINATE || data->has_cells;
-        at = is_kept ? scan_label(s, at, role, &cells[col])
-                     : scan_decimal(at, s->end, s->mark, &numbers[col]);
-        if (!at ||
-            (is_kept && role >= COLUMN_WEIGHT && !read_decimal(cells[col], s->mark, &numbers[col])))
+        at = scan_cell(s, skip_spaces(at), &data->columns[col], data->has_cells, &numbers[col],
+                       &cells[col]);
+        if (!at)
             return NULL;
+        is_blank &= isnan(numbers[col]) != 0;
     }
     at = skip_spaces(at);
     at += *at == '\r';
-    return *at == '\n' ? at + 1 : NULL;
+    return *at == '\n' && !is_blank ? at + 1 : NULL;
 }
 
 void take_plain_rows(const cutter *cut, char mark, double *numbers, table *data)

@@ -7,7 +7,7 @@
 #include "table.h"
 
 /* Adds the next lines at hand to the table, once it has a row, up to the first that holds more
- * than plain numbers and simple labels in the columns' present roles. `numbers` is room for a row.
+ * than plain numbers and simple text in the columns' present roles. `numbers` is room for a row.
  */
 void take_plain_rows(const cutter *cut, char mark, double *numbers, table *data);
 

@@ -9,6 +9,7 @@
 typedef struct score {
     int64_t rows, clean; /* that a mark cuts, with some numbers and with numbers alone */
     int64_t digits, uncut_digits;
+    int64_t even; /* rows that it cuts as it does the first */
 } score;
 
 static shape shape_of(const record *row, char separator)
@@ -76,6 +77,7 @@ static score sample_with(char separator, cutter *cut, const reading *how, sample
         }
         *taken->end++ = s;
         rows += s.numbers > 0;
+        tally.even += s.count > 1 && s.count == taken->rows->count;
         *(s.count > 1 ? &tally.digits : &tally.uncut_digits) += s.digits;
         tally.rows += s.count > 1 && s.numbers > 0;
         tally.clean += s.count > 1 && s.numbers > 0 && s.numbers == s.filled;
@@ -91,8 +93,10 @@ void take_sample(cutter *cut, const reading *how, sample *taken)
     for (const char *other = ";|, "; *other; other++) {
         const score s = sample_with(*other, cut, how, taken);
         /* Spaces also stand inside labels, so they need more to show. */
-        if (*other == ' ' ? s.clean > best.clean || s.rows > 2 * best.rows
-                          : s.digits > best.digits) {
+        if (*other == ' '
+                ? s.clean > best.clean || s.rows > 2 * best.rows
+                : s.digits > best.digits ||
+                      (s.digits + best.digits + as_one_column == 0 && s.even > best.even)) {
             mark = *other;
             best = s;
         }

@@ -9,6 +9,7 @@
 #include "output.h"
 
 #include <csv.h>
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -17,10 +18,10 @@ enum {
 
 typedef struct table_output {
     const table *data;
-    lmo_view points;
-    const int64_t *rows; /* of the points and the labels, or NULL for all */
+    lmo_view points;     /* by the columns' places; left out for whole rows */
+    const int64_t *rows; /* of the table, or NULL for all */
     int64_t count;
-    bool has_labels;
+    bool has_rows; /* the points are rows of the table, whose other cells come too */
     const double *weights;
     table_format format;
 } table_output;
@@ -42,8 +43,9 @@ static void write_text(FILE *file, const char *text, bool always_quoted)
 
 static bool is_written(const table_output *output, int64_t col)
 {
-    return output->data->columns[col].role == COLUMN_COORDINATE ||
-           (output->has_labels && !is_margin(output->data, col));
+    const table_column *own = &output->data->columns[col];
+    return output->has_rows ? !is_margin(output->data, col)
+                            : own->place >= 0 && own->kind != LMO_COLUMN_DATE;
 }
 
 /* "weight", with as many underscores after it as make it a new name. */
@@ -97,35 +99,56 @@ static void write_cell(FILE *file, const char *cell, char decimal)
                    file);
 }
 
-static bool is_unchanged(const table_output *output, int64_t row, int64_t col)
+static bool is_single(const table_output *output)
 {
-    const double given = *table_at(output->data, row, col);
-    return view_at(output->points, row, col) ==
-           (output->points.dtype == LMO_F32 ? (double)(float)given : given);
+    return output->points.data ? output->points.dtype == LMO_F32 : output->data->singles != NULL;
+}
+
+static double value_of(const table_output *output, int64_t row, int64_t col)
+{
+    const int64_t place = output->data->columns[col].place;
+    return place >= 0 && output->points.data ? view_at(output->points, row, place)
+                                             : view_at(table_view(output->data), row, col);
+}
+
+/* `cell` is the table's own text for it, or NULL. */
+static void write_value(FILE *file, const table_output *output, int64_t row, int64_t col,
+                        const char *cell)
+{
+    const table *data = output->data;
+    const table_column *own = &data->columns[col];
+    const bool is_result = own->place >= 0 && output->points.data,
+               single = is_result ? is_single(output) : data->singles != NULL;
+    const double value = value_of(output, row, col), given = cell ? *table_at(data, row, col) : 0;
+    const bool is_unchanged =
+        !is_result || isnan(value) ||
+        (own->role != COLUMN_TEXT && value == (single ? (double)(float)given : given));
+    if (cell && is_unchanged && own->role >= COLUMN_NUMBERS && !isnan(value))
+        write_cell(file, cell, data->decimal);
+    else if (cell && is_unchanged)
+        write_text(file, cell, !*cell && data->width == 1);
+    else if (isnan(value))
+        fputs(output->points.cols == 1 ? "\"\"" : "", file); /* so that no row is blank */
+    else if (own->role == COLUMN_TEXT && (!is_result || own->kind == LMO_COLUMN_CATEGORY))
+        write_text(file, own->text.texts[(int64_t)value], false);
+    else
+        write_number(file, value, single);
 }
 
 static void write_line(FILE *file, const table_output *output, int64_t index)
 {
     const table *data = output->data;
     const char separator = output->format.separator;
-    const bool single = output->points.dtype == LMO_F32;
+    const bool single = is_single(output);
     const int64_t row = output->rows ? output->rows[index] : index;
-    const bool has_labels = output->has_labels && (data->cols < data->width || data->has_cells);
-    const char *label = has_labels ? data->labels + data->label_starts[row] : NULL;
+    const char *cell =
+        output->has_rows && data->has_cells ? data->cells + data->cell_starts[row] : NULL;
     for (int64_t col = 0, written = 0; col < data->width; col++) {
-        const table_column *each = &data->columns[col];
         if (is_written(output, col) && written++ > 0)
             putc_unlocked(separator, file);
-        const bool is_coordinate = each->role == COLUMN_COORDINATE;
-        const bool has_text = label && (!is_coordinate || data->has_cells);
-        if (is_coordinate && has_text && is_unchanged(output, row, each->coordinate))
-            write_cell(file, label, data->decimal);
-        else if (is_coordinate)
-            write_number(file, view_at(output->points, row, each->coordinate), single);
-        else if (has_text)
-            write_text(file, label, false);
-        if (has_text)
-            label += strlen(label) + 1;
+        if (is_written(output, col))
+            write_value(file, output, row, col, cell);
+        cell = cell ? cell + strlen(cell) + 1 : NULL;
     }
     if (output->weights) {
         putc_unlocked(separator, file);
@@ -134,13 +157,29 @@ static void write_line(FILE *file, const table_output *output, int64_t index)
     putc_unlocked('\n', file);
 }
 
+/* A .npy file has the numbers that count, and whole rows have their integers of any size too. */
+static bool is_in_npy(const table_output *output, int64_t col)
+{
+    const table_column *own = &output->data->columns[col];
+    return is_coordinate(own) || (output->rows && !output->weights && *output->data->integer_type &&
+                                  own->role == COLUMN_TEXT);
+}
+
+static int64_t count_in_npy(const table_output *output)
+{
+    int64_t count = 0;
+    for (int64_t col = 0; col < output->data->width; col++)
+        count += is_in_npy(output, col);
+    return count;
+}
+
 /* In blocks, as a call for each number would take longer than most tasks. */
 static void write_npy(FILE *file, const table_output *output)
 {
     const table *data = output->data;
-    const lmo_view points = output->points;
-    const bool single = points.dtype == LMO_F32;
-    const int64_t width = points.cols + (output->weights != NULL), rows = 1 + BLOCK_NUMBERS / width;
+    const bool single = is_single(output);
+    const int64_t width = count_in_npy(output) + (output->weights != NULL),
+                  rows = 1 + BLOCK_NUMBERS / (width + 1);
     double *wide = allocate(rows * width, sizeof *wide);
     float *narrow = allocate(rows * width, sizeof *narrow);
     npy_write_header(file, output->count, width, single ? "f4" : "f8");
@@ -149,8 +188,8 @@ static void write_npy(FILE *file, const table_output *output)
         for (const int64_t end = i + rows; i < end && i < output->count; i++) {
             const int64_t row = output->rows ? output->rows[i] : i;
             for (int64_t col = 0; col < data->width; col++)
-                if (data->columns[col].role == COLUMN_COORDINATE)
-                    wide[filled++] = view_at(points, row, data->columns[col].coordinate);
+                if (is_in_npy(output, col))
+                    wide[filled++] = value_of(output, row, col);
             if (output->weights)
                 wide[filled++] = output->weights[i];
         }
@@ -167,15 +206,16 @@ static void write_npy(FILE *file, const table_output *output)
 static void write_npy_integers(FILE *file, const table_output *output)
 {
     const table *data = output->data;
-    npy_write_header(file, output->count, data->cols, data->integer_type);
+    npy_write_header(file, output->count, count_in_npy(output), data->integer_type);
     for (const int64_t *row = output->rows; row < output->rows + output->count; row++) {
-        char *cell = data->has_cells ? data->labels + data->label_starts[*row] : NULL;
+        char *cell = data->has_cells ? data->cells + data->cell_starts[*row] : NULL;
         for (const table_column *each = data->columns; each < data->columns + data->width; each++) {
-            if (each->role == COLUMN_COORDINATE)
-                npy_write_integer(file,
-                                  cell ? strtoull(cell, NULL, 10)
-                                       : (uint64_t)(int64_t)*table_at(data, *row, each->coordinate),
-                                  data->integer_type[1] - '0');
+            if (is_in_npy(output, each - data->columns))
+                npy_write_integer(
+                    file,
+                    cell ? strtoull(cell, NULL, 10)
+                         : (uint64_t)(int64_t)*table_at(data, *row, each - data->columns),
+                    data->integer_type[1] - '0');
             cell = cell ? cell + strlen(cell) + 1 : NULL;
         }
     }
@@ -259,6 +299,5 @@ bool save_new_points(const char *path, const table *data, lmo_view points, const
 bool save_chosen_rows(const char *path, const table *data, const int64_t *rows, int64_t count,
                       const double *weights)
 {
-    return save(path,
-                (table_output){data, table_view(data), rows, count, true, .weights = weights});
+    return save(path, (table_output){data, lmo_view_none(), rows, count, true, .weights = weights});
 }

@@ -6,6 +6,7 @@
 #include "message.h"
 #include "plain.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -15,12 +16,9 @@ typedef struct text_reader {
     const reading *how;
     layout where;
     table *data;
-    struct stray { /* a column's first cell that was no number: a fault, if a later one is */
-        int64_t line;
-        char text[64];
-    } * strays;
     double *numbers;
     int64_t first_line; /* of the rows */
+    bool has_totals;
 } text_reader;
 
 static bool refuse(const text_reader *r, int64_t line, int64_t col, const char *cell,
@@ -28,10 +26,9 @@ static bool refuse(const text_reader *r, int64_t line, int64_t col, const char *
 {
     char hint[96] = "";
     if (!fault)
-        fault = !*cell             ? "is empty; fill it in, or pass --drop-incomplete"
-                : is_missing(cell) ? "is not a finite number; fill it in, or pass --drop-incomplete"
-                : is_amount(cell)  ? "has a sign or unit; remove that, or --ignore the column"
-                                   : "is text among numbers; correct it, or --ignore the column";
+        fault = is_missing(cell)  ? "is no weight; fill it in, or pass --drop-incomplete"
+                : is_amount(cell) ? "has a sign or unit; remove that, or --ignore the column"
+                                  : "is text among numbers; correct it, or --ignore the column";
     if (line == r->first_line && !r->where.header_line)
         stpcpy(hint, ". If this line names the columns, pass --header");
     else if (line == r->first_line && !is_missing(cell) && !is_number(cell))
@@ -56,31 +53,122 @@ static bool read_spelled(text_reader *r, int64_t col, const char *cell)
     return !fault || refuse(r, r->cut.row.line, col, cell, fault);
 }
 
-/* Leaves NaN for a missing number that may be dropped. */
+static bool are_whole(const table *data, int64_t col)
+{
+    for (int64_t row = 0; row < data->rows; row++)
+        if (*table_at(data, row, col) > floor(*table_at(data, row, col)))
+            return false;
+    return true;
+}
+
+static void turn_to_text(table *data, int64_t col, char mark)
+{
+    table_column *column = &data->columns[col];
+    column->role = COLUMN_TEXT;
+    for (int64_t row = 0; row < data->rows; row++) {
+        double *value = table_at(data, row, col);
+        char text[DECIMAL_SIZE];
+        if (fabs(*value) < 0x1p53 && *value == floor(*value))
+            snprintf(text, sizeof text, "%.0f", *value);
+        else if (write_decimal(text, *value, false) > 0 && strchr(text, '.') && mark)
+            *strchr(text, '.') = mark;
+        *value = isnan(*value) ? *value : (double)level_of(&column->text, text);
+    }
+}
+
+/* A column is numbers until it has a word, or a code among whole numbers. */
 static bool read_cell(text_reader *r, int64_t col, const char *cell)
 {
-    column_role *role = &r->data->columns[col].role;
-    struct stray *first = &r->strays[col];
-    const bool is_numeric = is_number(cell);
-    if (is_numeric && *role < COLUMN_WEIGHT) {
-        if (first->line > 0 && (*role != COLUMN_OPEN || !r->how->drop_incomplete))
-            return refuse(r, first->line, col, first->text, NULL);
-        *role = COLUMN_COORDINATE;
-        table_drop_all(r->data); /* as each row so far lacked it */
-    }
-    if (is_numeric || *role == COLUMN_TEXT)
-        return !is_numeric || read_spelled(r, col, cell);
-    if (*role >= COLUMN_WEIGHT) {
-        r->numbers[col] = NAN;
-        return (is_missing(cell) && r->how->drop_incomplete) ||
+    table_column *column = &r->data->columns[col];
+    double *value = &r->numbers[col];
+    const bool is_numeric =
+        column->role != COLUMN_IGNORED &&
+        (read_decimal(cell, r->where.marks.decimal, value) || (*value = NAN, is_number(cell)));
+    if (column->role == COLUMN_IGNORED || (!is_numeric && is_missing(cell))) {
+        column->is_filled |= column->role == COLUMN_IGNORED && *cell;
+        *value = NAN;
+        return column->role != COLUMN_WEIGHT || r->how->drop_incomplete ||
                refuse(r, r->cut.row.line, col, cell, NULL);
     }
-    if (first->line == 0 || (*role == COLUMN_OPEN && !is_missing(cell))) {
-        first->line = r->cut.row.line;
-        *stpncpy(first->text, cell, sizeof first->text - 1) = '\0';
+    column->is_filled = true;
+    if (is_numeric && isnan(*value) && column->role != COLUMN_TEXT)
+        TRY(read_spelled(r, col, cell));
+    if (!is_numeric && !column->stray) {
+        TRY(refuse(r, r->cut.row.line, col, cell, NULL) || column->role != COLUMN_WEIGHT);
+        column->stray = or_exit(strdup(failure()));
     }
-    *role = is_missing(cell) ? *role : is_amount(cell) ? COLUMN_AMOUNTS : COLUMN_TEXT;
+    const bool has_code = is_numeric && column->role == COLUMN_NUMBERS && !column->has_no_codes &&
+                          is_code(cell, strlen(cell), *value);
+    column->has_no_codes |= has_code && !are_whole(r->data, col);
+    if (column->role == COLUMN_NUMBERS && (!is_numeric || (has_code && !column->has_no_codes)))
+        turn_to_text(r->data, col, r->where.marks.decimal);
+    if (column->role == COLUMN_TEXT)
+        *value = (double)level_of(&column->text, cell);
     return true;
+}
+
+/* A spreadsheet's last row, which says Total and holds the sums of the rows above it. */
+static bool ends_in_totals(const table *data)
+{
+    const int64_t last = data->rows - 1;
+    int64_t first = 0;
+    while (first < data->width && data->columns[first].role != COLUMN_TEXT)
+        first++;
+    if (last < 2 || first == data->width || isnan(*table_at(data, last, first)) ||
+        fnmatch("?(grand )@(total?(s)|sum|all)?(:)",
+                data->columns[first].text.texts[(int64_t)*table_at(data, last, first)],
+                FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+        return false;
+    for (int64_t col = 0; col < data->width; col++) {
+        double sum = 0, size = 0;
+        for (int64_t row = 0; row < last && data->columns[col].role == COLUMN_NUMBERS; row++) {
+            const double value = isnan(*table_at(data, row, col)) ? 0 : *table_at(data, row, col);
+            sum += value;
+            size += fabs(value);
+        }
+        if (size > 0 && fabs(sum - *table_at(data, last, col)) <= 0.01 * size)
+            return true;
+    }
+    return false;
+}
+
+/* Once all of a column of text is known. Amounts are refused. Numbers alone become numbers again,
+ * unless they are all whole and one is a code. The library knows others by C's spelling. */
+static bool settle_text(text_reader *r, int64_t col)
+{
+    table_column *column = &r->data->columns[col];
+    bool has_word = false, has_amount = false, has_code = false, is_whole = true;
+    double *values = allocate(column->text.count, sizeof *values);
+    for (int64_t row = 0; row < r->data->rows; row++)
+        if (!isnan(*table_at(r->data, row, col)))
+            values[(int64_t)*table_at(r->data, row, col)] = 1;
+    for (int64_t k = 0; k < column->text.count; k++) {
+        char *text = column->text.texts[k], plain[NUMBER_SIZE];
+        const spelling how = {r->where.marks.decimal    ? r->where.marks.decimal
+                              : r->cut.separator == ';' ? ','
+                                                        : '.',
+                              true};
+        if (values[k] == 0)
+            continue;
+        if (read_number(text, how, &values[k]) && respell(text, how, plain) &&
+            isfinite(values[k])) {
+            has_code |= is_code(text, strlen(text), values[k]);
+            is_whole &= values[k] == floor(values[k]);
+            stpcpy(text, plain);
+        } else {
+            *(is_amount(text) ? &has_amount : &has_word) = true;
+        }
+    }
+    if (!has_word && !has_amount && !(has_code && is_whole && !column->has_no_codes)) {
+        column->role = COLUMN_NUMBERS;
+        for (int64_t row = 0; row < r->data->rows; row++) {
+            double *cell = table_at(r->data, row, col);
+            *cell = isnan(*cell) ? *cell : values[(int64_t)*cell];
+        }
+    }
+    free(values);
+    return has_word || !has_amount ||
+           FAIL("%s", column->stray ? column->stray : "a column holds amounts");
 }
 
 static bool read_row(text_reader *r, const record *row, table *data)
@@ -92,16 +180,9 @@ static bool read_row(text_reader *r, const record *row, table *data)
                     "every row the same number, or skip lines with # or --skip",
                     row->line, row->count, row->count == 1 ? "" : "s",
                     data->has_header ? "the header has" : "others have", data->width);
-    bool is_complete = true;
-    for (int64_t col = 0; col < data->width; col++) {
-        const column_role role = data->columns[col].role;
-        if (role < COLUMN_WEIGHT
-                ? role < COLUMN_INDEX
-                : !read_decimal(row->cells[col], r->where.marks.decimal, &r->numbers[col]))
-            TRY(read_cell(r, col, row->cells[col]));
-        is_complete &= !isnan(r->numbers[col]);
-    }
-    table_add_row(data, is_complete ? r->numbers : NULL, row->cells);
+    for (int64_t col = 0; col < data->width; col++)
+        TRY(read_cell(r, col, row->cells[col]));
+    table_add_row(data, r->numbers, row->cells);
     return true;
 }
 
@@ -134,10 +215,11 @@ static bool read_rows(text_reader *r, const record *row, table *data)
         }
         take_plain_rows(&r->cut, r->where.marks.decimal, r->numbers, data);
     }
+    r->has_totals = ends_in_totals(data);
+    data->rows -= r->has_totals;
     for (int64_t col = 0; col < data->width; col++)
-        if (data->columns[col].role == COLUMN_AMOUNTS)
-            return refuse(r, r->strays[col].line, col, r->strays[col].text, NULL);
-    const int64_t hash_line = data->columns[0].role < COLUMN_WEIGHT ? label_line : number_line;
+        TRY(data->columns[col].role != COLUMN_TEXT || settle_text(r, col));
+    const int64_t hash_line = data->columns[0].role < COLUMN_NUMBERS ? label_line : number_line;
     return !hash_line || r->how->hash ||
            FAIL("line %" PRId64 ": this may be a comment, or a row that starts with #; pass "
                 "--hash comment or --hash text",
@@ -155,7 +237,7 @@ static void read_header(text_reader *r, const record *row, table *data)
     table_name_columns(data, r->where.is_short, row->cells, data->has_header ? row->count : 0);
 }
 
-bool text_read(input *file, column_choice *choice, table *data, int64_t *title_line)
+bool text_read(input *file, column_choice *choice, table *data, skipped *left)
 {
     const reading *how = choice->how;
     text_reader r = {{file, .has_comments = how->hash != HASH_TEXT}, how, .data = data};
@@ -168,15 +250,12 @@ bool text_read(input *file, column_choice *choice, table *data, int64_t *title_l
         r.where.marks.grouped |= how->decimal != 0;
         read_header(&r, &r.cut.row, data);
         data->has_cells = choice->keeps_cells;
-        r.strays = allocate(data->width, sizeof *r.strays);
         r.numbers = allocate(data->width, sizeof *r.numbers);
-        ok = choose_columns(choice, COLUMN_OPEN, r.where.starts_whole, data) &&
-             read_rows(&r, &r.cut.row, data);
+        ok = choose_columns(choice, data) && read_rows(&r, &r.cut.row, data);
     }
     data->decimal = r.where.marks.decimal;
     data->empty_count = r.cut.empty_count;
-    *title_line = r.where.title_line;
-    free(r.strays);
+    *left = (skipped){r.where.title_line, r.has_totals};
     free(r.numbers);
     cutter_free(&r.cut);
     return file->fault ? FAIL("%s", file->fault) : ok;

@@ -5,7 +5,11 @@
 #include "columns.h"
 #include "input.h"
 
-/* `title_line` is the last line that was skipped as a title, or 0. */
-bool text_read(input *file, column_choice *choice, table *data, int64_t *title_line);
+typedef struct skipped {
+    int64_t title_line; /* the last line of a title, or 0 */
+    bool has_totals;    /* in its last row */
+} skipped;
+
+bool text_read(input *file, column_choice *choice, table *data, skipped *left);
 
 #endif

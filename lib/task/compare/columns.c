@@ -1,12 +1,12 @@
 /* A test of each column alone, over the same splits: Anderson and Darling's statistic, at a few
- * quantiles of the pooled column. It depends on ranks alone, so units and wild values do not
+ * quantiles of the pooled column. It depends on ranks alone, so units and outliers do not
  * matter.
  */
 #include "task/compare/comparison.h"
 
 #include "base/integer.h"
 #include "base/parallel.h"
-#include "particles/statistics.h"
+#include "base/sort.h"
 
 #include <string.h>
 
@@ -25,7 +25,7 @@ typedef struct block {
     double cuts[BLOCK][CUTS];
     int32_t (*counts)[CUTS]; /* columns x bins: the rows at or below each cut */
     double *statistics;      /* columns x splits */
-    lmo_ranked *columns;
+    lmo_column_test *columns;
 } block;
 
 /* Chebyshev's nodes crowd into the tails. One that falls among equal values moves to the nearer end
@@ -108,7 +108,7 @@ static void test_column(void *job, lmo_range range)
         weights[k] = total > 0 && total < all ? 1 / (few * sqrt(share * (1 - share))) : 0;
         gap = fmax(gap, fabs(totals[k] / few - (total - totals[k]) / (all - few)));
     }
-    self->columns[self->first + range.begin] = (lmo_ranked){0, gap, self->first + range.begin};
+    self->columns[self->first + range.begin] = (lmo_column_test){0, gap, self->first + range.begin};
     for (int64_t index = 0; index < bins->split_count; index++) {
         count_split(bins, counts, index, totals);
         double statistic = 0;
@@ -118,7 +118,7 @@ static void test_column(void *job, lmo_range range)
     }
 }
 
-lmo_status lmo_test_columns(const lmo_comparison *self, lmo_ranked *columns)
+lmo_status lmo_test_coordinates(const lmo_comparison *self, lmo_column_test *columns)
 {
     const lmo_array rows = self->pool.rows;
     const int64_t splits = self->bins.split_count, most = lmo_min(BLOCK, rows.cols);
@@ -141,10 +141,10 @@ lmo_status lmo_test_columns(const lmo_comparison *self, lmo_ranked *columns)
         lmo_parallel_for(context, self->bins.count, 1, count_bin, &job);
         LMO_TRY(lmo_parallel_for_interruptible(context, job.count, 1, test_column, &job));
         for (int64_t col = 0; col < job.count; col++)
-            columns[job.first + col].first =
+            columns[job.first + col].p_value =
                 lmo_raise_largest(job.statistics + col * splits, 1, splits, ROUNDING, largest);
     }
     for (int64_t col = 0; col < rows.cols; col++)
-        columns[col].first = lmo_share_at_least(largest, splits, columns[col].first);
+        columns[col].p_value = lmo_share_at_least(largest, splits, columns[col].p_value);
     return LMO_OK;
 }

@@ -2,14 +2,12 @@
 #include "task/compare/comparison.h"
 
 #include "base/integer.h"
-#include "particles/particles.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 enum {
     PERMUTATIONS = 999,
-    MOST_PERMUTATIONS = 1000000,
     MOST_ROWS = 1 << 30,
     MOST_ROWS_FOR_PAIRS = 20000,
     /* The Gaussians run from twice the median distance down, so this one has that distance. */
@@ -22,16 +20,14 @@ enum {
     CHEAP_PAIRS = 1 << 26
 };
 #define LAMBDA 1e-3
-
-static const char *const sample_names[] = {"x", "y"};
+#define LEVEL 0.05
 
 static void release_choices(lmo_comparison *self)
 {
     lmo_bins_free(&self->bins);
     free(self->pool.rows.data);
-    free(self->pool.scaling.origin);
     free(self->coefficients);
-    self->pool = (lmo_pool){0};
+    self->pool = (lmo_pooled_sample){0};
     self->coefficients = NULL;
 }
 
@@ -41,8 +37,6 @@ static void dispose(void *task)
     release_choices(self);
     free(self->witness);
     free(self->columns);
-    lmo_release(self->samples[0]);
-    lmo_release(self->samples[1]);
     lmo_task_dispose(task);
 }
 
@@ -58,39 +52,23 @@ static lmo_status check_unweighted(lmo_context *context, lmo_measure sample, con
     return LMO_OK;
 }
 
-static lmo_status choose_lambda(lmo_comparison *self)
-{
-    const lmo_task *task = &self->task;
-    const lmo_task_settings *given = &task->settings;
-    lmo_context *context = lmo_context_of(self);
-    if (given->objective == LMO_TASK_MMD && given->lambda > 0)
-        return LMO_REFUSE(context, "lambda belongs to DrMMD, but the objective is MMD");
-    self->lambda = given->lambda > 0                    ? given->lambda
-                   : given->objective == LMO_TASK_DRMMD ? LAMBDA
-                                                        : 0;
-    if (self->lambda > 0 && lmo_task_has(task, LMO_TASK_KERNEL) &&
-        given->kernel.kind == LMO_KERNEL_ENERGY)
-        return LMO_REFUSE(context, "DrMMD needs a kernel other than energy");
-    return LMO_OK;
-}
-
 static void choose_rank(lmo_comparison *self, int64_t cols)
 {
     const int64_t rows = lmo_pooled_rows(&self->bins);
     const bool is_exact = self->task.settings.exact;
     const int64_t needed = lmo_max(cols + SPARE_RANK, lmo_min(CHEAP_RANK, CHEAP_PAIRS / rows));
-    const int64_t rank = self->given_rank > 0 ? self->given_rank
-                         : is_exact           ? rows
-                                              : lmo_min(MOST_RANK, lmo_round_up(needed, 64));
-    self->is_linear = self->given_rank > 0 || (!is_exact && rows > MOST_ROWS_FOR_PAIRS);
+    const int64_t rank = self->task.settings.rank > 0 ? self->task.settings.rank
+                         : is_exact                   ? rows
+                                    : lmo_min(MOST_RANK, lmo_round_up(needed, 64));
+    self->is_linear = self->task.settings.rank > 0 || (!is_exact && rows > MOST_ROWS_FOR_PAIRS);
     self->rank = self->is_linear || self->lambda > 0 ? lmo_min(rank, rows) : 0;
 }
 
 static lmo_status choose_kernel(lmo_comparison *self)
 {
-    const lmo_pool *pool = &self->pool;
+    const lmo_pooled_sample *pool = &self->pool;
     const lmo_radial given = self->task.settings.kernel;
-    const bool is_named = lmo_task_has(&self->task, LMO_TASK_KERNEL);
+    const bool is_named = lmo_task_has(&self->task, LMO_TASK_KERNEL | LMO_TASK_BANDWIDTH);
     self->bandwidths = is_named || self->lambda > 0 ? 1 : LMO_SQUARES;
     self->kernel = (lmo_radial){is_named ? given.kind : LMO_KERNEL_GAUSSIAN, pool->median};
     self->value_unit = 1;
@@ -111,17 +89,16 @@ static lmo_status prepare(lmo_task *task)
     lmo_comparison *self = (lmo_comparison *)task;
     lmo_context *context = lmo_context_of(task);
     release_choices(self);
-    if (task->settings.exact && self->given_rank > 0)
-        return LMO_REFUSE(context, "a rank contradicts exact sums");
-    LMO_TRY(choose_lambda(self));
-    lmo_measure samples[2];
-    for (int i = 0; i < 2; i++) {
-        LMO_TRY(lmo_particles_measure(self->samples[i], &samples[i]));
-        LMO_TRY(check_unweighted(context, samples[i], sample_names[i]));
-    }
-    choose_rank(self, samples[0].positions.cols);
-    LMO_TRY(lmo_bins_shuffle(context, &self->bins, task->settings.seed, self->permutations));
-    LMO_TRY(lmo_comparison_pool(self, samples));
+    const lmo_task_settings *given = &task->settings;
+    self->lambda = given->descends != LMO_TASK_DRMMD ? 0
+                   : given->lambda > 0               ? given->lambda
+                                                     : LAMBDA;
+    for (int t = 0; t < 2; t++)
+        LMO_TRY(check_unweighted(context, task->data->clouds[t], task->tables[t]->name));
+    choose_rank(self, lmo_data_width(task->data));
+    LMO_TRY(lmo_bins_shuffle(context, &self->bins, given->seed,
+                             given->permutations > 0 ? given->permutations : PERMUTATIONS));
+    LMO_TRY(lmo_comparison_pool(self));
     LMO_TRY(choose_kernel(self));
     if (self->rank == 0)
         return LMO_OK;
@@ -196,8 +173,6 @@ static double choice_of(const lmo_comparison *self, lmo_figure figure)
     /* Between samples of one size, a split ties with its mirror image. */
     const int ties = bins->has_all_splits && bins->rows[0] == bins->rows[1] ? 2 : 1;
     switch (figure) {
-    case LMO_FIGURE_STANDARDISED:
-        return self->pool.is_standard;
     case LMO_FIGURE_BANDWIDTH:
         return bandwidth_of(self, median_bandwidth(self));
     case LMO_FIGURE_LAMBDA:
@@ -213,12 +188,39 @@ static double choice_of(const lmo_comparison *self, lmo_figure figure)
     }
 }
 
+static double level_of(const lmo_task *task)
+{
+    return task->settings.level > 0 ? task->settings.level : LEVEL;
+}
+
+static void judge(lmo_task *task)
+{
+    const lmo_comparison *self = (const lmo_comparison *)task;
+    const double p = self->p_value, least = choice_of(self, LMO_FIGURE_LEAST_P_VALUE),
+                 level = level_of(task);
+    if (least > level)
+        lmo_task_say(
+            task,
+            "Cannot tell: p = %.3g, and with %" PRId64
+            " splits of the rows it cannot fall to %g. That needs more rows, or more permutations.",
+            p, self->bins.split_count, level);
+    else if (p <= level)
+        lmo_task_say(task, "The samples differ: p = %.3g%s.", p,
+                     p <= least ? ", the least that this test can give" : "");
+    else
+        lmo_task_say(task, "No difference found: p = %.3g, which is above the level of %g.", p,
+                     level);
+}
+
 static lmo_status measure(lmo_task *task, lmo_figure figure, double *value)
 {
     const lmo_comparison *self = (const lmo_comparison *)task;
     switch (figure) {
     case LMO_FIGURE_P_VALUE:
         *value = self->p_value;
+        break;
+    case LMO_FIGURE_DIFFER:
+        *value = self->p_value <= level_of(task);
         break;
     case LMO_FIGURE_STATISTIC:
         *value = self->statistic;
@@ -239,65 +241,47 @@ static lmo_status measure(lmo_task *task, lmo_figure figure, double *value)
     return lmo_comparison_check_run(self);
 }
 
-static lmo_array scales(const lmo_task *task)
-{
-    const lmo_scaling scaling = ((const lmo_comparison *)task)->pool.scaling;
-    return (lmo_array){scaling.scale, 1, scaling.count, LMO_F64};
-}
-
 const lmo_task_class lmo_comparison_class = {
     .name = "a comparison",
     .settings = LMO_TASK_SEED | LMO_TASK_UNITS | LMO_TASK_KERNEL | LMO_TASK_OBJECTIVE |
-                LMO_TASK_LAMBDA | LMO_TASK_PRECISION | LMO_TASK_EXACT,
+                LMO_TASK_LAMBDA | LMO_TASK_BANDWIDTH | LMO_TASK_PRECISION | LMO_TASK_EXACT |
+                LMO_TASK_LEVEL | LMO_TASK_PERMUTATIONS | LMO_TASK_RANK,
+    .uses = LMO_USES_CATEGORIES,
     .prepare = prepare,
     .run = run,
     .measure = measure,
-    .scales = scales,
+    .judge = judge,
 };
+
+static lmo_status take_samples(lmo_comparison *self, lmo_task_data data)
+{
+    LMO_TRY(lmo_task_take_data(&self->task, data, "x", "y"));
+    for (int t = 0; t < 2; t++) {
+        const int64_t rows = self->bins.rows[t] = self->task.tables[t]->rows;
+        if (rows < 2 || rows > MOST_ROWS)
+            return LMO_REFUSE(lmo_context_of(self),
+                              "%s has %" PRId64 " row%s; a comparison needs %s",
+                              self->task.tables[t]->name, rows, rows == 1 ? "" : "s",
+                              rows < 2 ? "at least 2 in each sample" : "at most 2^30");
+    }
+    return LMO_OK;
+}
+
+static lmo_status create(lmo_context *context, lmo_task_data data, lmo_task **out)
+{
+    LMO_BEGIN_CONSTRUCTOR(context, out);
+    lmo_comparison *self = lmo_task_allocate(context, &lmo_comparison_class, sizeof *self, dispose);
+    return self ? lmo_end_constructor(take_samples(self, data), self, out) : LMO_ERROR_MEMORY;
+}
 
 lmo_status lmo_task_create_comparison(lmo_context *context, const lmo_particles *x,
                                       const lmo_particles *y, lmo_task **out)
 {
-    LMO_BEGIN_CONSTRUCTOR(context, out);
-    const lmo_particles *samples[] = {x, y};
-    for (int i = 0; i < 2; i++) {
-        LMO_TRY(lmo_check_handle(context, samples[i], sample_names[i]));
-        LMO_TRY(lmo_check_undivided(samples[i], sample_names[i]));
-        const int64_t rows = samples[i]->measure.positions.rows;
-        if (rows < 2 || rows > MOST_ROWS)
-            return LMO_REFUSE(context, "%s has %" PRId64 " row%s; a comparison needs %s",
-                              sample_names[i], rows, rows == 1 ? "" : "s",
-                              rows < 2 ? "at least 2 in each sample" : "at most 2^30");
-    }
-    LMO_TRY(lmo_check_same_space(context, x->measure.positions, "x", y->measure.positions, "y"));
-    lmo_comparison *self = lmo_task_allocate(context, &lmo_comparison_class, sizeof *self, dispose);
-    if (!self)
-        return LMO_ERROR_MEMORY;
-    for (int i = 0; i < 2; i++) {
-        self->samples[i] = lmo_retain(samples[i]);
-        self->bins.rows[i] = samples[i]->measure.positions.rows;
-    }
-    self->permutations = PERMUTATIONS;
-    return lmo_end_constructor(LMO_OK, self, out);
+    return create(context, (lmo_task_data){.clouds = {x, y}}, out);
 }
 
-static lmo_status check_count(const lmo_task *task, int64_t count, int64_t most, const char *name)
+lmo_status lmo_task_create_table_comparison(lmo_context *context, const lmo_table *x,
+                                            const lmo_table *y, lmo_task **out)
 {
-    LMO_TRY(lmo_task_check_class(task, &lmo_comparison_class, name));
-    LMO_TRY(lmo_task_check_unprepared(task, name));
-    return lmo_check_range(lmo_context_of(task), count, 1, most, name);
-}
-
-lmo_status lmo_task_set_permutations(lmo_task *task, int64_t permutations)
-{
-    LMO_TRY(check_count(task, permutations, MOST_PERMUTATIONS, "permutations"));
-    ((lmo_comparison *)task)->permutations = permutations;
-    return LMO_OK;
-}
-
-lmo_status lmo_task_set_rank(lmo_task *task, int64_t rank)
-{
-    LMO_TRY(check_count(task, rank, INT32_MAX, "rank"));
-    ((lmo_comparison *)task)->given_rank = rank;
-    return LMO_OK;
+    return create(context, (lmo_task_data){.tables = {x, y}}, out);
 }

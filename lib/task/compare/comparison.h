@@ -5,33 +5,26 @@
 
 #include "task/compare/bins.h"
 #include "task/task.h"
-#include "task/units.h"
 
 #include <lmo/compare.h>
 #include <math.h>
 
 /* The rows of both samples, in the order of their bins. */
-typedef struct lmo_pool {
+typedef struct lmo_pooled_sample {
     lmo_array rows;
-    lmo_scaling scaling; /* of the task's units */
-    bool is_standard;
     double unit;   /* the rows' unit of length, in the task's: a power of two near their spread */
     double median; /* distance between two of them that differ */
-} lmo_pool;
+} lmo_pooled_sample;
 
-/* A column or a row, with what it is ranked by: `first` rising, and then `second` falling. */
-typedef struct lmo_ranked {
-    double first, second;
-    int64_t index;
-} lmo_ranked;
+typedef struct lmo_column_test {
+    double p_value, gap;
+    int64_t place;
+} lmo_column_test;
 
 typedef struct lmo_comparison {
     lmo_task task;
-    lmo_particles *samples[2];
-    int64_t permutations, given_rank;
-
     lmo_bins bins;
-    lmo_pool pool;
+    lmo_pooled_sample pool;
     lmo_radial kernel; /* the widest, in the pool's unit */
     int bandwidths;    /* 1 or LMO_SQUARES */
     double value_unit; /* of MMD² and the witness; it is 1 but for the energy kernel */
@@ -41,10 +34,10 @@ typedef struct lmo_comparison {
 
     bool has_run;
     double p_value, statistic, objective, unbiased;
-    int strongest;        /* the bandwidth that saw most */
-    double *coefficients; /* bandwidths x rank: each witness, as weights on the landmarks */
-    double *witness;      /* at x's rows and then y's, once it has been read */
-    lmo_ranked *columns;  /* each one's p-value and gap, once they have been read */
+    int strongest;            /* the bandwidth that saw most */
+    double *coefficients;     /* bandwidths x rank: each witness, as weights on the landmarks */
+    double *witness;          /* at x's rows and then y's, once it has been read */
+    lmo_column_test *columns; /* those that differ most first, once they have been read */
 } lmo_comparison;
 
 extern const lmo_task_class lmo_comparison_class;
@@ -58,7 +51,7 @@ static inline lmo_radial lmo_comparison_kernel(const lmo_comparison *self, int b
 lmo_status lmo_comparison_check_run(const lmo_comparison *self);
 
 /* pool.c: chooses the units and the precision, and fills the pool from the shuffled bins. */
-lmo_status lmo_comparison_pool(lmo_comparison *self, const lmo_measure samples[2]);
+lmo_status lmo_comparison_pool(lmo_comparison *self);
 
 /* `count` rows, evenly spaced, in working memory. Landmarks come from the bins that move, as far as
  * those reach: there the smaller sample has a fair share, however large the other is. */
@@ -97,7 +90,7 @@ double lmo_raise_largest(const double *values, int64_t stride, int64_t count, do
 /* The share of the splits whose largest statistic is at least `given`. */
 double lmo_share_at_least(const double *largest, int64_t count, double given);
 
-/* columns.c: writes each column's adjusted p-value and its gap. */
-lmo_status lmo_test_columns(const lmo_comparison *self, lmo_ranked *columns);
+/* columns.c: writes each coordinate's adjusted p-value and its gap. */
+lmo_status lmo_test_coordinates(const lmo_comparison *self, lmo_column_test *columns);
 
 #endif

@@ -5,8 +5,6 @@
 #include "base/view.h"
 #include "reduce/reduce.h"
 
-#include <stdlib.h>
-
 /* Opens a reader. Its caller then keeps the task alive. */
 static lmo_status check_results(const lmo_task *task, const char *what)
 {
@@ -78,16 +76,6 @@ lmo_status lmo_task_read_witness(lmo_task *task, lmo_span at_x, lmo_span at_y)
                             "at_y");
 }
 
-static int by_rank(const void *left, const void *right)
-{
-    const lmo_ranked *a = left, *b = right;
-    if (a->first != b->first)
-        return a->first < b->first ? -1 : 1;
-    if (a->second != b->second)
-        return a->second > b->second ? -1 : 1;
-    return (a->index > b->index) - (a->index < b->index);
-}
-
 lmo_status lmo_task_read_excess_rows(lmo_task *task, int32_t sample, int64_t *rows, int64_t count)
 {
     LMO_TRY(check_results(task, "rows in excess"));
@@ -101,7 +89,7 @@ lmo_status lmo_task_read_excess_rows(lmo_task *task, int32_t sample, int64_t *ro
     LMO_TRY(find_witness(self));
 
     /* Selection in one pass: a full buffer is cut to its better half, which raises the bar. */
-    lmo_ranked *best = lmo_scratch_take(&scratch, lmo_min(2 * count, all), sizeof *best);
+    lmo_keyed *best = lmo_scratch_take(&scratch, 2 * lmo_min(2 * count, all), sizeof *best);
     LMO_TRY(scratch.status);
     const double *witness = self->witness + sample * self->bins.rows[0];
     double bar = -HUGE_VAL;
@@ -109,11 +97,11 @@ lmo_status lmo_task_read_excess_rows(lmo_task *task, int32_t sample, int64_t *ro
     for (int64_t row = 0; row < all; row++) {
         const double excess = sample == 0 ? witness[row] : -witness[row];
         if (row < count || excess > bar)
-            best[held++] = (lmo_ranked){0, excess, row};
+            best[held++] = (lmo_keyed){-excess, row};
         if (held == 2 * count || row == all - 1) {
-            qsort(best, (size_t)held, sizeof *best, by_rank);
+            lmo_sort_keyed(best, best + held, held);
             held = count;
-            bar = best[count - 1].second;
+            bar = -best[count - 1].key;
         }
     }
     for (int64_t i = 0; i < count; i++)
@@ -121,20 +109,44 @@ lmo_status lmo_task_read_excess_rows(lmo_task *task, int32_t sample, int64_t *ro
     return LMO_OK;
 }
 
+/* A column differs as much as any of its coordinates. */
+static lmo_column_test test_of(const lmo_expansion *expansion, const lmo_column_test *coordinates,
+                               int64_t place)
+{
+    const lmo_indicators own = expansion->columns[place];
+    lmo_column_test test =
+        place < expansion->numbers ? coordinates[place] : (lmo_column_test){1, 0, place};
+    for (int64_t k = own.first_level; k < own.first_level + own.levels + (own.missing >= 0); k++)
+        test = (lmo_column_test){fmin(test.p_value, coordinates[k].p_value),
+                                 fmax(test.gap, coordinates[k].gap), place};
+    return test;
+}
+
 static lmo_status find_columns(lmo_comparison *self)
 {
     LMO_TRY(lmo_task_prepare(&self->task));
     if (self->columns)
         return LMO_OK;
-    lmo_ranked *columns = lmo_allocate(lmo_context_of(self), self->pool.rows.cols, sizeof *columns);
-    const lmo_status status = columns ? lmo_test_columns(self, columns) : LMO_ERROR_MEMORY;
-    if (status == LMO_OK) {
-        qsort(columns, (size_t)self->pool.rows.cols, sizeof *columns, by_rank);
-        self->columns = columns;
-    } else {
-        free(columns);
-    }
-    return status;
+    const lmo_expansion *expansion = &self->task.data->expansion;
+    const int64_t count = self->task.data->schema->used;
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    lmo_column_test *coordinates =
+        lmo_scratch_take(&scratch, expansion->width, sizeof *coordinates);
+    lmo_keyed *order = lmo_scratch_take(&scratch, 2 * count, sizeof *order);
+    LMO_TRY(scratch.status);
+    LMO_TRY(lmo_test_coordinates(self, coordinates));
+    self->columns = lmo_allocate(scratch.context, count, sizeof *self->columns);
+    if (!self->columns)
+        return LMO_ERROR_MEMORY;
+    for (int64_t place = 0; place < count; place++)
+        order[place] = (lmo_keyed){-test_of(expansion, coordinates, place).gap, place};
+    lmo_sort_keyed(order, order + count, count);
+    for (int64_t i = 0; i < count; i++)
+        order[i].key = test_of(expansion, coordinates, order[i].index).p_value;
+    lmo_sort_keyed(order, order + count, count);
+    for (int64_t i = 0; i < count; i++)
+        self->columns[i] = test_of(expansion, coordinates, order[i].index);
+    return LMO_OK;
 }
 
 lmo_status lmo_task_read_differing_columns(lmo_task *task, int64_t *columns, double *p_values,
@@ -147,12 +159,12 @@ lmo_status lmo_task_read_differing_columns(lmo_task *task, int64_t *columns, dou
     LMO_TRY(lmo_check_pointer(context, columns, "columns"));
     LMO_TRY(lmo_check_pointer(context, p_values, "p_values"));
     LMO_TRY(lmo_check_pointer(context, gaps, "gaps"));
-    LMO_TRY(lmo_check_range(context, count, 1, self->pool.rows.cols, "count"));
+    LMO_TRY(lmo_check_range(context, count, 1, task->data->schema->used, "count"));
     LMO_TRY(find_columns(self));
     for (int64_t i = 0; i < count; i++) {
-        columns[i] = self->columns[i].index;
-        p_values[i] = self->columns[i].first;
-        gaps[i] = self->columns[i].second;
+        columns[i] = self->columns[i].place;
+        p_values[i] = self->columns[i].p_value;
+        gaps[i] = self->columns[i].gap;
     }
     return LMO_OK;
 }

@@ -70,7 +70,8 @@ static lmo_status herd(lmo_task *task, lmo_measure cloud, lmo_measure anchors)
     lmo_candidates pool;
     LMO_TRY(lmo_draw_candidates(&scratch, &data, centre, 1, task->settings.seed,
                                 CANDIDATES_AN_ANCHOR * points.rows, &pool));
-    LMO_TRY(lmo_stream_means(lmo_task_reporter(task), &data, kernel, pool.points, pool.means));
+    LMO_TRY(
+        lmo_stream_means(lmo_task_reporter(task), &data, kernel, pool.points, pool.means, NULL));
     lmo_weigh_equally(anchors);
     for (int64_t done = 0; done < points.rows; done += BATCH)
         LMO_TRY(herd_batch(task, &pool, anchors, done));

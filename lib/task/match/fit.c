@@ -16,8 +16,6 @@ enum {
 };
 /* A fit with fewer pairs than this is quick in f64. */
 #define FEW_PAIRS 2.5e5
-/* In the frame. Past this, f32 would round a point by a visible part of the finest blur. */
-#define F32_RADIUS 1e3
 #define MOST_EXACT_PAIRS 2e7
 
 static const lmo_radial energy_kernel = {LMO_KERNEL_ENERGY, 1};
@@ -25,9 +23,7 @@ static const lmo_radial energy_kernel = {LMO_KERNEL_ENERGY, 1};
 static void dispose(void *handle)
 {
     lmo_fit *self = handle;
-    if (self->survey && self->rows.data != self->survey->source.positions.data)
-        free(self->rows.data);
-    lmo_release(self->survey);
+    free(self->are_rows_drawn ? self->rows.data : NULL);
     lmo_release(self->map);
     free(self->frames.still.data);
     lmo_measure_free(self->sample);
@@ -38,26 +34,14 @@ static void dispose(void *handle)
     free(self->points.data);
 }
 
-lmo_status lmo_fit_create(lmo_flow_task *task, lmo_fit **out)
+lmo_status lmo_fit_create(lmo_task *task, lmo_units units)
 {
-    lmo_fit *self = *out = lmo_handle_create(lmo_context_of(task), sizeof *self, dispose);
+    lmo_fit *self = task->work = lmo_handle_create(lmo_context_of(task), sizeof *self, dispose);
     if (!self)
         return LMO_ERROR_MEMORY;
-    LMO_TRY(lmo_flow_create(task, true, &self->survey));
-    LMO_TRY(lmo_flow_choose_units(self->survey));
-    LMO_TRY(lmo_flow_survey_target(self->survey));
-    return lmo_choose_frames(self->survey, &self->frames);
-}
-
-static lmo_dtype choose_precision(const lmo_fit *self)
-{
-    const lmo_flow *survey = self->survey;
-    const lmo_dtype given = survey->task->task.settings.precision;
-    const double pairs =
-        (double)survey->source.positions.rows * (double)survey->target.positions.rows;
-    return given                                                    ? given
-           : pairs > FEW_PAIRS && self->frames.radius <= F32_RADIUS ? LMO_F32
-                                                                    : LMO_F64;
+    self->task = task;
+    LMO_TRY(lmo_task_survey(task, true, units));
+    return lmo_choose_frames(task->data, &self->frames);
 }
 
 /* `rows` is optional, and receives the sample as it was given. */
@@ -67,12 +51,13 @@ static lmo_status take_sample(lmo_fit *self, lmo_measure cloud, lmo_array frame,
     lmo_context *context = lmo_context_of(self);
     LMO_SCRATCH(scratch, context);
     if (cloud.positions.rows > MOST_SAMPLE) {
-        const lmo_stream stream = {self->survey->task->task.settings.seed, LMO_PURPOSE_DISTANCE, 0};
+        const lmo_stream stream = {self->task->settings.seed, LMO_PURPOSE_DISTANCE, 0};
         LMO_TRY(lmo_dataset_sample(&scratch, &(lmo_dataset){cloud, .dtype = cloud.positions.dtype},
                                    stream, MOST_SAMPLE, &cloud));
         if (rows) {
             const lmo_array drawn = cloud.positions;
             LMO_TRY(lmo_array_allocate(context, drawn.rows, drawn.cols, drawn.dtype, rows));
+            self->are_rows_drawn = true;
             lmo_array_copy(context, *rows, drawn);
         }
     } else if (rows) {
@@ -110,14 +95,18 @@ lmo_status lmo_fit_begin(lmo_fit *self)
 {
     lmo_context *context = lmo_context_of(self);
     if (!self->map) {
-        const lmo_dtype dtype = choose_precision(self);
+        const lmo_task *task = self->task;
+        const bool is_long =
+            (double)task->tables[0]->rows * (double)task->tables[1]->rows > FEW_PAIRS;
+        const lmo_dtype dtype =
+            lmo_choose_precision(task->settings.precision, is_long, self->frames.radius);
         self->progress.bits = dtype == LMO_F32 ? 32 : 64;
         LMO_TRY(lmo_map_make(context, self->frames.still, dtype, &self->map));
     }
     const lmo_map *map = self->map;
-    LMO_TRY(take_sample(self, self->survey->source, map->frame, &self->rows, &self->sample));
-    LMO_TRY(
-        take_sample(self, self->survey->target, self->frames.target, NULL, &self->target_sample));
+    LMO_TRY(take_sample(self, self->task->data->clouds[0], map->frame, &self->rows, &self->sample));
+    LMO_TRY(take_sample(self, self->task->data->clouds[1], self->frames.target, NULL,
+                        &self->target_sample));
     const lmo_array points = self->sample.positions;
     for (int64_t step = 0; step < map->steps.rows; step++)
         LMO_TRY(lmo_map_take_step(context, lmo_map_step_at(map, step), points, points));
@@ -181,9 +170,9 @@ lmo_status lmo_fit_judge(lmo_fit *self, lmo_array frame, lmo_array points, doubl
 
 static lmo_status move_source(const lmo_fit *self, lmo_array points)
 {
-    const lmo_array source = self->survey->source.positions;
+    const lmo_array source = self->task->data->cells[0].measure.positions;
     if (self->rows.data != source.data)
-        return lmo_map_move(self->map, lmo_array_view(source), lmo_array_span(points));
+        return lmo_map_move(self->map, lmo_array_view(source), true, lmo_array_span(points));
     lmo_frame_leave(lmo_context_of(self), self->map->frame, source, self->sample.positions, points);
     return LMO_OK;
 }
@@ -193,7 +182,7 @@ lmo_status lmo_fit_points(lmo_fit *self, lmo_array *out)
     *out = self->points;
     if (out->data)
         return LMO_OK;
-    const lmo_array source = self->survey->source.positions;
+    const lmo_array source = self->task->data->clouds[0].positions;
     LMO_TRY(lmo_array_allocate(lmo_context_of(self), source.rows, source.cols, LMO_F64, out));
     const lmo_status status = move_source(self, *out);
     if (status == LMO_OK)
@@ -239,8 +228,23 @@ static lmo_status restore_anchors(const lmo_fit *self, lmo_array points, lmo_arr
                : damaged(context);
 }
 
-lmo_status lmo_fit_restore(lmo_fit *self, const lmo_sections *saved)
+/* A resumed run keeps the units that it chose. Raw ones gave all columns that vary the same. */
+static lmo_units units_of(lmo_array frame)
 {
+    double least = HUGE_VAL, most = 0;
+    for (int64_t col = 0; frame.rows > LMO_UNIT && col < frame.cols; col++) {
+        const double unit = lmo_array_get(frame, LMO_UNIT, col);
+        least = unit > 0 ? fmin(least, unit) : least;
+        most = fmax(most, unit);
+    }
+    return least < most ? LMO_UNITS_STANDARD : LMO_UNITS_RAW;
+}
+
+lmo_status lmo_fit_restore(lmo_task *task, const lmo_sections *saved)
+{
+    const lmo_units given = task->settings.units;
+    LMO_TRY(lmo_fit_create(task, given ? given : units_of(lmo_sections_get(saved, "frame"))));
+    lmo_fit *self = task->work;
     lmo_context *context = lmo_context_of(self);
     lmo_array words;
     LMO_TRY(lmo_sections_require(context, &lmo_checkpoint_format, saved, "fit",

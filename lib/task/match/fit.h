@@ -6,6 +6,7 @@
 #include "reduce/reduce.h"
 #include "task/match/frames.h"
 #include "task/match/map.h"
+#include "task/task.h"
 
 enum {
     LMO_MOST_STEPS_A_BLUR = 4
@@ -20,15 +21,16 @@ typedef struct lmo_fit_progress {
     double distance; /* in the frame */
 } lmo_fit_progress;
 
-/* Loading a checkpoint makes a new one, and keeps it if all goes well. */
+/* A task's work. */
 typedef struct lmo_fit {
     lmo_handle handle;
-    lmo_flow *survey; /* the data and its units; it has no particles */
+    lmo_task *task;
     lmo_frames frames;
     lmo_map *map;
     lmo_fit_progress progress;
 
-    lmo_array rows; /* of the source's sample, as given; borrowed if it is the whole */
+    lmo_array rows;      /* of the source's sample, as given */
+    bool are_rows_drawn; /* or else they are the whole, and borrowed */
     /* These are in the frame, and the source's move with each step. */
     lmo_measure sample, target_sample;
     lmo_measure anchors, target_anchors; /* chosen at first need */
@@ -38,9 +40,9 @@ typedef struct lmo_fit {
     lmo_array points; /* all of the source, moved; made at first need after a step */
 } lmo_fit;
 
-/* Both leave a fit to release, even after a failure. The first makes its survey and frames. The
- * second starts from a map and progress that have been put in, or else from nothing. */
-lmo_status lmo_fit_create(lmo_flow_task *task, lmo_fit **out);
+/* The first surveys the data, and makes a fit with its frames the task's work. The second starts
+ * from a map and progress that have been put in, or else from nothing. */
+lmo_status lmo_fit_create(lmo_task *task, lmo_units units);
 lmo_status lmo_fit_begin(lmo_fit *self);
 
 /* The number of steps that it expects to try in all, which is no more than it has once it ends. */
@@ -61,8 +63,8 @@ lmo_status lmo_fit_judge(lmo_fit *self, lmo_array frame, lmo_array points, doubl
 int64_t lmo_fit_slices(const lmo_fit *self);
 lmo_status lmo_choose_anchors(lmo_task *task, lmo_measure cloud, double begin, lmo_measure *out);
 
-/* Its own sections of a checkpoint, which borrow its arrays, and a fit from those. */
+/* Its own sections of a checkpoint, which borrow its arrays, and the task's work from those. */
 void lmo_fit_put_sections(lmo_fit *self, lmo_sections *sections);
-lmo_status lmo_fit_restore(lmo_fit *self, const lmo_sections *saved);
+lmo_status lmo_fit_restore(lmo_task *task, const lmo_sections *saved);
 
 #endif

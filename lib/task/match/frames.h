@@ -2,7 +2,7 @@
 #ifndef LMO_TASK_MATCH_FRAMES_H
 #define LMO_TASK_MATCH_FRAMES_H
 
-#include "task/flow/flow.h"
+#include "data/data.h"
 
 /* Four frames as in map.h, with one image and one unit. They share one allocation. */
 typedef struct lmo_frames {
@@ -14,7 +14,7 @@ typedef struct lmo_frames {
     double radius;     /* in the frame, of the box that holds both clouds once they are aligned */
 } lmo_frames;
 
-/* The flow has its units and the target's spread. Free `still.data`, even after a failure. */
-lmo_status lmo_choose_frames(const lmo_flow *survey, lmo_frames *out);
+/* The data has been located. Free `still.data`, even after a failure. */
+lmo_status lmo_choose_frames(const lmo_data *data, lmo_frames *out);
 
 #endif

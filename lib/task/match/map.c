@@ -5,6 +5,7 @@
 #include "base/integer.h"
 #include "base/parallel.h"
 #include "base/view.h"
+#include "data/missing.h"
 #include "linalg/arithmetic.h"
 #include "reduce/reduce.h"
 
@@ -16,7 +17,8 @@
 
 enum {
     BLOCK_NUMBERS = 1 << 17,
-    LEAST_BLOCK_ROWS = 4096
+    LEAST_BLOCK_ROWS = 4096,
+    METHOD_ROWS = 32 /* exact sums take one method for any number */
 };
 /* In the frame. Its square, summed over the columns, is finite in f32. */
 #define FARTHEST 1e15
@@ -24,9 +26,7 @@ enum {
 static void dispose(void *handle)
 {
     lmo_map *self = handle;
-    for (int64_t col = 0; self->names && col < self->frame.cols; col++)
-        free(self->names[col]);
-    free((void *)self->names);
+    lmo_release(self->schema);
     free(self->frame.data);
     free(self->targets.data);
     free(self->sources.data);
@@ -155,7 +155,8 @@ void lmo_frame_enter(lmo_context *context, lmo_array frame, lmo_array rows, lmo_
 
 /* The anchors' mean less the point, over ε. The sum is exact, so that no row affects another. */
 static lmo_status find_pull(lmo_context *context, double blur, lmo_array anchors,
-                            const double *logs, lmo_array at, lmo_array pull)
+                            const double *logs, lmo_array at, lmo_array pull,
+                            lmo_reduction_report *report)
 {
     const lmo_reduction reduction = {
         .kernel = {LMO_KERNEL_GAUSSIAN, blur},
@@ -165,7 +166,7 @@ static lmo_status find_pull(lmo_context *context, double blur, lmo_array anchors
         .gradient = pull,
         .in_logarithms = true,
     };
-    return lmo_reduce(context, &reduction, NULL);
+    return lmo_reduce(context, &reduction, report);
 }
 
 lmo_status lmo_map_take_step(lmo_context *context, lmo_map_step step, lmo_array from, lmo_array to)
@@ -174,11 +175,35 @@ lmo_status lmo_map_take_step(lmo_context *context, lmo_map_step step, lmo_array 
     const lmo_array pull = lmo_scratch_take_like(&scratch, from);
     const lmo_array own = lmo_scratch_take_like(&scratch, from);
     LMO_TRY(scratch.status);
-    LMO_TRY(find_pull(context, step.blur, step.targets, step.target_logs, from, pull));
-    LMO_TRY(find_pull(context, step.blur, step.sources, step.source_logs, from, own));
+    LMO_TRY(find_pull(context, step.blur, step.targets, step.target_logs, from, pull, NULL));
+    LMO_TRY(find_pull(context, step.blur, step.sources, step.source_logs, from, own, NULL));
     lmo_blend(context, pull, 1, pull, -1, own);
     lmo_blend(context, to, 1, from, step.blur * step.blur, pull);
     return lmo_check_finite(context, to, LMO_ERROR_NUMERICAL, "a step of the map");
+}
+
+lmo_status lmo_map_method(const lmo_map *self, lmo_array points, lmo_method *method)
+{
+    lmo_reduction_report report = {.method = LMO_METHOD_NONE};
+    if (self->steps.rows > 0) {
+        LMO_SCRATCH(scratch, lmo_context_of(self));
+        const lmo_map_step step = lmo_map_step_at(self, self->steps.rows - 1);
+        const lmo_array some = lmo_array_rows(points, 0, lmo_min(points.rows, METHOD_ROWS));
+        const lmo_array pull = lmo_scratch_take_like(&scratch, some);
+        LMO_TRY(scratch.status);
+        LMO_TRY(find_pull(scratch.context, step.blur, step.targets, step.target_logs, some, pull,
+                          &report));
+    }
+    *method = report.method;
+    return LMO_OK;
+}
+
+/* Marks in `to` the cells that `from` lacks. */
+static void copy_missing(lmo_array to, lmo_array from)
+{
+    for (int64_t k = 0; k < lmo_array_count(from); k++)
+        if (isnan(lmo_array_get(from, 0, k)))
+            lmo_array_set(to, 0, k, NAN);
 }
 
 static lmo_status check_block(lmo_context *context, lmo_array block, int64_t first,
@@ -193,7 +218,8 @@ static lmo_status check_block(lmo_context *context, lmo_array block, int64_t fir
                     lmo_array_get(block, 0, k), first + k / block.cols, k % block.cols);
 }
 
-static lmo_status move_block(const lmo_map *self, lmo_view rows, lmo_span moved, int64_t first)
+static lmo_status move_block(const lmo_map *self, lmo_view rows, bool may_be_missing,
+                             lmo_span moved, int64_t first)
 {
     lmo_context *context = lmo_context_of(self);
     LMO_SCRATCH(scratch, context);
@@ -204,17 +230,27 @@ static lmo_status move_block(const lmo_map *self, lmo_view rows, lmo_span moved,
         lmo_scratch_take_array(&scratch, rows.rows, rows.cols, (lmo_dtype)moved.dtype);
     LMO_TRY(scratch.status);
     lmo_gather(context, given, rows);
-    LMO_TRY(check_block(context, given, first, LMO_ERROR_ARGUMENT, "rows"));
+    const bool has_missing =
+        check_block(context, given, first, LMO_ERROR_ARGUMENT, "rows") != LMO_OK;
+    if (has_missing && !may_be_missing)
+        return LMO_ERROR_ARGUMENT;
     lmo_frame_enter(context, self->frame, given, points);
+    if (has_missing && self->steps.rows > 0) {
+        copy_missing(points, given);
+        lmo_fill_missing(context,
+                         (lmo_hot_deck){points, .donors = lmo_map_step_at(self, 0).sources});
+    }
     for (int64_t step = 0; step < self->steps.rows; step++)
         LMO_TRY(lmo_map_take_step(context, lmo_map_step_at(self, step), points, points));
     lmo_frame_leave(context, self->frame, given, points, result);
     LMO_TRY(check_block(context, result, first, LMO_ERROR_NUMERICAL, "the result"));
+    if (has_missing)
+        copy_missing(result, given);
     lmo_scatter(context, moved, result);
     return LMO_OK;
 }
 
-lmo_status lmo_map_move(const lmo_map *self, lmo_view rows, lmo_span moved)
+lmo_status lmo_map_move(const lmo_map *self, lmo_view rows, bool may_be_missing, lmo_span moved)
 {
     const int64_t block = lmo_max(LEAST_BLOCK_ROWS, BLOCK_NUMBERS / rows.cols);
     for (int64_t first = 0; first < rows.rows; first += block) {
@@ -225,25 +261,50 @@ lmo_status lmo_map_move(const lmo_map *self, lmo_view rows, lmo_span moved)
                     first * rows.row_stride * (int64_t)lmo_dtype_size((lmo_dtype)rows.dtype);
         out.data = (char *)moved.data +
                    first * moved.row_stride * (int64_t)lmo_dtype_size((lmo_dtype)moved.dtype);
-        LMO_TRY(move_block(self, some, out, first));
+        LMO_TRY(move_block(self, some, may_be_missing, out, first));
     }
     return LMO_OK;
+}
+
+static lmo_status apply(const lmo_map *self, lmo_view rows, bool may_be_missing, lmo_span moved)
+{
+    lmo_context *context = lmo_context_of(self);
+    LMO_TRY(lmo_check_span(context, moved, "moved"));
+    LMO_TRY(lmo_check_span_like(
+        context, moved, (lmo_array){NULL, rows.rows, rows.cols, (lmo_dtype)moved.dtype}, "moved"));
+    LMO_HOLD(held, self);
+    LMO_TRY(lmo_context_start(context));
+    return lmo_map_move(self, rows, may_be_missing, moved);
 }
 
 lmo_status lmo_map_apply(const lmo_map *map, lmo_view rows, lmo_span moved)
 {
     LMO_TRY(lmo_check_self(map, "map"));
-    lmo_context *context = lmo_context_of(map);
-    LMO_TRY(lmo_check_view(context, rows, "rows"));
+    LMO_TRY(lmo_check_view(lmo_context_of(map), rows, "rows"));
     if (rows.cols != map->frame.cols)
-        return LMO_REFUSE(context, "the rows have %" PRId64 " columns, and the map has %" PRId64,
-                          rows.cols, map->frame.cols);
-    LMO_TRY(lmo_check_span(context, moved, "moved"));
-    LMO_TRY(lmo_check_span_like(
-        context, moved, (lmo_array){NULL, rows.rows, rows.cols, (lmo_dtype)moved.dtype}, "moved"));
-    LMO_HOLD(held, map);
+        return LMO_REFUSE(lmo_context_of(map),
+                          "the rows have %" PRId64 " columns, and the map has %" PRId64, rows.cols,
+                          map->frame.cols);
+    return apply(map, rows, false, moved);
+}
+
+lmo_status lmo_map_apply_table(const lmo_map *map, const lmo_table *rows, lmo_span moved,
+                               int64_t *columns, int64_t count)
+{
+    LMO_TRY(lmo_check_self(map, "map"));
+    lmo_context *context = lmo_context_of(map);
+    LMO_TRY(lmo_check_table(context, rows, "rows"));
+    LMO_TRY(lmo_check_pointer(context, columns, "columns"));
+    LMO_TRY(lmo_check_range(context, count, map->frame.cols, map->frame.cols, "count"));
     LMO_TRY(lmo_context_start(context));
-    return lmo_map_move(map, rows, moved);
+    lmo_cells cells;
+    lmo_status status = lmo_cells_find(map->schema, "the map", rows, &cells);
+    if (status == LMO_OK)
+        status = apply(map, lmo_array_view(cells.measure.positions), true, moved);
+    for (int64_t place = 0; status == LMO_OK && place < count; place++)
+        columns[place] = cells.origins[place].column;
+    lmo_cells_free(&cells);
+    return status;
 }
 
 int64_t lmo_map_dimension(const lmo_map *map)
@@ -257,24 +318,15 @@ lmo_status lmo_map_set_column_name(lmo_map *map, int64_t column, const char *nam
     lmo_context *context = lmo_context_of(map);
     LMO_TRY(lmo_check_range(context, column, 0, map->frame.cols - 1, "column"));
     LMO_TRY(lmo_check_pointer(context, name, "name"));
-    if (!map->names) {
-        map->names = (char **)lmo_allocate(context, map->frame.cols, sizeof *map->names);
-        if (!map->names)
-            return LMO_ERROR_MEMORY;
-        memset((void *)map->names, 0, (size_t)map->frame.cols * sizeof *map->names);
-    }
-    const size_t size = strlen(name) + 1;
-    char *copy = lmo_allocate(context, (int64_t)size, 1);
-    if (!copy)
-        return LMO_ERROR_MEMORY;
-    memcpy(copy, name, size);
-    free(map->names[column]);
-    map->names[column] = copy;
+    char *copy;
+    LMO_TRY(lmo_copy_text(context, name, &copy));
+    free(lmo_field_at(map->schema, column)->name);
+    lmo_field_at(map->schema, column)->name = copy;
     return LMO_OK;
 }
 
 const char *lmo_map_column_name(const lmo_map *map, int64_t column)
 {
-    const bool is_there = map && map->names && column >= 0 && column < map->frame.cols;
-    return is_there && map->names[column] ? map->names[column] : "";
+    const bool is_there = map && column >= 0 && column < map->frame.cols;
+    return is_there ? lmo_name_or_none(lmo_field_at(map->schema, column)->name) : "";
 }

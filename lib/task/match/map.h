@@ -3,15 +3,14 @@
 #ifndef LMO_TASK_MATCH_MAP_H
 #define LMO_TASK_MATCH_MAP_H
 
-#include "base/handle.h"
-#include "base/sections.h"
+#include "data/cells.h"
 
 #include <lmo/map.h>
 
 /* The rows of a map's frame, in the data's units. A value x is clipped to the source's bounds, and
  * goes to image + stretch·(x - origin). The steps move it by multiples of the unit, and it is
  * clipped to the target's bounds. Then it gets back what the first clipping took, times the
- * stretch, as far as the target's range allows. Bounds leave out wild values, and the range does
+ * stretch, as far as the target's range allows. Bounds leave out outliers, and the range does
  * not. */
 enum {
     LMO_SOURCE_LOW,
@@ -39,10 +38,10 @@ typedef struct lmo_map_step {
 struct lmo_map {
     lmo_handle handle;
     lmo_array frame;
-    lmo_array targets; /* the anchors, in the precision of the steps, which it gives even then */
-    lmo_array sources; /* the anchors before each step */
-    lmo_array steps;   /* a row each: the blur, and the source's and the target's logs */
-    char **names;      /* NULL, or one for each column that may be NULL */
+    lmo_array targets;  /* the anchors, in the precision of the steps, which it gives even then */
+    lmo_array sources;  /* the anchors before each step */
+    lmo_array steps;    /* a row each: the blur, and the source's and the target's logs */
+    lmo_schema *schema; /* NULL while the map is being fitted */
 };
 
 static inline double *lmo_frame_row(lmo_array frame, int row)
@@ -63,10 +62,14 @@ lmo_status lmo_map_take_step(lmo_context *context, lmo_map_step step, lmo_array 
 void lmo_frame_leave(lmo_context *context, lmo_array frame, lmo_array rows, lmo_array points,
                      lmo_array moved);
 
-/* All three, on checked arguments. */
-lmo_status lmo_map_move(const lmo_map *self, lmo_view rows, lmo_span moved);
+/* All three, on checked arguments. A missing number, if `may_be_missing`, stays so. */
+lmo_status lmo_map_move(const lmo_map *self, lmo_view rows, bool may_be_missing, lmo_span moved);
 
-/* The sections that a map's file and a match's checkpoint share. The first borrows the arrays. */
+/* That by which its last step sums at these points. */
+lmo_status lmo_map_method(const lmo_map *self, lmo_array points, lmo_method *method);
+
+/* The sections that a map's file and a match's checkpoint share. The first borrows the arrays,
+ * and leaves out the schema. */
 void lmo_map_put_sections(const lmo_map *self, lmo_sections *sections);
 lmo_status lmo_map_from_sections(lmo_context *context, const lmo_format *format,
                                  const lmo_sections *sections, lmo_map **out);

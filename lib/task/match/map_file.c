@@ -1,9 +1,6 @@
 /* Storing a map. docs/match.md has the sections. */
 #include "task/match/map.h"
 
-#include <limits.h>
-#include <string.h>
-
 enum {
     MOST_STEPS = 256
 };
@@ -46,8 +43,14 @@ static bool are_sound(lmo_context *context, const lmo_map *stored)
     return sound;
 }
 
-static lmo_status copy_steps(const lmo_map *stored, lmo_map *self)
+static lmo_status copy_parts(const lmo_format *format, const lmo_sections *sections,
+                             const lmo_map *stored, lmo_map *self)
 {
+    lmo_context *context = lmo_context_of(self);
+    const int64_t count = self->frame.cols;
+    LMO_TRY(lmo_schema_from_sections(context, format, sections, count, &self->schema));
+    if (self->schema->used != count || self->schema->numbers != count)
+        return damaged(context, format, "columns");
     for (int64_t step = 0; step < stored->steps.rows; step++) {
         const lmo_map_step each = lmo_map_step_at(stored, step);
         LMO_TRY(lmo_map_add_steps(self, &each, 1));
@@ -71,52 +74,13 @@ lmo_status lmo_map_from_sections(lmo_context *context, const lmo_format *format,
         return damaged(context, format, "steps");
     lmo_map *self;
     LMO_TRY(lmo_map_make(context, frame, has_steps ? stored.targets.dtype : LMO_F64, &self));
-    return lmo_end_constructor(copy_steps(&stored, self), self, out);
-}
-
-/* The names are one row of f32, with a number for each byte, and a 0 after each name. */
-static int64_t count_letters(const lmo_map *self)
-{
-    int64_t count = 0;
-    for (int64_t col = 0; col < self->frame.cols; col++)
-        count += (int64_t)strlen(lmo_map_column_name(self, col)) + 1;
-    return count;
+    return lmo_end_constructor(copy_parts(format, sections, &stored, self), self, out);
 }
 
 static lmo_status gather_sections(lmo_scratch *scratch, const lmo_map *self, lmo_sections *out)
 {
-    const lmo_array letters = lmo_scratch_take_array(scratch, 1, count_letters(self), LMO_F32);
-    LMO_TRY(scratch->status);
-    float *next = letters.data;
-    for (int64_t col = 0; col < self->frame.cols; col++) {
-        for (const char *name = lmo_map_column_name(self, col); *name; name++)
-            *next++ = (unsigned char)*name;
-        *next++ = 0;
-    }
     lmo_map_put_sections(self, out);
-    lmo_sections_put(out, "names", letters);
-    return LMO_OK;
-}
-
-static lmo_status read_names(lmo_map *self, lmo_array letters)
-{
-    lmo_context *context = lmo_context_of(self);
-    LMO_SCRATCH(scratch, context);
-    unsigned char *text = lmo_scratch_take(&scratch, lmo_array_count(letters), 1);
-    LMO_TRY(scratch.status);
-    int64_t col = 0;
-    for (int64_t k = 0, start = 0; k < lmo_array_count(letters); k++) {
-        const double letter = lmo_array_get(letters, 0, k);
-        if (!(letter >= 0 && letter <= UCHAR_MAX) || col == self->frame.cols)
-            return damaged(context, &map_format, "names");
-        if ((text[k] = (unsigned char)letter) != 0)
-            continue;
-        if (k > start)
-            LMO_TRY(lmo_map_set_column_name(self, col, (const char *)text + start));
-        col++;
-        start = k + 1;
-    }
-    return col == self->frame.cols ? LMO_OK : damaged(context, &map_format, "names");
+    return lmo_schema_put_sections(scratch, self->schema, out);
 }
 
 int64_t lmo_map_saved_size(const lmo_map *map)
@@ -124,8 +88,7 @@ int64_t lmo_map_saved_size(const lmo_map *map)
     if (!map)
         return 0;
     lmo_sections sections = {0};
-    lmo_map_put_sections(map, &sections);
-    lmo_sections_put(&sections, "names", (lmo_array){&sections, 1, count_letters(map), LMO_F32});
+    (void)gather_sections(NULL, map, &sections);
     return lmo_sections_size(&sections);
 }
 
@@ -150,9 +113,7 @@ lmo_status lmo_map_save_file(const lmo_map *map, const char *path)
 
 static lmo_status decode(lmo_context *context, const lmo_sections *sections, void *out)
 {
-    lmo_map *self;
-    LMO_TRY(lmo_map_from_sections(context, &map_format, sections, &self));
-    return lmo_end_constructor(read_names(self, lmo_sections_get(sections, "names")), self, out);
+    return lmo_map_from_sections(context, &map_format, sections, out);
 }
 
 lmo_status lmo_map_load(lmo_context *context, const void *buffer, int64_t size, lmo_map **out)

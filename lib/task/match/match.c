@@ -1,50 +1,13 @@
-/* The task of a match: a smooth map, or a flow if a setting asks for one. */
-#include "task/match/fit.h"
+/* The task of a match: its choice of form, and its class as a smooth map. */
+#include "task/match/match.h"
 
-#include "particles/particles.h"
-#include "stepper/snapshot.h"
+#include "task/match/fit.h"
 
 #include <math.h>
 
-/* No function can part equal rows. */
-static bool is_one_point_repeated(lmo_array points)
-{
-    for (int64_t k = points.cols; k < lmo_array_count(points); k++)
-        if (lmo_array_get(points, 0, k) != lmo_array_get(points, 0, k - points.cols))
-            return false;
-    return points.rows > 1;
-}
-
-static bool wants_map(const lmo_flow_task *self, lmo_array source)
-{
-    const lmo_task_settings *given = &self->task.settings;
-    const int flow_settings = LMO_TASK_KERNEL | LMO_TASK_LAMBDA | LMO_TASK_NORM |
-                              LMO_TASK_STEP_SIZE | LMO_TASK_MOMENTUM | LMO_TASK_SLICES |
-                              LMO_TASK_TOLERANCE;
-    if (lmo_task_has(&self->task, flow_settings) || given->exact)
-        return false;
-    return given->objective ? given->objective == LMO_TASK_SINKHORN
-                            : self->blur > 0 || !is_one_point_repeated(source);
-}
-
-static lmo_status prepare(lmo_task *task)
-{
-    lmo_flow_task *self = (lmo_flow_task *)task;
-    lmo_release(self->fit);
-    self->fit = NULL;
-    lmo_measure source;
-    LMO_TRY(lmo_particles_measure(self->source, &source));
-    if (!wants_map(self, source.positions))
-        return lmo_flow_prepare(task);
-    LMO_TRY(lmo_fit_create(self, &self->fit));
-    return lmo_fit_begin(self->fit);
-}
-
 static lmo_status run(lmo_task *task, lmo_outcome *outcome)
 {
-    lmo_fit *self = ((lmo_flow_task *)task)->fit;
-    if (!self)
-        return lmo_flow_run(task, outcome);
+    lmo_fit *self = task->work;
     const lmo_fit_progress *progress = &self->progress;
     while (progress->steps < lmo_fit_steps_planned(self)) {
         LMO_TRY(lmo_fit_step(self));
@@ -52,9 +15,24 @@ static lmo_status run(lmo_task *task, lmo_outcome *outcome)
         LMO_TRY(
             lmo_task_report(task, (double)progress->steps / (double)lmo_fit_steps_planned(self)));
     }
-    if (progress->is_done && self->survey->task->blur == 0)
+    if (progress->is_done && task->settings.blur == 0)
         *outcome = lmo_fit_is_far(self) ? LMO_OUTCOME_STALLED : LMO_OUTCOME_CONVERGED;
     return LMO_OK;
+}
+
+static void judge(lmo_task *task)
+{
+    const lmo_fit *self = task->work;
+    const double size = self->frames.size;
+    lmo_task_say(task,
+                 "%s: the energy distance that is left is %.3g, and two samples of the target "
+                 "would differ by about %.3g.",
+                 task->outcome == LMO_OUTCOME_STALLED ? "The run stalled"
+                 : lmo_fit_is_far(self)               ? "The map ends short of the target"
+                                                      : "The source now matches the target",
+                 size * self->progress.distance, size * self->floor);
+    if (task->outcome == LMO_OUTCOME_STALLED)
+        lmo_task_say(task, " No smooth map that it found comes that close; a flow may.");
 }
 
 static double read_figure(const lmo_fit *self, lmo_figure figure)
@@ -67,8 +45,6 @@ static double read_figure(const lmo_fit *self, lmo_figure figure)
         return size * self->progress.distance;
     case LMO_FIGURE_DISTANCE_SLICES:
         return (double)lmo_fit_slices(self);
-    case LMO_FIGURE_STANDARDISED:
-        return (double)self->survey->choices.standardised;
     case LMO_FIGURE_STEPS_TAKEN:
         return (double)self->progress.steps;
     case LMO_FIGURE_STEPS_PLANNED:
@@ -85,50 +61,138 @@ static double read_figure(const lmo_fit *self, lmo_figure figure)
 
 static lmo_status measure(lmo_task *task, lmo_figure figure, double *value)
 {
-    lmo_fit *self = ((lmo_flow_task *)task)->fit;
-    if (!self)
-        return lmo_flow_measure(task, figure, value);
     if (figure == LMO_FIGURE_DISPLACEMENT)
-        return lmo_task_displacement((lmo_flow_task *)task, value);
-    *value = read_figure(self, figure);
+        return lmo_match_displacement(task, value);
+    *value = read_figure(task->work, figure);
     return LMO_OK;
 }
 
-static lmo_array scales(const lmo_task *task)
+static lmo_status read_points(lmo_task *task, lmo_scratch *scratch, lmo_array *points)
 {
-    const lmo_flow_task *self = (const lmo_flow_task *)task;
-    return lmo_flow_scales(self->fit ? self->fit->survey : self->flow);
+    (void)scratch;
+    return lmo_fit_points(task->work, points);
 }
 
-const lmo_task_class lmo_match_class = {"a match", LMO_FLOW_SETTINGS, prepare,
-                                        run,       measure,           scales};
+static double *weights(const lmo_task *task)
+{
+    return task->data->clouds[0].weights;
+}
+
+static lmo_status method(lmo_task *task, lmo_method *found)
+{
+    const lmo_fit *self = task->work;
+    return lmo_map_method(self->map, self->sample.positions, found);
+}
+
+static lmo_status save(lmo_task *task, lmo_scratch *scratch, lmo_snapshot *out)
+{
+    (void)scratch;
+    lmo_fit_put_sections(task->work, &out->sections);
+    return LMO_OK;
+}
+
+static const lmo_task_class map_class = {
+    LMO_MATCH_ENTRIES,
+    .run = run,
+    .measure = measure,
+    .judge = judge,
+    .read_points = read_points,
+    .weights = weights,
+    .method = method,
+    .form = LMO_FORM_MAP,
+    .save = save,
+};
+
+/* No function can part equal rows. */
+static bool is_one_point_repeated(lmo_array points)
+{
+    for (int64_t k = points.cols; k < lmo_array_count(points); k++)
+        if (lmo_array_get(points, 0, k) != lmo_array_get(points, 0, k - points.cols))
+            return false;
+    return points.rows > 1;
+}
+
+lmo_status lmo_match_prepare(lmo_task *task)
+{
+    const lmo_task_settings *given = &task->settings;
+    const bool asks_for_map = given->form == LMO_FORM_MAP || given->descends == LMO_TASK_SINKHORN;
+    const bool is_flow = given->implies_flow ||
+                         (!asks_for_map && is_one_point_repeated(task->data->clouds[0].positions));
+    task->class = is_flow ? &lmo_match_flow_class : &map_class;
+    if (is_flow)
+        return lmo_flow_prepare(task, &lmo_source_flow);
+    LMO_TRY(lmo_fit_create(task, lmo_given_units(given)));
+    return lmo_fit_begin(task->work);
+}
+
+lmo_status lmo_match_load(lmo_task *task, const lmo_saved *saved)
+{
+    const bool is_map = lmo_sections_get(&saved->sections, "fit").data != NULL;
+    task->class = is_map ? &map_class : &lmo_match_flow_class;
+    if (task->settings.form && task->settings.form != task->class->form)
+        return LMO_REFUSE(lmo_context_of(task),
+                          "the checkpoint is of another run, whose form is a %s",
+                          is_map ? "map" : "flow");
+    return is_map ? lmo_fit_restore(task, &saved->sections)
+                  : lmo_flow_load(task, &lmo_source_flow, saved);
+}
+
+lmo_status lmo_match_displacement(lmo_task *task, double *displacement)
+{
+    LMO_SCRATCH(scratch, lmo_context_of(task));
+    const lmo_measure source = task->data->cells[0].measure;
+    lmo_array points;
+    LMO_TRY(task->class->read_points(task, &scratch, &points));
+    double sum = 0;
+    for (int64_t i = 0; i < points.rows; i++) {
+        for (int64_t col = 0; col < points.cols && source.weights[i] > 0; col++) {
+            const double move =
+                lmo_array_get(points, i, col) - lmo_array_get(source.positions, i, col);
+            sum += isnan(move) ? 0 : source.weights[i] * move * move;
+        }
+    }
+    *displacement = sum;
+    return LMO_OK;
+}
+
+static lmo_status create(lmo_context *context, lmo_task_data data, lmo_task **out)
+{
+    LMO_BEGIN_CONSTRUCTOR(context, out);
+    lmo_task *task = lmo_task_allocate(context, &map_class, sizeof *task, lmo_task_dispose);
+    if (!task)
+        return LMO_ERROR_MEMORY;
+    const lmo_status status = lmo_task_take_data(task, data, "source", "target");
+    task->count = status == LMO_OK ? task->tables[0]->rows : 0;
+    return lmo_end_constructor(status, task, out);
+}
 
 lmo_status lmo_task_create_match(lmo_context *context, const lmo_particles *source,
                                  const lmo_particles *target, lmo_task **out)
 {
-    LMO_BEGIN_CONSTRUCTOR(context, out);
-    LMO_TRY(lmo_check_handle(context, source, "source"));
-    LMO_TRY(lmo_check_handle(context, target, "target"));
-    LMO_TRY(lmo_check_undivided(source, "source"));
-    LMO_TRY(lmo_check_undivided(target, "target"));
-    LMO_TRY(lmo_check_same_space(context, source->measure.positions, "source",
-                                 target->measure.positions, "target"));
-    return lmo_flow_task_create(source, target, source->measure.positions.rows, out);
+    return create(context, (lmo_task_data){.clouds = {source, target}}, out);
+}
+
+lmo_status lmo_task_create_table_match(lmo_context *context, const lmo_table *source,
+                                       const lmo_table *target, lmo_task **out)
+{
+    return create(context, (lmo_task_data){.tables = {source, target}}, out);
 }
 
 lmo_status lmo_map_create(lmo_context *context, lmo_task *task, lmo_map **out)
 {
     LMO_BEGIN_CONSTRUCTOR(context, out);
     LMO_TRY(lmo_check_handle(context, task, "task"));
-    LMO_TRY(lmo_task_check_class(task, &lmo_match_class, "map"));
+    LMO_TRY(lmo_task_check_class(task, task->class->load == lmo_match_load ? task->class : NULL,
+                                 "map"));
     LMO_KEEP(kept, task);
     LMO_TRY(lmo_task_prepare(task));
-    const lmo_fit *fit = ((lmo_flow_task *)task)->fit;
-    if (!fit)
+    if (task->class != &map_class)
         return LMO_FAIL(context, LMO_ERROR_UNSUPPORTED,
                         "this match is a flow of its own points, so it has no map; for one, set no "
                         "kernel, method, kind of step or objective but Sinkhorn's");
+    LMO_SCRATCH(scratch, context);
     lmo_sections sections = {0};
-    lmo_map_put_sections(fit->map, &sections);
+    lmo_map_put_sections(((const lmo_fit *)task->work)->map, &sections);
+    LMO_TRY(lmo_schema_put_sections(&scratch, task->data->schema, &sections));
     return lmo_map_from_sections(context, &lmo_checkpoint_format, &sections, out);
 }

@@ -1,6 +1,7 @@
 sources += files(
   'anchors.c',
   'fit.c',
+  'flow.c',
   'frames.c',
   'map.c',
   'map_file.c',

@@ -19,8 +19,8 @@ enum {
 #define FIRST_BLUR 0.4
 /* The share of the distance that a step may leave: to be kept once only noise is left, and to be no
  * miss. */
-#define PAYS (2.0 / 3)
-#define GAINS 0.9
+#define MOST_LEFT_IF_KEPT (2.0 / 3)
+#define MOST_LEFT_IF_GAIN 0.9
 /* A step need not be exact, as it is judged by its result and the next one corrects it. */
 #define TOLERANCE 3e-3
 /* Shares of the anchors' mass that maps to itself, which tell how near the blur is to their
@@ -35,23 +35,18 @@ enum {
 /* In the frame: about what the anchors themselves leave, however many the rows. */
 #define ANCHORS_FLOOR 1e-3
 
-static const lmo_task *task_of(const lmo_fit *self)
-{
-    return &self->survey->task->task;
-}
-
 /* In the frame; 0 if none is given. */
 static double given_blur(const lmo_fit *self)
 {
-    return self->survey->task->blur / self->frames.size;
+    return self->task->settings.blur / self->frames.size;
 }
 
 int64_t lmo_fit_steps_planned(const lmo_fit *self)
 {
     const int64_t taken = self->progress.steps;
     const int64_t expected = self->progress.is_done ? taken : lmo_max(USUAL_STEPS, taken + 1);
-    return lmo_task_has(task_of(self), LMO_TASK_STEPS)
-               ? lmo_max(taken, lmo_min(expected, task_of(self)->settings.steps))
+    return lmo_task_has(self->task, LMO_TASK_STEPS)
+               ? lmo_max(taken, lmo_min(expected, self->task->settings.steps))
                : expected;
 }
 
@@ -66,9 +61,9 @@ bool lmo_fit_is_far(const lmo_fit *self)
 }
 
 /* Whether a setting, and not the distance, says how far to go. */
-static bool is_told(const lmo_fit *self)
+static bool has_given_end(const lmo_fit *self)
 {
-    return given_blur(self) > 0 || lmo_task_has(task_of(self), LMO_TASK_STEPS);
+    return given_blur(self) > 0 || lmo_task_has(self->task, LMO_TASK_STEPS);
 }
 
 /* The distance that sampling noise would leave. A step removes the noise that is coarser than its
@@ -110,7 +105,8 @@ static lmo_status align(lmo_fit *self)
     self->progress.distance = distance;
     forget_points(self);
     self->progress.steps = 1;
-    self->progress.is_done = self->progress.distance <= (is_told(self) ? 0 : COPIES * self->floor);
+    self->progress.is_done =
+        self->progress.distance <= (has_given_end(self) ? 0 : COPIES * self->floor);
     return LMO_OK;
 }
 
@@ -120,7 +116,7 @@ static lmo_status find_anchors(lmo_fit *self, lmo_measure sample, lmo_measure *a
         return LMO_OK;
     lmo_measure chosen = {0};
     const double done = (double)self->progress.steps / (double)lmo_fit_steps_planned(self);
-    const lmo_status status = lmo_choose_anchors(&self->survey->task->task, sample, done, &chosen);
+    const lmo_status status = lmo_choose_anchors(self->task, sample, done, &chosen);
     if (status == LMO_OK)
         *anchors = chosen;
     else
@@ -215,7 +211,7 @@ static bool repeats_blur(const lmo_fit *fit, const trial *self)
     const double before = self->distances[self->count - 1], after = self->distances[self->count];
     return self->count < LMO_MOST_STEPS_A_BLUR && self->resolved > NEARLY_RESOLVED &&
            self->resolved < HALF_RESOLVED && after > far_distance(fit) / NOISY_FLOORS &&
-           (after < GAINS * before || (self->count == 1 && lmo_fit_is_far(fit)));
+           (after < MOST_LEFT_IF_GAIN * before || (self->count == 1 && lmo_fit_is_far(fit)));
 }
 
 static lmo_status keep_best(lmo_scratch *scratch, lmo_fit *fit, trial *self)
@@ -245,16 +241,16 @@ static lmo_status try_transport(lmo_fit *self)
     while (repeats_blur(self, &tried));
 
     const double left = tried.distances[tried.best] / progress->distance;
-    const bool is_free = !is_told(self) && progress->distance <= noise_left(self);
+    const bool is_free = !has_given_end(self) && progress->distance <= noise_left(self);
     /* Such a step learns the anchors by heart, and scatters all other rows. */
-    const bool overfits = !is_told(self) && tried.resolved > HALF_RESOLVED;
+    const bool overfits = !has_given_end(self) && tried.resolved > HALF_RESOLVED;
     const bool is_needless = overfits && progress->distance <= self->floor;
-    if (left < (is_free || overfits ? PAYS : 1) && !is_needless)
+    if (left < (is_free || overfits ? MOST_LEFT_IF_KEPT : 1) && !is_needless)
         LMO_TRY(keep_best(&scratch, self, &tried));
     progress->steps++;
     /* Far from the target, what is left may be finer than several more blurs. */
     const bool is_near = !lmo_fit_is_far(self);
-    progress->misses = is_near && left >= GAINS ? progress->misses + 1 : 0;
+    progress->misses = is_near && left >= MOST_LEFT_IF_GAIN ? progress->misses + 1 : 0;
     const bool has_arrived = least_blur > 0
                                  ? blur == least_blur || progress->steps >= MOST_STEPS_TO_BLUR
                                  : tried.resolved > RESOLVED || progress->steps >= MOST_STEPS;
@@ -262,7 +258,8 @@ static lmo_status try_transport(lmo_fit *self)
         progress->misses >= (tried.resolved > NEARLY_RESOLVED ? 1 : MOST_MISSES) ||
         (is_near && tried.count > 1);
     progress->is_done = has_arrived || is_needless || progress->distance == 0 ||
-                        (is_free && left >= PAYS) || (!is_told(self) && is_enough);
+                        (is_free && left >= MOST_LEFT_IF_KEPT) ||
+                        (!has_given_end(self) && is_enough);
     return LMO_OK;
 }
 

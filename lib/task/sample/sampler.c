@@ -276,13 +276,8 @@ lmo_status lmo_task_set_effective(lmo_task *task, int64_t effective)
     self->is_insistent |= self->is_ending;
     self->is_ending = self->is_previewed = false;
     self->outcome = LMO_OUTCOME_NONE;
-    self->verdict[0] = '\0';
+    self->task.verdict[0] = '\0';
     return LMO_OK;
-}
-
-const char *lmo_task_verdict(const lmo_task *task)
-{
-    return task && task->class == &sampler_class ? ((const lmo_sampler *)task)->verdict : "";
 }
 
 /* Writes so many columns of the draws or their statistics. */

@@ -62,7 +62,6 @@ typedef struct lmo_sampler {
     lmo_findings lasting; /* those that ended the attempts */
     double done;          /* the share of this attempt */
     lmo_outcome outcome;  /* LMO_OUTCOME_NONE until the work is done */
-    char verdict[512];
 } lmo_sampler;
 
 static inline double lmo_sampler_least_size(const lmo_sampler *self)

@@ -84,10 +84,10 @@ lmo_status lmo_sampler_judge(lmo_sampler *self, bool *strays, lmo_findings *out)
 
 __attribute__((format(printf, 2, 3))) static void say(lmo_sampler *self, const char *format, ...)
 {
-    const size_t used = strlen(self->verdict);
+    const size_t used = strlen(self->task.verdict);
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(self->verdict + used, sizeof self->verdict - used, format, arguments);
+    (void)vsnprintf(self->task.verdict + used, sizeof self->task.verdict - used, format, arguments);
     va_end(arguments);
 }
 
@@ -162,7 +162,7 @@ lmo_status lmo_sampler_explain(lmo_sampler *self, lmo_findings found)
                          ? lmo_sampler_least_size(self) - size_of(self, col)
                          : rhat_of(self, col) - MAX_RHAT;
     const char *precision = lmo_dtype_name(self->density.dtype);
-    self->verdict[0] = '\0';
+    self->task.verdict[0] = '\0';
     switch (found.fault) {
     case LMO_FAULT_NONE:
         say(self,
@@ -185,7 +185,7 @@ lmo_status lmo_sampler_explain(lmo_sampler *self, lmo_findings found)
     case LMO_FAULT_ROUNDED_COORDINATE:
         say(self,
             "coordinate %" PRId64 " varies so little beside its size that %s rounds it to a few "
-                                  "values: take a constant from it, or use more precision",
+            "values: take a constant from it, or use more precision",
             found.rounded_col, precision);
         break;
     case LMO_FAULT_BENDS:

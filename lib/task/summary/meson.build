@@ -1,3 +1,1 @@
-sources += files(
-  'summary.c',
-)
+sources += files('start.c', 'summary.c')

@@ -1,252 +1,160 @@
-/* What a summary adds to a flow: the rows that it chooses or starts from, and their weights. */
-#include "task/flow/flow.h"
+/* The task of a summary. */
+#include "task/summary/summary.h"
 
-#include "base/integer.h"
 #include "linalg/arithmetic.h"
-#include "objective/stream.h"
-#include "particles/particles.h"
-#include "select/herding.h"
-#include "select/pivoting.h"
-#include "select/simplex.h"
+#include "reduce/reduce.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-    /* Candidates for each row. Real rows get more while that is cheap. */
-    START_CANDIDATES = 2,
-    LEAST_CANDIDATES = 8,
-    MOST_CANDIDATES = 16,
-    FEW_CANDIDATES = 2048,
-    MANY_CANDIDATES = 8192,
-    START_SWEEPS = 1,
-    SWEEPS = 12,
-    FEW_SWEEPS = 4, /* for many rows, where each costs more than the pass over the data */
-    /* Past this many points herding costs more than a start is worth. */
-    MOST_HERDED_START = 4096,
-    MOST_PIVOTS = 1024
+    SAMPLE = 512
 };
-/* A value this many spreads out pulls as any farther one does, and would drown the others' digits.
- */
-#define FARTHEST 1e7
-/* Under this share of the kernel's mean, a gain is not worth weights that are far from equal. */
-#define LEAST_GAIN 1e-9
 
-/* The target for sums of the kernel itself, rather than of its gradient. */
-static lmo_dataset tamed_target(const lmo_flow *self)
+/* An outlier would swamp both sides of the count of random rows, so that clips the data this many
+ * spreads beyond the summary. */
+#define CLIPPED 100
+
+static void dispose(void *self)
 {
-    lmo_dataset data = lmo_flow_target(self);
-    if (self->spread.median > 0)
-        data.limit = fmin(data.limit, FARTHEST * self->spread.median);
-    return data;
+    free(((lmo_summary *)self)->rows);
+    free(((lmo_summary *)self)->cells.data);
+    lmo_flow_dispose(self);
 }
 
-static int64_t count_candidates(const lmo_flow *self)
+static const lmo_flow_class flow_class = {sizeof(lmo_summary), dispose, lmo_summary_start, true,
+                                          LMO_START_SHARE};
+
+static lmo_status prepare(lmo_task *task)
 {
-    const int64_t count = self->task->count;
-    if (!self->task->task.settings.real_rows)
-        return lmo_max(START_CANDIDATES * count, 64);
-    return lmo_max(lmo_max(LEAST_CANDIDATES * count, FEW_CANDIDATES),
-                   lmo_min(MOST_CANDIDATES * count, MANY_CANDIDATES));
+    return lmo_flow_prepare(task, &flow_class);
 }
 
-static lmo_status check_enough_rows(const lmo_flow *self, int64_t rows, const char *kind)
+static lmo_status load(lmo_task *task, const lmo_saved *saved)
 {
-    if (self->task->task.settings.real_rows && rows < self->task->count)
-        return LMO_REFUSE(lmo_context_of(self),
-                          "count is %" PRId64 ", but the data has only %" PRId64
-                          " rows%s to choose from",
-                          self->task->count, rows, kind);
-    return LMO_OK;
+    return lmo_flow_load(task, &flow_class, saved);
 }
 
-/* Some of the candidates, in rising order. */
-typedef struct selection {
-    int64_t *picks;
-    double *weights; /* if the summary has any */
-    double value;    /* of F with those, but for a constant */
-} selection;
-
-static lmo_status list_selection(lmo_scratch *scratch, const lmo_flow *self,
-                                 const lmo_candidates *pool, int32_t *uses, selection *out)
+static lmo_status run(lmo_task *task, lmo_outcome *outcome)
 {
-    const int64_t count = self->task->count;
-    out->picks = lmo_scratch_take(scratch, count, sizeof *out->picks);
-    out->weights = lmo_scratch_take(scratch, count, sizeof *out->weights);
-    double *means = lmo_scratch_take(scratch, count, sizeof *means);
-    const lmo_array points =
-        lmo_scratch_take_array(scratch, count, pool->points.cols, pool->points.dtype);
-    LMO_TRY(scratch->status);
-    for (int64_t i = 0, c = 0; i < count; i++) {
-        while (uses[c] == 0)
-            c++;
-        uses[out->picks[i] = c]--;
-        means[i] = pool->means[c];
-    }
-    if (!self->task->task.settings.weighted)
-        return LMO_OK;
-    lmo_dataset_read(scratch->context, &(lmo_dataset){.measure.positions = pool->points},
-                     out->picks, 0, points);
-    return lmo_solve_weights(scratch->context, lmo_flow_kernel(self), points, means, out->weights,
-                             &out->value);
+    lmo_flow *flow = task->work;
+    LMO_TRY(lmo_flow_take_steps(flow, NULL));
+    if (task->settings.weighted && flow->stepper && !flow->weights)
+        LMO_TRY(lmo_summary_weigh(flow));
+    return lmo_flow_find_outcome(flow, outcome);
 }
 
-/* A start may repeat a row, as a heavy one needs. But only a kernel with a cusp parts such points.
- */
-static lmo_status wants_distinct_rows(const lmo_flow *self, int64_t candidates, bool *distinct)
+static void judge(lmo_task *task)
 {
-    const lmo_kernel_kind kind = lmo_flow_kernel(self).kind;
-    double heaviest = lmo_largest(
-        lmo_context_of(self), lmo_vector_f64(self->target.weights, self->target.positions.rows));
-    LMO_TRY(lmo_team_max(self->target.team, &heaviest, 1));
-    *distinct = self->task->task.settings.real_rows ||
-                (kind != LMO_KERNEL_ENERGY && kind != LMO_KERNEL_LAPLACE &&
-                 candidates >= self->task->count && heaviest * (double)self->task->count <= 1);
-    return LMO_OK;
-}
-
-/* Herding suits weights that are nearly equal, and pivoting a smooth kernel or a rare cluster. */
-static lmo_status select_rows(lmo_scratch *scratch, const lmo_flow *self,
-                              const lmo_candidates *pool, double begin, double end, selection *out)
-{
-    lmo_task *task = &self->task->task;
-    const int64_t count = self->task->count, size = pool->points.rows;
-    const bool is_final = task->settings.real_rows;
-    const bool pivots = task->settings.weighted && count <= lmo_min(size, MOST_PIVOTS);
-    const double middle = pivots ? (begin + end) / 2 : end;
-    int32_t *uses = lmo_scratch_take(scratch, size, sizeof *uses);
-    LMO_TRY(scratch->status);
-    lmo_task_begin_stage(task, begin, middle);
-    bool distinct;
-    LMO_TRY(wants_distinct_rows(self, size, &distinct));
-    LMO_TRY(lmo_herd(lmo_task_reporter(task), lmo_flow_kernel(self), pool, count, distinct,
-                     !is_final             ? START_SWEEPS
-                     : count > MOST_PIVOTS ? FEW_SWEEPS
-                                           : SWEEPS,
-                     uses));
-    LMO_TRY(list_selection(scratch, self, pool, uses, out));
-    if (!pivots)
-        return LMO_OK;
-    selection other = {0};
-    lmo_task_begin_stage(task, middle, end);
-    LMO_TRY(lmo_choose_pivots(lmo_task_reporter(task), lmo_flow_kernel(self), pool, count, uses));
-    LMO_TRY(list_selection(scratch, self, pool, uses, &other));
-    if (other.value < out->value - LEAST_GAIN * fabs(out->value))
-        *out = other;
-    return LMO_OK;
-}
-
-/* Fills the flow's rows, in rising order, and the weights if the summary has any. */
-static lmo_status choose_rows(lmo_flow *self, double *weights)
-{
-    lmo_task *task = &self->task->task;
-    const lmo_dataset data = tamed_target(self);
-    const lmo_radial kernel = lmo_flow_kernel(self);
-    LMO_SCRATCH(scratch, lmo_context_of(self));
-    lmo_candidates pool;
-    LMO_TRY(lmo_draw_candidates(&scratch, &data, self->extent,
-                                lmo_kernel_scales(kernel, self->spread, 0).spread,
-                                task->settings.seed, count_candidates(self), &pool));
-    LMO_TRY(check_enough_rows(self, pool.points.rows, " of positive weight"));
-    const double end = task->settings.real_rows ? 1 : LMO_START_SHARE;
-    lmo_task_begin_stage(task, 0, 0.8 * end);
-    LMO_TRY(lmo_stream_means(lmo_task_reporter(task), &data, kernel, pool.points, pool.means));
-    selection chosen = {0};
-    LMO_TRY(select_rows(&scratch, self, &pool, 0.8 * end, end, &chosen));
-    for (int64_t i = 0; i < self->task->count; i++) {
-        self->rows[i] = (int64_t)pool.rows[chosen.picks[i]];
-        weights[i] = task->settings.weighted ? chosen.weights[i] : weights[i];
-    }
-    return LMO_OK;
-}
-
-/* Distinct rows, drawn by weight alone. */
-static lmo_status draw_rows(lmo_flow *self)
-{
-    const int64_t count = self->task->count;
-    const lmo_dataset data = lmo_flow_target(self);
-    LMO_SCRATCH(scratch, lmo_context_of(self));
-    lmo_candidates pool;
-    LMO_TRY(lmo_draw_candidates(&scratch, &data, self->extent, HUGE_VAL,
-                                self->task->task.settings.seed, count, &pool));
-    LMO_TRY(check_enough_rows(self, pool.points.rows, " of positive weight"));
-    for (int64_t i = 0; i < count; i++)
-        self->rows[i] = (int64_t)pool.rows[i * pool.points.rows / count];
-    return LMO_OK;
-}
-
-/* Gives every rank the flow's rows of a dataset. */
-static lmo_status fetch_rows(const lmo_flow *self, const lmo_dataset *data, lmo_array out)
-{
-    LMO_SCRATCH(scratch, lmo_context_of(self));
-    int64_t *own = lmo_scratch_take(&scratch, out.rows, sizeof *own), before = 0, count = 0;
-    LMO_TRY(scratch.status);
-    for (int64_t i = 0; i < out.rows; i++) {
-        own[count] = self->rows[i] - lmo_team_first_row(self->target.team);
-        before += own[count] < 0;
-        count += own[count] >= 0 && own[count] < self->target.positions.rows;
-    }
-    return lmo_dataset_share_rows(scratch.context, data, own, before, count, out);
-}
-
-static lmo_status start_at_rows(lmo_flow *self, lmo_measure chosen)
-{
-    const lmo_array start = chosen.positions;
-    lmo_context *context = lmo_context_of(self);
-    self->rows = lmo_allocate(context, start.rows, sizeof *self->rows);
-    if (!self->rows)
-        return LMO_ERROR_MEMORY;
-    LMO_TRY(self->task->task.is_draft ? draw_rows(self) : choose_rows(self, chosen.weights));
-    const lmo_dataset data = lmo_flow_target(self);
-    LMO_TRY(fetch_rows(self, &data, start));
-    if (!self->task->task.settings.real_rows)
-        return LMO_OK;
-    LMO_TRY(lmo_array_allocate(context, start.rows, start.cols, LMO_F64, &self->exact));
-    return fetch_rows(self, &(lmo_dataset){self->target, .dtype = LMO_F64}, self->exact);
-}
-
-lmo_status lmo_summary_start(lmo_flow *self, bool chooses)
-{
-    const lmo_task_settings *given = &self->task->task.settings;
-    const int64_t count = self->task->count;
-    LMO_SCRATCH(scratch, lmo_context_of(self));
-    if (given->weighted)
-        LMO_TRY(lmo_check_range(scratch.context, count, 1, LMO_MOST_WEIGHTED,
-                                "the count of a weighted summary"));
-    LMO_TRY(check_enough_rows(self, lmo_all_rows(self->target), ""));
-    const lmo_dataset data = lmo_flow_target(self);
-    lmo_measure start;
-    LMO_TRY(lmo_dataset_sample(&scratch, &data, (lmo_stream){given->seed, LMO_PURPOSE_START, 0},
-                               count, &start));
-    if (given->real_rows || (chooses && count <= MOST_HERDED_START))
-        LMO_TRY(start_at_rows(self, start));
-    return lmo_dataset_particles(scratch.context, &(lmo_dataset){start, .dtype = data.dtype},
-                                 &self->particles);
-}
-
-lmo_status lmo_summary_weigh(lmo_flow *self)
-{
-    lmo_task *task = &self->task->task;
-    const lmo_array positions = self->particles->measure.positions;
-    const lmo_dataset data = tamed_target(self);
-    LMO_SCRATCH(scratch, lmo_context_of(self));
-    const lmo_array points = lmo_scratch_take_like(&scratch, positions);
-    double *means = lmo_scratch_take(&scratch, points.rows, sizeof *means);
-    LMO_TRY(scratch.status);
-    for (int64_t k = 0; k < lmo_array_count(points); k++)
-        lmo_array_set(points, 0, k,
-                      fmax(-data.limit, fmin(lmo_array_get(positions, 0, k), data.limit)));
-    lmo_task_begin_stage(task, 1, 1);
-    LMO_TRY(lmo_stream_means(lmo_task_reporter(task), &data, lmo_flow_kernel(self), points, means));
-    double *weights = lmo_allocate(scratch.context, points.rows, sizeof *weights), least;
-    if (!weights)
-        return LMO_ERROR_MEMORY;
-    const lmo_status status =
-        lmo_solve_weights(scratch.context, lmo_flow_kernel(self), points, means, weights, &least);
-    if (status == LMO_OK)
-        self->weights = weights;
+    const lmo_flow *flow = task->work;
+    if (task->outcome == LMO_OUTCOME_STALLED)
+        lmo_flow_judge(task);
     else
-        free(weights);
-    return status;
+        lmo_task_say(task, "The data's %" PRId64 " rows are summarised by %" PRId64 " %s%s.",
+                     lmo_all_rows(lmo_flow_rows(flow)), task->count,
+                     !flow->stepper    ? "of them"
+                     : task->count > 1 ? "new points"
+                                       : "new point",
+                     task->settings.weighted ? ", with weights" : "");
+}
+
+/* k of M rows, drawn without replacement, are at an energy distance of (1/k - 1/M)·E‖y - y′‖. */
+static lmo_status count_random_rows(lmo_flow *flow, double *count)
+{
+    LMO_SCRATCH(scratch, lmo_context_of(flow));
+    lmo_dataset data = lmo_flow_target(flow);
+    if (flow->data->spread.median > 0)
+        data.limit = lmo_largest(scratch.context, flow->particles->measure.positions) +
+                     CLIPPED * flow->data->spread.median;
+    double distance, energy;
+    LMO_TRY(lmo_flow_distance(flow, data.limit, &distance));
+    lmo_measure sample;
+    LMO_TRY(lmo_dataset_sample(&scratch, &data, (lmo_stream){.purpose = LMO_PURPOSE_DISTANCE},
+                               SAMPLE, &sample));
+    LMO_TRY(
+        lmo_source_energy(scratch.context, (lmo_radial){LMO_KERNEL_ENERGY, 1}, (lmo_accuracy){0},
+                          (lmo_source){sample.positions, sample.weights, 1, NULL, NULL}, &energy));
+    const double rows = (double)lmo_all_rows(data.measure);
+    *count = energy < 0 ? 1 / (distance / -energy + 1 / rows) : rows;
+    return LMO_OK;
+}
+
+static lmo_status measure(lmo_task *task, lmo_figure figure, double *value)
+{
+    return figure == LMO_FIGURE_RANDOM_ROWS ? count_random_rows(task->work, value)
+                                            : lmo_flow_measure(task, figure, value);
+}
+
+static lmo_status read_points(lmo_task *task, lmo_scratch *scratch, lmo_array *points)
+{
+    const lmo_summary *self = task->work;
+    const lmo_data *data = task->data;
+    *points = lmo_scratch_take_array(scratch, task->count, data->schema->used, LMO_F64);
+    LMO_TRY(scratch->status);
+    if (!self->cells.data) {
+        lmo_data_decode(data, self->flow.particles->measure.positions, true, *points);
+        return LMO_OK;
+    }
+    lmo_array_copy(scratch->context, *points, self->cells);
+    for (int64_t place = data->schema->numbers; place < points->cols; place++) {
+        const lmo_column *column = &task->tables[0]->columns[data->cells[0].origins[place].column];
+        for (int64_t i = 0; i < points->rows; i++)
+            lmo_array_set(*points, i, place, lmo_cell(column, self->rows[i]));
+    }
+    return LMO_OK;
+}
+
+static const lmo_task_class summary_class = {
+    .name = "a summary",
+    .settings = LMO_FLOW_SETTINGS | LMO_TASK_REAL_ROWS | LMO_TASK_WEIGHTED,
+    .uses = LMO_USES_CATEGORIES,
+    .prepare = prepare,
+    .run = run,
+    .measure = measure,
+    .judge = judge,
+    .read_points = read_points,
+    .weights = lmo_flow_weights,
+    .method = lmo_flow_method,
+    .form = LMO_FORM_FLOW,
+    .save = lmo_flow_save,
+    .load = load,
+};
+
+static lmo_status create(lmo_context *context, lmo_task_data data, int64_t count, lmo_task **out)
+{
+    LMO_BEGIN_CONSTRUCTOR(context, out);
+    LMO_TRY(lmo_check_range(context, count, 1, INT32_MAX, "count"));
+    lmo_task *task = lmo_task_allocate(context, &summary_class, sizeof *task, lmo_task_dispose);
+    if (!task)
+        return LMO_ERROR_MEMORY;
+    task->count = count;
+    return lmo_end_constructor(lmo_task_take_data(task, data, "data", NULL), task, out);
+}
+
+lmo_status lmo_task_create_summary(lmo_context *context, const lmo_particles *data, int64_t count,
+                                   lmo_task **out)
+{
+    return create(context, (lmo_task_data){.clouds = {data}}, count, out);
+}
+
+lmo_status lmo_task_create_table_summary(lmo_context *context, const lmo_table *data, int64_t count,
+                                         lmo_task **out)
+{
+    return create(context, (lmo_task_data){.tables = {data}}, count, out);
+}
+
+lmo_status lmo_task_read_indices(lmo_task *task, int64_t *indices, int64_t count)
+{
+    LMO_TRY(lmo_task_check_class(task, &summary_class, "indices"));
+    lmo_context *context = lmo_context_of(task);
+    if (!task->settings.real_rows)
+        return LMO_FAIL(context, LMO_ERROR_UNSUPPORTED, "only a summary by real rows has indices");
+    LMO_TRY(lmo_check_pointer(context, indices, "indices"));
+    LMO_TRY(lmo_check_range(context, count, task->count, task->count, "count"));
+    LMO_KEEP(kept, task);
+    LMO_TRY(lmo_task_prepare(task));
+    memcpy(indices, ((const lmo_summary *)task->work)->rows, (size_t)count * sizeof *indices);
+    return LMO_OK;
 }

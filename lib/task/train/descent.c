@@ -56,10 +56,10 @@ static void draw_neurons(const lmo_training *self, lmo_array neurons)
 static lmo_status start_neurons(lmo_training *self)
 {
     LMO_SCRATCH(scratch, lmo_context_of(self));
-    const int64_t given = self->start.data ? self->start.rows : self->width;
+    const int64_t given = self->start.data ? self->start.rows : self->task.settings.width;
     const int64_t width = given > 0 ? given : rows_of(self) < 1000 ? 64 : 128;
     const int64_t dimension =
-        lmo_neuron_dimension(lmo_neuron_for(self->activation, &self->encoding));
+        lmo_neuron_dimension(lmo_neuron_for(lmo_activation_of(self), &self->encoding));
     const lmo_dtype dtype = self->examples.inputs.dtype;
     /* A step holds about a dozen arrays like the neurons. */
     LMO_TRY(lmo_check_memory(scratch.context, 12 * (double)width * (double)dimension *
@@ -104,7 +104,7 @@ static lmo_status find_surprisals(lmo_training *self)
     memset(shares, 0, (size_t)classes * sizeof *shares);
     double total = 0;
     for (int64_t place = 0; place < self->table.count; place++) {
-        const double weight = self->inputs->measure.weights[self->table.rows[place]];
+        const double weight = self->task.data->clouds[0].weights[self->table.rows[place]];
         shares[(int64_t)lmo_array_get(self->examples.labels, place, 0)] += weight;
         total += weight;
     }
@@ -122,8 +122,9 @@ static void plan_steps(lmo_training *self)
     const double root_rows = sqrt(rows_of(self));
     const double root_cols = sqrt((double)self->examples.inputs.cols);
     const bool is_manual = lmo_task_has(task, LMO_TASK_STEP_SIZE);
-    descent->minibatch = self->minibatch > 0 ? self->minibatch : MINIBATCH;
-    const double factor = isnan(self->regularisation) ? !is_manual : self->regularisation;
+    descent->minibatch = task->settings.minibatch > 0 ? task->settings.minibatch : MINIBATCH;
+    const double factor =
+        lmo_task_has(task, LMO_TASK_REGULARISATION) ? task->settings.regularisation : !is_manual;
     descent->decay = factor * fmin(root_cols / 3, 1) *
                      fmin(DECAY * sqrt((double)descent->minibatch) / root_rows, MOST_DECAY);
     if (is_manual || lmo_task_has(task, LMO_TASK_STEPS)) {
@@ -181,8 +182,9 @@ static lmo_status find_gradient(lmo_scratch *scratch, const lmo_training *self, 
     for (int64_t i = 0; i < batch.count; i++)
         picks[i] = lmo_row_table_place(&self->table, lmo_random_uniform(stream, (uint64_t)i));
     batch.picks = picks;
-    LMO_TRY(lmo_sweep_losses(scratch->context, lmo_neuron_for(self->activation, &self->encoding),
-                             batch, &evaluation, &losses->network));
+    LMO_TRY(lmo_sweep_losses(scratch->context,
+                             lmo_neuron_for(lmo_activation_of(self), &self->encoding), batch,
+                             &evaluation, &losses->network));
     losses->constant = constant_loss(batch, self->descent.surprisals);
     if (!isfinite(losses->network))
         return LMO_FAIL(scratch->context, LMO_ERROR_NUMERICAL,

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/parallel.h"
-#include "particles/statistics.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -22,6 +21,7 @@ enum {
 
 void lmo_encoding_free(lmo_encoding *self)
 {
+    lmo_release(self->schema);
     free(self->input_units.data);
     free(self->label_units.data);
     free(self->classes.data);
@@ -67,22 +67,24 @@ lmo_status lmo_find_classes(lmo_context *context, lmo_array labels, lmo_array *c
     return LMO_OK;
 }
 
-/* The squared loss counts every label, so none is left out as wild. */
+/* The squared loss counts every label, so none is left out as an outlier. */
 lmo_status lmo_choose_label_units(lmo_context *context, lmo_measure labels, lmo_array *units)
 {
     LMO_TRY(lmo_array_allocate(context, 3, labels.positions.cols, LMO_F64, units));
-    lmo_columns columns = {0};
-    const lmo_status status = lmo_survey_columns(context, labels, false, &columns);
+    lmo_survey columns = {0};
+    const lmo_status status =
+        lmo_survey_columns(context, labels, units->cols, units->cols, false, &columns);
     if (status == LMO_OK)
         lmo_scaling_choose(lmo_scaling_of(*units), &columns, &columns, true, true);
     free(columns.least);
     return status;
 }
 
-/* Of rows at equal intervals of the weight, but with the range of all. */
-static lmo_status survey(lmo_context *context, lmo_measure inputs, const lmo_row_table *table,
-                         lmo_columns *columns)
+/* Of rows at equal intervals of the weight. */
+static lmo_status survey(lmo_data *data, const lmo_row_table *table)
 {
+    lmo_context *context = lmo_context_of(data);
+    const lmo_measure inputs = data->clouds[0];
     LMO_SCRATCH(scratch, context);
     const int64_t count =
         lmo_min(lmo_max(llround(table->effective), LMO_FEWEST_ROWS), MOST_SURVEYED_ROWS);
@@ -97,14 +99,13 @@ static lmo_status survey(lmo_context *context, lmo_measure inputs, const lmo_row
         rows[i] = table->rows[lmo_row_table_place(table, ((double)i + 0.5) / (double)count)];
     lmo_dataset_read(context, &(lmo_dataset){.measure = inputs}, rows, 0, sample.positions);
     lmo_weigh_equally(sample);
-    LMO_TRY(lmo_survey_columns(context, sample, true, columns));
-    lmo_measure_range(inputs, columns->least, columns->most);
-    return LMO_OK;
+    LMO_TRY(lmo_data_survey(data, &sample, true));
+    return lmo_data_choose_units(data, sample, LMO_UNITS_STANDARD, true);
 }
 
 /* Over its deviation, a rare category would be huge in its few rows, and over the size of its
  * other values it would be slow to learn. This is the geometric mean of the two. */
-static void temper_rare_columns(lmo_scaling scaling, const lmo_columns *columns)
+static void temper_rare_columns(lmo_scaling scaling, const lmo_survey *columns)
 {
     for (int64_t col = 0; col < scaling.count; col++)
         if (columns->deviation[col] > 0)
@@ -120,23 +121,21 @@ static void share_the_scale(lmo_scaling scaling)
         scaling.scale[col] = scaling.scale[col] > 0 ? shared : 0;
 }
 
-lmo_status lmo_choose_input_units(lmo_context *context, lmo_measure inputs,
-                                  const lmo_row_table *table, bool share_a_scale, lmo_array *units)
+lmo_status lmo_choose_input_units(lmo_data *data, const lmo_row_table *table, bool share_a_scale,
+                                  lmo_array *units)
 {
-    LMO_TRY(lmo_array_allocate(context, 3, inputs.positions.cols, LMO_F64, units));
-    const lmo_scaling scaling = lmo_scaling_of(*units);
-    lmo_columns columns = {0};
-    const lmo_status status = survey(context, inputs, table, &columns);
-    if (status == LMO_OK) {
-        lmo_scaling_choose(scaling, &columns, &columns, true, true);
-        if (share_a_scale)
-            share_the_scale(scaling);
-        else
-            temper_rare_columns(scaling, &columns);
-        lmo_scaling_invert(scaling);
-    }
-    free(columns.least);
-    return status;
+    LMO_TRY(survey(data, table));
+    lmo_scaling numbers = data->scaling;
+    numbers.count = data->schema->numbers;
+    if (share_a_scale)
+        share_the_scale(numbers);
+    else
+        temper_rare_columns(numbers, data->surveys);
+    lmo_scaling_invert(numbers);
+    data->is_standard = !share_a_scale;
+    LMO_TRY(lmo_array_allocate(lmo_context_of(data), 3, data->scaling.count, LMO_F64, units));
+    memcpy(units->data, data->scaling.origin, lmo_array_bytes(*units));
+    return LMO_OK;
 }
 
 static void compress_tails(void *job, lmo_range range)
@@ -151,17 +150,24 @@ static void compress_tails(void *job, lmo_range range)
 }
 
 static void read_in_units(lmo_context *context, lmo_array units, lmo_array from,
-                          const int64_t *rows, int64_t first, lmo_array out)
+                          const lmo_expansion *expansion, const int64_t *rows, int64_t first,
+                          lmo_array out)
 {
-    const lmo_dataset data =
+    lmo_dataset data =
         lmo_scaled_dataset((lmo_measure){.positions = from}, lmo_scaling_of(units), out.dtype);
+    data.expansion = expansion;
     lmo_dataset_read(context, &data, rows, first, out);
 }
 
-void lmo_encode_inputs(lmo_context *context, const lmo_encoding *self, lmo_array inputs,
+void lmo_encode_inputs(const lmo_encoding *self, const lmo_cells *inputs, lmo_expansion expansion,
                        const int64_t *rows, int64_t first, lmo_array out)
 {
-    read_in_units(context, self->input_units, inputs, rows, first, out);
+    lmo_context *context = lmo_context_of(inputs->table);
+    const bool is_plain = inputs->count == expansion.numbers &&
+                          expansion.width == expansion.numbers && !inputs->has_missing;
+    expansion.centres = lmo_scaling_of(self->input_units).origin;
+    read_in_units(context, self->input_units, inputs->measure.positions,
+                  is_plain ? NULL : &expansion, rows, first, out);
     lmo_array numbers = lmo_array_flat(out);
     lmo_parallel_for(context, numbers.rows, lmo_row_grain(1), compress_tails, &numbers);
 }
@@ -170,7 +176,7 @@ void lmo_encode_labels(lmo_context *context, const lmo_encoding *self, lmo_array
                        const int64_t *rows, lmo_array out)
 {
     if (!self->classes.data) {
-        read_in_units(context, self->label_units, labels, rows, 0, out);
+        read_in_units(context, self->label_units, labels, NULL, rows, 0, out);
         return;
     }
     for (int64_t i = 0; i < out.rows; i++) {

@@ -2,15 +2,16 @@
 #ifndef LMO_TASK_TRAIN_ENCODING_H
 #define LMO_TASK_TRAIN_ENCODING_H
 
-#include "task/train/rows.h"
-#include "task/units.h"
+#include "data/data.h"
+#include "data/rows.h"
 
 /* Fewer rows count as this many, for every choice that is made from their number. */
 #define LMO_FEWEST_ROWS 128
 
 /* Its arrays are f64, and for free(). Units have three rows: the origins, scales and gains. */
 typedef struct lmo_encoding {
-    lmo_array input_units;
+    lmo_schema *schema;
+    lmo_array input_units; /* with a column for each of the schema's coordinates */
     lmo_array label_units; /* left out for a classifier */
     lmo_array classes;     /* a rising column; left out for a regression */
 } lmo_encoding;
@@ -31,11 +32,11 @@ void lmo_encoding_free(lmo_encoding *self);
 /* These fill one array each, which must be freed even after a failure. */
 lmo_status lmo_find_classes(lmo_context *context, lmo_array labels, lmo_array *classes);
 lmo_status lmo_choose_label_units(lmo_context *context, lmo_measure labels, lmo_array *units);
-lmo_status lmo_choose_input_units(lmo_context *context, lmo_measure inputs,
-                                  const lmo_row_table *table, bool share_a_scale, lmo_array *units);
+lmo_status lmo_choose_input_units(lmo_data *data, const lmo_row_table *table, bool share_a_scale,
+                                  lmo_array *units);
 
 /* Both fill `out` as lmo_dataset_read() does. A class becomes its place among the classes. */
-void lmo_encode_inputs(lmo_context *context, const lmo_encoding *self, lmo_array inputs,
+void lmo_encode_inputs(const lmo_encoding *self, const lmo_cells *inputs, lmo_expansion expansion,
                        const int64_t *rows, int64_t first, lmo_array out);
 void lmo_encode_labels(lmo_context *context, const lmo_encoding *self, lmo_array labels,
                        const int64_t *rows, lmo_array out);

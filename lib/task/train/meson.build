@@ -3,6 +3,5 @@ sources += files(
   'encoding.c',
   'model.c',
   'model_file.c',
-  'rows.c',
   'train.c',
 )

@@ -7,13 +7,13 @@
 #include "objective/sweep.h"
 #include "task/task.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 static void dispose(void *handle)
 {
     lmo_model *self = handle;
     lmo_encoding_free(&self->encoding);
+    free(self->expansion.columns);
     free(self->neurons.data);
 }
 
@@ -25,6 +25,10 @@ static lmo_status copy_part(lmo_context *context, lmo_array part, lmo_array *out
 static lmo_status copy_parts(lmo_model *self, const lmo_encoding *encoding, lmo_array neurons)
 {
     lmo_context *context = lmo_context_of(self);
+    self->encoding.schema = lmo_retain(encoding->schema);
+    LMO_TRY(lmo_expansion_create(encoding->schema, &self->expansion));
+    if (self->expansion.width != encoding->input_units.cols)
+        return LMO_FAIL(context, LMO_ERROR_FORMAT, "the model is damaged: its columns do not fit");
     LMO_TRY(copy_part(context, encoding->input_units, &self->encoding.input_units));
     LMO_TRY(copy_part(context, encoding->label_units, &self->encoding.label_units));
     LMO_TRY(copy_part(context, encoding->classes, &self->encoding.classes));
@@ -48,7 +52,12 @@ void lmo_model_destroy(lmo_model *model)
 
 int64_t lmo_model_input_count(const lmo_model *model)
 {
-    return model ? model->encoding.input_units.cols : 0;
+    return model ? model->encoding.schema->used : 0;
+}
+
+int64_t lmo_model_feature_count(const lmo_model *model)
+{
+    return model ? model->expansion.width : 0;
 }
 
 int64_t lmo_model_label_count(const lmo_model *model)
@@ -88,25 +97,20 @@ lmo_status lmo_model_read_neurons(const lmo_model *model, lmo_span neurons)
 }
 
 /* Leaves the network's outputs in working memory, in f64. */
-static lmo_status find_outputs(lmo_scratch *scratch, const lmo_model *self, lmo_view inputs,
+static lmo_status find_outputs(lmo_scratch *scratch, const lmo_model *self, const lmo_cells *inputs,
                                lmo_array *outputs)
 {
     lmo_context *context = scratch->context;
     const lmo_neuron neuron = lmo_neuron_for(self->activation, &self->encoding);
-    LMO_TRY(lmo_context_start(context));
-    lmo_array raw;
-    LMO_TRY(lmo_view_borrow(scratch, inputs, "inputs", &raw));
-    if (raw.cols != lmo_model_input_count(self))
-        return LMO_REFUSE(context,
-                          "inputs has %" PRId64 " columns; the model was trained on %" PRId64,
-                          raw.cols, lmo_model_input_count(self));
+    const lmo_array raw = inputs->measure.positions;
     const lmo_measure neurons = {
         .positions =
             lmo_scratch_take_array(scratch, self->neurons.rows, self->neurons.cols, raw.dtype),
         .weights = lmo_scratch_take(scratch, self->neurons.rows, sizeof *neurons.weights),
     };
     lmo_array block = lmo_dataset_take_block(
-        scratch, &(lmo_dataset){.measure.positions = raw, .dtype = raw.dtype});
+        scratch, &(lmo_dataset){
+                     .measure.positions = raw, .dtype = raw.dtype, .expansion = &self->expansion});
     *outputs = lmo_scratch_take_array(scratch, raw.rows, neuron.outputs, LMO_F64);
     LMO_TRY(scratch->status);
     lmo_array_copy(context, neurons.positions, self->neurons);
@@ -114,7 +118,7 @@ static lmo_status find_outputs(lmo_scratch *scratch, const lmo_model *self, lmo_
     for (int64_t first = 0; first < raw.rows; first += block.rows) {
         LMO_TRY(lmo_check_interrupt(context));
         block.rows = lmo_min(block.rows, raw.rows - first);
-        lmo_encode_inputs(context, &self->encoding, raw, NULL, first, block);
+        lmo_encode_inputs(&self->encoding, inputs, self->expansion, NULL, first, block);
         LMO_TRY(lmo_sweep_predictions(context, neuron, neurons, block,
                                       lmo_array_rows(*outputs, first, first + block.rows)));
     }
@@ -135,26 +139,65 @@ static lmo_array decode(const lmo_encoding *encoding, lmo_array outputs)
     return classes ? lmo_vector_f64(outputs.data, outputs.rows) : outputs;
 }
 
+static lmo_status predict_table(const lmo_model *self, const lmo_table *inputs,
+                                bool gives_probabilities, lmo_span out)
+{
+    LMO_TRY(gives_probabilities ? check_classifier(self) : lmo_check_self(self, "model"));
+    LMO_TRY(lmo_check_table(lmo_context_of(self), inputs, "inputs"));
+    LMO_KEEP(kept, self);
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    LMO_TRY(lmo_context_start(scratch.context));
+    lmo_cells cells;
+    lmo_array outputs;
+    lmo_status status = lmo_cells_find(self->encoding.schema, "the model", inputs, &cells);
+    if (status == LMO_OK)
+        status = find_outputs(&scratch, self, &cells, &outputs);
+    lmo_cells_free(&cells);
+    LMO_TRY(status);
+    if (!gives_probabilities)
+        return lmo_task_deliver(scratch.context, out, decode(&self->encoding, outputs),
+                                "predictions");
+    for (int64_t row = 0; row < outputs.rows; row++)
+        lmo_softmax((double *)outputs.data + row * outputs.cols, outputs.cols);
+    return lmo_task_deliver(scratch.context, out, outputs, "probabilities");
+}
+
+static lmo_status predict(const lmo_model *self, lmo_view inputs, bool gives_probabilities,
+                          lmo_span out)
+{
+    LMO_TRY(lmo_check_self(self, "model"));
+    LMO_KEEP(kept, self);
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    lmo_array numbers;
+    LMO_TRY(lmo_view_borrow(&scratch, inputs, "inputs", &numbers));
+    lmo_table *table;
+    LMO_TRY(lmo_table_create(scratch.context, "inputs", numbers.rows, &table));
+    lmo_status status = lmo_table_add_numbers(table, "", lmo_array_view(numbers));
+    if (status == LMO_OK)
+        status = predict_table(self, table, gives_probabilities, out);
+    lmo_table_destroy(table);
+    return status;
+}
+
 lmo_status lmo_model_predict(const lmo_model *model, lmo_view inputs, lmo_span predictions)
 {
-    LMO_TRY(lmo_check_self(model, "model"));
-    LMO_KEEP(kept, model);
-    LMO_SCRATCH(scratch, lmo_context_of(model));
-    lmo_array outputs;
-    LMO_TRY(find_outputs(&scratch, model, inputs, &outputs));
-    return lmo_task_deliver(scratch.context, predictions, decode(&model->encoding, outputs),
-                            "predictions");
+    return predict(model, inputs, false, predictions);
 }
 
 lmo_status lmo_model_predict_probabilities(const lmo_model *model, lmo_view inputs,
                                            lmo_span probabilities)
 {
-    LMO_TRY(check_classifier(model));
-    LMO_KEEP(kept, model);
-    LMO_SCRATCH(scratch, lmo_context_of(model));
-    lmo_array outputs;
-    LMO_TRY(find_outputs(&scratch, model, inputs, &outputs));
-    for (int64_t row = 0; row < outputs.rows; row++)
-        lmo_softmax((double *)outputs.data + row * outputs.cols, outputs.cols);
-    return lmo_task_deliver(scratch.context, probabilities, outputs, "probabilities");
+    return predict(model, inputs, true, probabilities);
+}
+
+lmo_status lmo_model_predict_table(const lmo_model *model, const lmo_table *inputs,
+                                   lmo_span predictions)
+{
+    return predict_table(model, inputs, false, predictions);
+}
+
+lmo_status lmo_model_predict_table_probabilities(const lmo_model *model, const lmo_table *inputs,
+                                                 lmo_span probabilities)
+{
+    return predict_table(model, inputs, true, probabilities);
 }

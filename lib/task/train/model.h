@@ -12,7 +12,8 @@ struct lmo_model {
     lmo_handle handle;
     lmo_activation activation;
     lmo_encoding encoding;
-    lmo_array neurons; /* in the precision that they were trained in, and of equal weight */
+    lmo_expansion expansion; /* of its schema */
+    lmo_array neurons;       /* in the precision that they were trained in, and of equal weight */
 };
 
 static inline lmo_neuron lmo_neuron_for(lmo_activation activation, const lmo_encoding *encoding)
@@ -21,7 +22,8 @@ static inline lmo_neuron lmo_neuron_for(lmo_activation activation, const lmo_enc
                         false};
 }
 
-/* Copies the parts, which fit each other. */
+/* Copies the parts, which fit each other, and keeps the schema. One that does not have the units'
+ * coordinates is LMO_ERROR_FORMAT. */
 lmo_status lmo_model_make(lmo_context *context, lmo_activation activation,
                           const lmo_encoding *encoding, lmo_array neurons, lmo_model **out);
 

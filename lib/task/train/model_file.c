@@ -2,45 +2,49 @@
 #include "base/sections.h"
 #include "task/train/model.h"
 
-static const lmo_format format = {{'\x89', 'L', 'M', 'N', '\r', '\n', '\x1a', '\n'}, 1, "model"};
+static const lmo_format format = {{'\x89', 'L', 'M', 'N', '\r', '\n', '\x1a', '\n'}, 2, "model"};
 
-/* `activation` lends the memory for its section. */
-static lmo_sections outline(const lmo_model *model, lmo_word *activation)
+/* `activation` lends the memory for its section. `scratch` is lmo_schema_put_sections()'s. */
+static lmo_status gather_sections(lmo_scratch *scratch, const lmo_model *model,
+                                  lmo_word *activation, lmo_sections *out)
 {
-    lmo_sections sections = {0};
     activation->integer = model->activation;
-    lmo_sections_put(&sections, "function", lmo_words(activation, 1, 1));
-    lmo_sections_put(&sections, "inputs", model->encoding.input_units);
-    lmo_sections_put(&sections, "labels", model->encoding.label_units);
-    lmo_sections_put(&sections, "classes", model->encoding.classes);
-    lmo_sections_put(&sections, "neurons", model->neurons);
-    return sections;
+    lmo_sections_put(out, "function", lmo_words(activation, 1, 1));
+    lmo_sections_put(out, "inputs", model->encoding.input_units);
+    lmo_sections_put(out, "labels", model->encoding.label_units);
+    lmo_sections_put(out, "classes", model->encoding.classes);
+    lmo_sections_put(out, "neurons", model->neurons);
+    return lmo_schema_put_sections(scratch, model->encoding.schema, out);
 }
 
 int64_t lmo_model_saved_size(const lmo_model *model)
 {
-    if (!model)
-        return 0;
     lmo_word word;
-    const lmo_sections sections = outline(model, &word);
-    return lmo_sections_size(&sections);
+    lmo_sections sections = {0};
+    return model && gather_sections(NULL, model, &word, &sections) == LMO_OK
+               ? lmo_sections_size(&sections)
+               : 0;
 }
 
 lmo_status lmo_model_save(const lmo_model *model, void *buffer, int64_t capacity)
 {
     LMO_TRY(lmo_check_self(model, "model"));
+    LMO_SCRATCH(scratch, lmo_context_of(model));
     lmo_word word;
-    const lmo_sections sections = outline(model, &word);
-    return lmo_sections_save(lmo_context_of(model), &format, &sections, buffer, capacity);
+    lmo_sections sections = {0};
+    LMO_TRY(gather_sections(&scratch, model, &word, &sections));
+    return lmo_sections_save(scratch.context, &format, &sections, buffer, capacity);
 }
 
 lmo_status lmo_model_save_file(const lmo_model *model, const char *path)
 {
     LMO_TRY(lmo_check_self(model, "model"));
-    LMO_TRY(lmo_check_pointer(lmo_context_of(model), path, "path"));
+    LMO_SCRATCH(scratch, lmo_context_of(model));
+    LMO_TRY(lmo_check_pointer(scratch.context, path, "path"));
     lmo_word word;
-    const lmo_sections sections = outline(model, &word);
-    return lmo_sections_write_file(lmo_context_of(model), &format, &sections, path);
+    lmo_sections sections = {0};
+    LMO_TRY(gather_sections(&scratch, model, &word, &sections));
+    return lmo_sections_write_file(scratch.context, &format, &sections, path);
 }
 
 static bool are_units(lmo_array units)
@@ -67,14 +71,17 @@ static lmo_status decode(lmo_context *context, const lmo_sections *sections, voi
     LMO_TRY(lmo_sections_require(context, &format, sections, "function", lmo_words(NULL, 1, 1),
                                  &function));
     const int64_t activation = ((const lmo_word *)function.data)->integer;
-    const lmo_encoding encoding = {lmo_sections_get(sections, "inputs"),
-                                   lmo_sections_get(sections, "labels"),
-                                   lmo_sections_get(sections, "classes")};
+    lmo_encoding encoding = {NULL, lmo_sections_get(sections, "inputs"),
+                             lmo_sections_get(sections, "labels"),
+                             lmo_sections_get(sections, "classes")};
     const lmo_array neurons = lmo_sections_get(sections, "neurons");
     if (!do_parts_fit(activation, &encoding, neurons))
         return LMO_FAIL(context, LMO_ERROR_FORMAT, "the model is damaged: its parts do not fit");
-    const lmo_status status =
-        lmo_model_make(context, (lmo_activation)activation, &encoding, neurons, out);
+    lmo_status status = lmo_schema_from_sections(context, &format, sections,
+                                                 encoding.input_units.cols, &encoding.schema);
+    if (status == LMO_OK)
+        status = lmo_model_make(context, (lmo_activation)activation, &encoding, neurons, out);
+    lmo_release(encoding.schema);
     return status == LMO_ERROR_ARGUMENT ? LMO_ERROR_FORMAT : status; /* a number is not finite */
 }
 

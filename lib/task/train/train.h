@@ -36,14 +36,9 @@ typedef struct lmo_descent {
 
 typedef struct lmo_training {
     lmo_task task;
-    lmo_particles *inputs;
     lmo_array labels;
 
-    /* The settings of train.h. One that was not given is 0, but as noted. */
-    int64_t width, minibatch;
-    lmo_activation activation; /* ReLU */
-    double regularisation;     /* NaN */
-    lmo_array start;
+    lmo_array start; /* the neurons, if they are given */
 
     /* Preparing fills the rest, but for the encoding's classes. */
     lmo_encoding encoding;
@@ -51,6 +46,11 @@ typedef struct lmo_training {
     lmo_examples examples; /* encoded, and at the table's places */
     lmo_descent descent;
 } lmo_training;
+
+static inline lmo_activation lmo_activation_of(const lmo_training *self)
+{
+    return self->task.settings.activation ? self->task.settings.activation : LMO_ACTIVATION_RELU;
+}
 
 /* Chooses all that was not set. Free what it holds even after a failure. */
 lmo_status lmo_descent_start(lmo_training *self);

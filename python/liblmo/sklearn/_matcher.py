@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted
 
-from .._arrays import F32, F64
 from .._context import jobs
 from .._match import match
+from .._numbers import read_numbers
 from ._estimator import Estimator
 
 
@@ -26,8 +26,8 @@ class Matcher(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: ignor
         step of a pipeline was trained on. By default they are draws from the standard normal law.
     :param target_weights: one for each of those rows.
     :param blur: the finest detail to match. By default it falls for as long as that pays.
-    :param standardise: whether to give all columns an equal say. By default it does if their
-        scales differ widely.
+    :param standardise: whether to give all columns an equal say. By default it does unless they
+        share a unit.
     :param random_state: a seed, or as elsewhere in scikit-learn.
     :param n_jobs: the number of threads. None and -1 are one for each processor, within the limits
         of ``OMP_NUM_THREADS`` and threadpoolctl, and -2 is one fewer. It changes no result.
@@ -59,7 +59,7 @@ class Matcher(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: ignor
             return self._fit(X, sample_weight)
 
     def _fit(self, X: ArrayLike, sample_weight: ArrayLike | None) -> Self:
-        rows = validate_data(self, X, dtype=[F64, F32])
+        rows = self._validated(X, reset=True)
         if sample_weight is not None:
             sample_weight = _check_sample_weight(sample_weight, rows)
         seed = self.random_state
@@ -67,17 +67,17 @@ class Matcher(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: ignor
             seed = check_random_state(seed).randint(2**31 - 1)
         target = self.target
         if target is None:
-            target = np.random.default_rng(int(seed)).normal(size=rows.shape)
-        # Two data frames pair their columns by name.
-        source = X if hasattr(X, "columns") and hasattr(target, "columns") else rows
+            target = np.random.default_rng(int(seed)).normal(
+                size=read_numbers(rows, "X", True).values.shape
+            )
         found = match(
-            source,
+            rows,
             target,
             sample_weight,
             self.target_weights,
             self.standardise,
             int(seed),
-            objective="sinkhorn",
+            form="map",
             blur=self.blur,
             progress=False,
         )
@@ -87,11 +87,13 @@ class Matcher(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: ignor
         return self
 
     def transform(self, X: ArrayLike) -> Any:
-        """Moves each row, whatever the others are."""
+        """Moves each row, whatever the others are. A frame that has more than numbers stays one."""
         check_is_fitted(self)
-        rows = validate_data(self, X, dtype=[F64, F32], reset=False)
+        rows = self._validated(X, reset=False)
         with jobs(self.n_jobs):
-            return self.map_.transform(rows, progress=False)
+            moved = self.map_.transform(rows, progress=False)
+        is_numbers = len(self.map_._names) == self.n_features_in_
+        return np.asarray(moved) if is_numbers else moved
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -13,22 +13,24 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
+from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from .. import _core, _task
-from .._arrays import F32, F64, Array, as_array
+from .._arrays import F64, Array, as_array
 from .._context import Context, for_call, jobs
 from .._model import Model
 from .._norm import Norm
+from .._table import Table
 from ._estimator import Estimator
 
-Constructor = Callable[[_core.Context, _core.Particles, Array], _core.Task]
+Constructor = Callable[[_core.Context, _core.Table, Array], _core.Task]
 
 
 class _Network(Estimator):
-    """A two-layer network that takes raw columns, and chooses every setting that is left as None.
+    """A two-layer network that takes raw tables, with their categories, dates and missing values,
+    and chooses every setting that is left as None.
 
     :param width: the number of neurons.
     :param activation: ``"relu"``, ``"tanh"`` or ``"sigmoid"``.
@@ -102,27 +104,26 @@ class _Network(Estimator):
             _task.configure(task, neurons=as_array(self.neurons, "neurons"))
 
     def _train(
-        self, create: Constructor, inputs: Array, labels: ArrayLike, weights: ArrayLike | None
+        self, create: Constructor, X: ArrayLike, labels: ArrayLike, weights: ArrayLike | None
     ) -> Self:
         context = for_call(None)
-        rows = _core.particles_wrap(context._handle, as_array(inputs, "X"))
+        inputs = self._validated(X, reset=True)
+        check_consistent_length(inputs, labels)
         if weights is not None:
-            weights = _check_sample_weight(weights, inputs, ensure_non_negative=True)
-            _core.particles_set_weights(rows, as_array(weights, "sample_weight"))
-        task = create(context._handle, rows, as_array(labels, "y"))
+            weights = _check_sample_weight(weights, labels, ensure_non_negative=True)
+        table = Table(inputs, "X").describe(context, weights, "sample_weight")
+        task = create(context._handle, table, as_array(labels, "y"))
         self._configure(task, context)
         if _task.watch(task, "fit", self.progress) == "stalled":
-            message = "the network fits far worse than a constant would; lower step_size"
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warnings.warn(_core.task_verdict(task), ConvergenceWarning, stacklevel=3)
         self.model_ = Model._of(_core.model_create(context._handle, task))
         self.n_iter_ = int(_core.task_measure(task, "steps_taken"))
         self.relative_loss_ = _core.task_measure(task, "relative_loss")
         return self
 
-    def _read_inputs(self, X: ArrayLike) -> Array:
+    def _read_inputs(self, X: ArrayLike) -> Any:
         check_is_fitted(self, "model_")
-        inputs: Array = validate_data(self, X, reset=False, dtype=[F64, F32])
-        return inputs
+        return self._validated(X, reset=False)
 
 
 class NetworkRegressor(RegressorMixin, _Network):  # type: ignore[misc]
@@ -131,10 +132,8 @@ class NetworkRegressor(RegressorMixin, _Network):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Trains on raw labels, of one column or several, under the squared loss."""
         with self._fitting():
-            inputs, labels = validate_data(
-                self, X, y, dtype=[F64, F32], multi_output=True, y_numeric=True
-            )
-            return self._train(_core.task_create_regression, inputs, labels, sample_weight)
+            labels = validate_data(self, y=y, multi_output=True, y_numeric=True)
+            return self._train(_core.task_create_table_regression, X, labels, sample_weight)
 
     def predict(self, X: ArrayLike) -> Array:
         """The labels that the network expects."""
@@ -155,14 +154,14 @@ class NetworkClassifier(ClassifierMixin, _Network):  # type: ignore[misc]
         """Trains under the softmax loss. ``model_`` knows classes that are numbers as they are,
         and others by their places in ``classes_``."""
         with self._fitting():
-            inputs, labels = validate_data(self, X, y, dtype=[F64, F32])
+            labels = validate_data(self, y=y)
             check_classification_targets(labels)
             self.classes_, places = np.unique(labels, return_inverse=True)
             is_exact = (
                 labels.dtype.kind in "biuf" and np.abs(self.classes_.astype(F64)).max() < 2**53
             )
             numbered = labels if is_exact else places
-            return self._train(_core.task_create_classification, inputs, numbered, sample_weight)
+            return self._train(_core.task_create_table_classification, X, numbered, sample_weight)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The likeliest class of each row."""

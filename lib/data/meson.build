@@ -1,0 +1,15 @@
+sources += files(
+  'cells.c',
+  'data.c',
+  'kinds.c',
+  'missing.c',
+  'outliers.c',
+  'pairing.c',
+  'rows.c',
+  'schema.c',
+  'schema_file.c',
+  'survey.c',
+  'table.c',
+  'text.c',
+  'units.c',
+)

@@ -1,0 +1,4 @@
+subdir('colour')
+subdir('experiments')
+subdir('fashion')
+subdir('spectral_steps')

@@ -1,0 +1,22 @@
+foreach name : ['model', 'no_target', 'train']
+  test(
+    name,
+    executable(name + '_test', name + '_test.c', dependencies: support_dep),
+    timeout: 600,
+    workdir: meson.current_source_dir(),
+  )
+endforeach
+
+test(
+  'training without memory',
+  executable(
+    'training_memory_test',
+    'memory_test.c',
+    '../../faults/ledger.c',
+    dependencies: [support_dep, library_deps],
+    link_args: wrapped,
+    link_with: simd_variants,
+    objects: lmo.extract_all_objects(recursive: false),
+  ),
+  timeout: 600,
+)
