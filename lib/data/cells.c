@@ -118,10 +118,11 @@ static lmo_status count_missing(lmo_cells *self)
             const double cell = lmo_array_get(cells, row, place);
             self->origins[place].missing += isnan(cell) != 0;
             if (isinf(cell))
-                return LMO_REFUSE_COLUMN(self->table, self->origins[place].column,
-                                         "has %g in row %" PRId64
-                                         "; a number must be finite, or NaN if it is missing",
-                                         cell, row);
+                return LMO_REFUSE_COLUMN(
+                    self->table, self->origins[place].column,
+                    "has %g in row %" PRId64
+                    " (from 0); a number must be finite, or NaN if it is missing",
+                    cell, row);
         }
     }
     return LMO_OK;

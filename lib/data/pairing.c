@@ -94,6 +94,8 @@ static lmo_status pair(lmo_context *context, side a, side b)
 {
     if (a.is_named && b.is_named)
         return pair_by_name(context, a, b);
+    if (a.counted == 0 && a.count != b.count)
+        return LMO_REFUSE(context, "%s has no column of numbers", a.name);
     const bool takes_all = a.counted != b.counted;
     if (takes_all && a.count != b.count)
         return LMO_REFUSE(
@@ -115,7 +117,7 @@ static lmo_status check_paired(lmo_context *context, side own, side other)
         if (each->counts && !each->partner)
             return LMO_REFUSE(context,
                               "%s has the column \"%.80s\" and %s does not; give both the same "
-                              "names, or ignore it",
+                              "names, ignore it, or pair the columns by position",
                               own.name, each->name, other.name);
     return LMO_OK;
 }

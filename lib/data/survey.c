@@ -7,7 +7,9 @@
 #include <math.h>
 
 enum {
-    SAMPLE = LMO_COLUMN_SAMPLE
+    SAMPLE = LMO_COLUMN_SAMPLE,
+    MOST_PARTS = 32, /* gaps within one rounded value, which sums in f64 leave */
+    MOST_WIDE = 2    /* of those, that f32 or its decimals leave */
 };
 
 typedef struct sampled_columns {
@@ -40,19 +42,24 @@ static void sample_present_cells(lmo_measure cells, int64_t col, lmo_array sampl
 }
 
 /* Rounding parts a repeated value into a few that lie within a step of f32, far from all others. A
- * column with real detail at that scale has gaps of a few steps too, or whole numbers. */
+ * column with real detail at that scale has more of them, gaps of a few steps too, or whole
+ * numbers.
+ */
 static bool is_rounded(const double *values)
 {
     bool has_parted = false;
-    for (int64_t i = 1, first = 0; i < SAMPLE; i++) {
+    for (int64_t i = 1, first = 0, parts = 0, wide = 0; i < SAMPLE; i++) {
         const double gap = values[i] - values[i - 1], step = (double)FLT_EPSILON * fabs(values[i]);
-        if (gap > 64 * step)
+        if (gap > 64 * step) {
             first = i;
-        else if (gap > 0 && (values[i] - values[first] > step || gap == floor(gap) ||
-                             !isnormal((float)values[i])))
-            return false;
-        else if (gap > 0)
+            parts = wide = 0;
+        } else if (gap > 0) {
+            wide += gap > 64 * DBL_EPSILON * fabs(values[i]);
+            if (++parts > MOST_PARTS || wide > MOST_WIDE || values[i] - values[first] > step ||
+                gap == floor(gap) || !isnormal((float)values[i]))
+                return false;
             has_parted |= i - first > 1 || (i + 1 < SAMPLE && values[i + 1] == values[i]);
+        }
     }
     return has_parted;
 }

@@ -51,7 +51,8 @@ void lmo_blame_column(const lmo_table *table, int64_t column)
     if (name)
         lmo_set_message(context, "the column \"%.80s\" of %s %s", name, table->name, fault);
     else
-        lmo_set_message(context, "column %" PRId64 " of %s %s", column, table->name, fault);
+        lmo_set_message(context, "column %" PRId64 " (from 0) of %s %s", column, table->name,
+                        fault);
 }
 
 /* Only the shape and the precision of the positions are filled. */

@@ -15,7 +15,7 @@ static start sorted_data(bool is_weighted)
     const start all = {normal_matrix(LMO_F64, ROWS, 3, 0, 1),
                        is_weighted ? uniform_matrix(LMO_F64, ROWS, 1, 0, 1) : lmo_span_none()};
     for (int64_t j = 0; j < ROWS / 3; j++)
-        set(all.positions, j, 0, get(all.positions, j, 0) + 8);
+        set(all.positions, j, 0, get(all.positions, j, 0) + 5);
     return all;
 }
 

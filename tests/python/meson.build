@@ -9,7 +9,7 @@ test(
   'pytest',
   interpreter,
   args: ['-m', 'pytest', '--quiet', '-p', 'no:cacheprovider', meson.current_source_dir()],
-  depends: [package, mmd_from_c],
+  depends: [package, mmd_from_c, lmo_flow, lmo_compare],
   env: python_environment + {'LMO_BUILD': meson.project_build_root()},
   suite: 'python',
   timeout: 600,

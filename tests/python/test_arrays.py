@@ -84,7 +84,7 @@ def test_one_axis_is_points_on_a_line():
         ([["1", "2"]], TypeError, "real numbers"),
         (None, TypeError, "NoneType"),
         (pd.DataFrame({"a": [1, 2], "b": pd.array([1, None])}), ValueError, "row 1, column 'b'"),
-        (pd.DataFrame({"a": [1, 2, 3], "b": ["1", "?", "3"]}), ValueError, "'b'.*numbers as text"),
+        (pd.DataFrame({"a": [1, 2, 3], "b": ["1", "?", "3"]}), ValueError, '"b".*numbers as text'),
         (pd.DataFrame({"a": ["u", "v"]}), ValueError, "no column of numbers"),
     ],
 )
@@ -102,5 +102,5 @@ def test_frames_meet_by_name_and_come_back(clouds):
     pd.testing.assert_frame_equal(
         result.gradient, pd.DataFrame(expected.gradient, x.index, list("abc"))
     )
-    with pytest.raises(ValueError, match="column 'c'"):
+    with pytest.raises(ValueError, match='column "c"'):
         liblmo.mmd(x, y.rename(columns={"c": "d"}))

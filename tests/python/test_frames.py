@@ -113,5 +113,5 @@ def test_a_file_read_into_arrow_gives_the_same_result(random):
     expected, found = (liblmo.match(each[:20], each[20:]).points for each in (plain, arrow))
     assert found.to_numpy().tolist() == expected.to_numpy().tolist()
     stray = pd.read_csv(io.StringIO(text + "oops,u,1\n"), dtype_backend="pyarrow")
-    with pytest.raises(ValueError, match=r"'x'.*numbers"):
+    with pytest.raises(ValueError, match=r'"x".*numbers'):
         liblmo.summarise(stray, 3)

@@ -107,7 +107,7 @@ def test_new_rows_are_read_by_their_columns_names():
     moved = found.transform(new)
     assert list(moved.columns) == list(new.columns)
     assert (moved[list("abc")].to_numpy() == found.transform(NEW)).all()
-    with pytest.raises(ValueError, match="the column 'b'"):
+    with pytest.raises(ValueError, match='the column "b"'):
         found.transform(new.rename(columns={"b": "d"}))
     with pytest.raises(ValueError, match="column 'c'"):
         found.transform(new.assign(c=np.nan))

@@ -66,7 +66,7 @@ def test_a_model_goes_on_from_its_neurons():
 
 
 def test_a_diverging_fit_warns():
-    with pytest.warns(ConvergenceWarning, match="step_size"):
+    with pytest.warns(ConvergenceWarning, match="step size"):
         NetworkRegressor(step_size=50, steps=50).fit(*WINE)
 
 

@@ -108,15 +108,14 @@ START_TEST(mixed_units_are_standardised_unasked)
 }
 END_TEST
 
-START_TEST(neither_a_wild_value_nor_rare_ones_pass_for_mixed_units)
+START_TEST(neither_a_wild_value_nor_constants_pass_for_mixed_units)
 {
     const lmo_span data = uniform_matrix(LMO_F64, 3000, 4, 0, 1);
     set(data, 17, 0, 1e9);
-    for (int64_t j = 1; j < data.rows; j++) {
+    for (int64_t j = 0; j < data.rows; j++) {
         set(data, j, 2, 0);
         set(data, j, 3, 5);
     }
-    set(data, 0, 2, 1);
     ck_assert_double_eq(figure_of(summary_in_form(data, 2, 0), LMO_FIGURE_STANDARDISED), 0);
 
     lmo_task *task = summary_in_form(data, 2, 0);
@@ -187,6 +186,7 @@ START_TEST(every_form_beats_random_rows_threefold)
 
     lmo_task *task = summary_of(make_particles(data, b), count, form & 1, form >> 1);
     ASSERT_OK(lmo_task_set_seed(task, (uint64_t)_i));
+    ASSERT_OK(lmo_task_set_units(task, LMO_UNITS_RAW)); /* those of the distances below */
     const lmo_span x = result_of(task, count, cols), a = weights_of(task, count);
     assert_within_range(x, data);
     double sum = 0;
@@ -335,7 +335,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, swaps_find_the_best_two_rows, 0, 2);
     tcase_add_loop_test(tests, a_missing_value_code_changes_nothing, 0, 16);
     tcase_add_loop_test(tests, mixed_units_are_standardised_unasked, 0, 2);
-    tcase_add_test(tests, neither_a_wild_value_nor_rare_ones_pass_for_mixed_units);
+    tcase_add_test(tests, neither_a_wild_value_nor_constants_pass_for_mixed_units);
     tcase_add_loop_test(tests, a_code_in_any_share_of_the_rows_leaves_the_rest_their_values, 0, 12);
     tcase_add_loop_test(tests, a_long_tail_stays_within_its_range, 0, 4);
     tcase_add_loop_test(tests, every_form_beats_random_rows_threefold, 0, 4 * FORMS);

@@ -210,14 +210,13 @@ START_TEST(bad_calls_are_refused)
     lmo_task *task = small_match();
     double value;
     int64_t rows[30];
-    ASSERT_FAILS(unsupported, "a match has no choice of real rows",
-                 lmo_task_set_real_rows(task, 1));
+    ASSERT_FAILS(unsupported, "a match has no real_rows", lmo_task_set_real_rows(task, 1));
     ASSERT_FAILS(unsupported, "no indices", lmo_task_read_indices(task, rows, 30));
     ASSERT_FAILS(unsupported, "real rows", lmo_task_read_indices(task_of_kind(3), rows, 30));
     ASSERT_FAILS(refused, "count", lmo_task_read_indices(task_of_kind(4), rows, 29));
     ASSERT_FAILS(refused, "LMO_UNITS_RAW", lmo_task_set_units(task, (lmo_units)3));
     ASSERT_FAILS(refused, "bandwidth", lmo_task_set_kernel(task, LMO_KERNEL_IMQ, -1));
-    ASSERT_FAILS(refused, "beta", lmo_task_set_momentum(task, 1));
+    ASSERT_FAILS(refused, "momentum", lmo_task_set_momentum(task, 1));
     ASSERT_FAILS(refused, "tolerance", lmo_task_set_tolerance(task, 1));
     ASSERT_FAILS(refused, "figure", lmo_task_measure(task, (lmo_figure)0, &value));
     ASSERT_FAILS(refused, "points", lmo_task_read_points(task, zeros(LMO_F32, 30, 3)));

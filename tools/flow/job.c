@@ -26,21 +26,38 @@ bool is_map(const job *work)
     return lmo_task_form(work->task, &form) == LMO_OK && form == LMO_FORM_MAP;
 }
 
+static bool create_task(const options *given, lmo_context *context, const lmo_table *source,
+                        const lmo_table *target, int64_t count, lmo_task **out)
+{
+    return succeeded(context, given->source
+                                  ? lmo_task_create_table_match(context, source, target, out)
+                                  : lmo_task_create_table_summary(context, target, count, out)) &&
+           pass_on_flags(context, &given->task, *out);
+}
+
+bool check_flags(const options *given)
+{
+    static const double point = 0;
+    job trial = {0};
+    lmo_table **one = &trial.target.handle;
+    const bool ok =
+        create_context(&given->task, &trial.context) &&
+        succeeded(trial.context, lmo_table_create(trial.context, "", 1, one)) &&
+        succeeded(trial.context, lmo_table_add_numbers(*one, "", lmo_view_f64(&point, 1, 1))) &&
+        create_task(given, trial.context, *one, *one, 1, &trial.task);
+    job_free(&trial);
+    return ok;
+}
+
 bool job_create(job *work)
 {
     const options *given = work->given;
-    TRY(create_context(&given->task, &work->context));
-    lmo_context *context = work->context;
-    TRY(load_tables(context, &given->tables,
-                    (table_file){given->source, given->source_weights, &work->source},
-                    (table_file){given->target, given->target_weights, &work->target}));
-    TRY(succeeded(context, given->source
-                               ? lmo_task_create_table_match(context, work->source.handle,
-                                                             work->target.handle, &work->task)
-                               : lmo_task_create_table_summary(context, work->target.handle,
-                                                               given->count, &work->task)));
-    work->is_misused = !pass_on_flags(context, &given->task, work->task);
-    return !work->is_misused;
+    return create_context(&given->task, &work->context) &&
+           load_tables(work->context, &given->tables,
+                       (table_file){given->source, given->source_weights, &work->source},
+                       (table_file){given->target, given->target_weights, &work->target}) &&
+           create_task(given, work->context, work->source.handle, work->target.handle, given->count,
+                       &work->task);
 }
 
 /* Moved rows that had no header get the target's. */

@@ -16,7 +16,6 @@ typedef struct job {
     table source, target; /* the source is empty for a summary */
     lmo_context *context;
     lmo_task *task;
-    bool is_misused; /* its flags contradict each other */
 
     lmo_figure traced; /* the figure that the report and the trace follow */
     table trace;
@@ -24,6 +23,9 @@ typedef struct job {
     double *weights; /* of a weighted summary */
     int64_t *rows;   /* of a summary by real rows */
 } job;
+
+/* Has the library judge the flags, on a table of one point, so that no file need be read first. */
+bool check_flags(const options *given);
 
 /* `work` starts with its options and zeros, and needs freeing after a failure too. */
 bool job_create(job *work);

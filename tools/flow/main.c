@@ -89,7 +89,7 @@ static bool do_job(job *work)
 int main(int argc, char **argv)
 {
     options given;
-    if (!parse_options(argc, argv, &given)) {
+    if (!parse_options(argc, argv, &given) || (given.target && !check_flags(&given))) {
         report_failure();
         note("Try lmo-flow --help.");
         return EXIT_USAGE;
@@ -103,9 +103,7 @@ int main(int argc, char **argv)
     catch_interrupts();
     job work = {.given = &given};
     const bool ok = check_files(&given) ? do_job(&work) : report_failure();
-    if (work.is_misused)
-        note("Try lmo-flow --help.");
     job_free(&work);
     obey_interrupt();
-    return ok ? EXIT_SUCCESS : work.is_misused ? EXIT_USAGE : EXIT_FAILURE;
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -98,6 +98,14 @@ static const char *if_category(const table *data, int64_t col)
                                                                                            : NULL;
 }
 
+static const char *if_incomplete(const table *data, int64_t col)
+{
+    for (int64_t row = 0; data->columns[col].place >= 0 && row < data->rows; row++)
+        if (isnan(view_at(table_view(data), row, col)))
+            return "";
+    return NULL;
+}
+
 void report_columns(const table *data)
 {
     char *text;
@@ -105,9 +113,11 @@ void report_columns(const table *data)
     FILE *line = or_exit(open_memstream(&text, &size));
     const int64_t numbers = list_columns(line, "using ", data, if_number);
     list_columns(line, numbers > 0 ? "; categories: " : "categories: ", data, if_category);
+    const bool has_missing =
+        data->has_missing && list_columns(line, "; missing values in ", data, if_incomplete) > 0;
     list_columns(line, "; left out: ", data, why_left_out);
     fclose(line);
-    if (data->has_header || numbers < data->width)
+    if (data->has_header || has_missing || numbers < data->width)
         note("%s: %s", data->path, (char *)or_exit(text));
     free(text);
 }

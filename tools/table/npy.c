@@ -241,18 +241,6 @@ static void decode_rows(const char *items, const description *array, table *data
     free(room);
 }
 
-/* An infinity is a missing number, as it is in text. Writing touches only the pages that have one.
- */
-static void drop_infinities(table *data)
-{
-    for (int64_t i = 0; data->singles && i < data->rows * data->width; i++)
-        if (isinf(data->singles[i]))
-            data->singles[i] = NAN;
-    for (int64_t i = 0; data->values && i < data->rows * data->width; i++)
-        if (isinf(data->values[i]))
-            data->values[i] = NAN;
-}
-
 bool npy_read(input *file, column_choice *choice, table *data)
 {
     table whole = {0};
@@ -281,7 +269,6 @@ bool npy_read(input *file, column_choice *choice, table *data)
             decode_rows(items, &array, data);
         table_free(&whole);
     }
-    drop_infinities(data);
     return ok;
 }
 

@@ -65,8 +65,7 @@ static const char *scan_cell(scanner *s, const char *at, table_column *column, b
 }
 
 /* Returns the start of the next line, or NULL. */
-static const char *scan_row(scanner *s, const char *at, const table *data, double *numbers,
-                            char **cells)
+static const char *scan_row(scanner *s, const char *at, table *data, double *numbers, char **cells)
 {
     s->next_label = s->labels;
     bool is_blank = true;
@@ -80,6 +79,7 @@ static const char *scan_row(scanner *s, const char *at, const table *data, doubl
         if (!at)
             return NULL;
         is_blank &= isnan(numbers[col]) != 0;
+        data->has_missing |= isnan(numbers[col]) && data->columns[col].role != COLUMN_IGNORED;
     }
     at = skip_spaces(at);
     at += *at == '\r';

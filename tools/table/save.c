@@ -111,6 +111,15 @@ static double value_of(const table_output *output, int64_t row, int64_t col)
                                              : view_at(table_view(output->data), row, col);
 }
 
+/* Whether this is the first cell of a row that has no value, which would be read as no row. */
+static bool is_blank(const table_output *output, int64_t row, int64_t first)
+{
+    for (int64_t col = 0; col < output->data->width; col++)
+        if (is_written(output, col) && (col < first || !isnan(value_of(output, row, col))))
+            return false;
+    return true;
+}
+
 /* `cell` is the table's own text for it, or NULL. */
 static void write_value(FILE *file, const table_output *output, int64_t row, int64_t col,
                         const char *cell)
@@ -125,10 +134,10 @@ static void write_value(FILE *file, const table_output *output, int64_t row, int
         (own->role != COLUMN_TEXT && value == (single ? (double)(float)given : given));
     if (cell && is_unchanged && own->role >= COLUMN_NUMBERS && !isnan(value))
         write_cell(file, cell, data->decimal);
-    else if (cell && is_unchanged)
-        write_text(file, cell, !*cell && data->width == 1);
+    else if (cell && is_unchanged && *cell)
+        write_text(file, cell, false);
     else if (isnan(value))
-        fputs(output->points.cols == 1 ? "\"\"" : "", file); /* so that no row is blank */
+        fputs(is_blank(output, row, col) ? "\"\"" : "", file);
     else if (own->role == COLUMN_TEXT && (!is_result || own->kind == LMO_COLUMN_CATEGORY))
         write_text(file, own->text.texts[(int64_t)value], false);
     else

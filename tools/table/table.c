@@ -130,7 +130,7 @@ void table_drop_incomplete(table *data)
         bool is_complete = true;
         for (int64_t col = 0; col < data->width; col++)
             is_complete &= data->columns[col].role < COLUMN_NUMBERS ||
-                           !data->columns[col].is_filled || !isnan(view_at(all, row, col));
+                           !data->columns[col].is_filled || isfinite(view_at(all, row, col));
         if (!is_complete) {
             data->dropped = grow(data->dropped, data->dropped_count, sizeof *data->dropped);
             data->dropped[data->dropped_count++] = row;

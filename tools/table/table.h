@@ -39,6 +39,7 @@ typedef struct table {
     double *weights; /* as given, or NULL; none is negative, and one is positive */
     table_column *columns;
     bool has_header, header_is_comment;
+    bool has_missing; /* some cell of a text file was read as missing */
     const char *path;
     lmo_table *handle; /* which borrows the cells; NULL until it is loaded */
 

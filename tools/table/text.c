@@ -72,7 +72,7 @@ static void turn_to_text(table *data, int64_t col, char mark)
             snprintf(text, sizeof text, "%.0f", *value);
         else if (write_decimal(text, *value, false) > 0 && strchr(text, '.') && mark)
             *strchr(text, '.') = mark;
-        *value = isnan(*value) ? *value : (double)level_of(&column->text, text);
+        *value = !isfinite(*value) ? (double)NAN : (double)level_of(&column->text, text);
     }
 }
 
@@ -86,7 +86,11 @@ static bool read_cell(text_reader *r, int64_t col, const char *cell)
         (read_decimal(cell, r->where.marks.decimal, value) || (*value = NAN, is_number(cell)));
     if (column->role == COLUMN_IGNORED || (!is_numeric && is_missing(cell))) {
         column->is_filled |= column->role == COLUMN_IGNORED && *cell;
-        *value = NAN;
+        r->data->has_missing |= column->role != COLUMN_IGNORED;
+        /* An infinity is a value, which the library refuses, and not an absent one. */
+        const bool is_infinite =
+            column->role == COLUMN_NUMBERS && !r->how->drop_incomplete && strcasestr(cell, "inf");
+        *value = is_infinite ? HUGE_VAL : (double)NAN;
         return column->role != COLUMN_WEIGHT || r->how->drop_incomplete ||
                refuse(r, r->cut.row.line, col, cell, NULL);
     }
@@ -111,15 +115,13 @@ static bool read_cell(text_reader *r, int64_t col, const char *cell)
 static bool ends_in_totals(const table *data)
 {
     const int64_t last = data->rows - 1;
-    int64_t first = 0;
-    while (first < data->width && data->columns[first].role != COLUMN_TEXT)
-        first++;
-    if (last < 2 || first == data->width || isnan(*table_at(data, last, first)) ||
-        fnmatch("?(grand )@(total?(s)|sum|all)?(:)",
-                data->columns[first].text.texts[(int64_t)*table_at(data, last, first)],
-                FNM_EXTMATCH | FNM_CASEFOLD) != 0)
-        return false;
-    for (int64_t col = 0; col < data->width; col++) {
+    bool says_so = false;
+    for (int64_t col = 0; last >= 2 && col < data->width; col++)
+        says_so |= data->columns[col].role == COLUMN_TEXT && !isnan(*table_at(data, last, col)) &&
+                   fnmatch("?(grand )@(total?(s)|sum|all)?(:)",
+                           data->columns[col].text.texts[(int64_t)*table_at(data, last, col)],
+                           FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    for (int64_t col = 0; says_so && col < data->width; col++) {
         double sum = 0, size = 0;
         for (int64_t row = 0; row < last && data->columns[col].role == COLUMN_NUMBERS; row++) {
             const double value = isnan(*table_at(data, row, col)) ? 0 : *table_at(data, row, col);

@@ -32,7 +32,7 @@ START_TEST(a_stored_regression_predicts_by_its_formula)
     ck_assert_int_eq(lmo_model_width(model), 3);
     ASSERT_FAILS(LMO_ERROR_UNSUPPORTED, "no classes",
                  lmo_model_predict_probabilities(model, lmo_view_of(inputs), predictions));
-    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "was trained on 2",
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "the model has 2 columns",
                  lmo_model_predict(model, lmo_view_of(expected), predictions));
     ASSERT_FAILS(LMO_ERROR_ARGUMENT, "predictions",
                  lmo_model_predict(model, lmo_view_of(inputs), inputs));
@@ -136,7 +136,7 @@ START_TEST(damage_is_refused)
         }
         lmo_model_destroy(model);
     }
-    saved[8] = 2;
+    saved[8] = 3;
     seal(saved, size);
     ASSERT_FAILS(LMO_ERROR_FORMAT, "newer", lmo_model_load(context, saved, size, &model));
     ASSERT_FAILS(LMO_ERROR_FORMAT, "not a liblmo model",

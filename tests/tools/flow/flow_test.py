@@ -167,7 +167,7 @@ class FlowTest(ProgramTest):
     def test_f32_refuses_what_it_would_round_away(self):
         for text in ["1700000000\n1700000060\n", "1\n1e39\n"]:
             self.refuse(
-                ["a column of the data runs from", "f64"],
+                ["of data runs from", "f64"],
                 "-n1",
                 self.write("data", text),
                 "--precision=f32",

@@ -51,8 +51,8 @@ class MapTest(ProgramTest):
         output = self.succeed("--apply=map", self.write("new.csv", "name,V,u\nfirst,6,4.5\n"))
         self.assertEqual(output, f"name,V,u\nfirst,{v!r},{u!r}\n")
         for content, words in [
-            ("u,w\n1,2\n", 'the column "w" where the map has "v"'),
-            ("u,v,w\n1,2,3\n", "the map has 2 columns and new.csv has 3"),
+            ("u,w\n1,2\n", 'the map has the column "v" and new.csv does not'),
+            ("u,v,w\n1,2,3\n", 'new.csv has the column "w" and the map does not'),
         ]:
             self.refuse([words], "--apply=map", self.write("new.csv", content))
 
@@ -83,8 +83,8 @@ class MapTest(ProgramTest):
 
     def test_flags_that_contradict_are_refused(self):
         for flags, words in [
-            ("--blur=1 --objective=mmd", "--blur belongs"),
-            ("--objective=sinkhorn --kernel=imq", "takes no --kernel"),
+            ("--blur=1 --objective=mmd", "a blur belongs"),
+            ("--objective=sinkhorn --kernel=imq", "has no kernel"),
             ("--apply=map", "one file"),
         ]:
             self.refuse([words], *self.clouds, *flags.split(), status=2)

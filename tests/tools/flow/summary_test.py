@@ -9,7 +9,7 @@ LABELLED = "name,x,kind\n" + "".join(f"r{x},{x},k{x % 2}\n" for x in [0, 1, 2, 1
 
 class SummaryTest(ProgramTest):
     def test_rows_come_out_whole(self):
-        chosen = self.succeed("-n2", "--rows", self.write("data", LABELLED))
+        chosen = self.succeed("-n2", "--rows", "--columns=x", self.write("data", LABELLED))
         self.assertEqual(chosen, "name,x,kind\nr1,1,k1\nr11,11,k1\n")
         # E = 2/9 and E|y - y'| = 49/9, so 1/k = 2/49 + 1/6.
         self.assertIn("0.222222", self.said)

@@ -23,6 +23,7 @@ SPELLINGS = [
 def random_rows(draws, width):
     """Each has numbers in many spellings, and somewhere an id of its own."""
     spellings, place = draws.choices(SPELLINGS, k=width), draws.randint(0, width)
+    spellings[-1] = draws.choice(SPELLINGS[2:])  # codes alone would leave nothing to count
     rows = [[spell(draws) for spell in spellings] for _ in range(30)]
     return [[*row[:place], f"{'-@+r'[i % 4]}x{i}", *row[place:]] for i, row in enumerate(rows)]
 

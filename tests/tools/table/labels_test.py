@@ -38,7 +38,7 @@ FORMS = {
         "column 2",
     ),
     "text like an amount": ("band,x\n3 Doors,1\nYes,2\n", 'band,x\n"3 Doors",1\nYes,2\n', "x"),
-    "an empty last label": ("x,note\n1,\n2,\n", "same", "x"),
+    "a rare last label": ("x,note\n1,\n2,late\n", "same", "x"),
     "a trailing comma": ("x,y\n1,2,\n3,4,\n", "x,y\n1,2\n3,4\n", "x, y"),
     "a title with a comma": ("Birds, north\n\nx,y\n1,2\n", "x,y\n1,2\n", "x, y"),
     "totals": ("kind,x\na,1\nb,2\nTotal,3\n", "kind,x\na,1\nb,2\n", "x"),
@@ -74,12 +74,12 @@ class LabelsTest(ProgramTest):
     def test_skip_passes_over_lines_whatever_they_hold(self):
         self.assertEqual(self.copy('3\n"a\n1,2\nx,y\n5,6\n', "--skip=3"), "x,y\n5,6\n")
 
-    def test_labels_stay_as_rows_move_and_new_points_have_none(self):
+    def test_labels_stay_as_rows_move_and_new_points_have_levels(self):
         source, target = self.write("s", "x,kind\n9,a\n7,b\n"), self.write("t", "kind,x\nc,1\n")
         rows = [line.split(",") for line in self.succeed(source, target).splitlines()]
         self.assertEqual([row[1] for row in rows], ["kind", "a", "b"])
         self.assertLess(max(abs(float(row[0]) - 1) for row in rows[1:]), 0.1)
-        self.assertEqual(self.succeed("-n1", target), "x\n1\n")
+        self.assertEqual(self.succeed("-n1", target), "kind,x\nc,1\n")
 
     def test_labels_stay_text(self):
         written = self.copy("a,b,x\n=1+1,-65.5,1\n@f(x),-inf,2\n-a|b!c,+x,3\n", "--ignore=b")
@@ -117,8 +117,7 @@ class LabelsTest(ProgramTest):
             ("--columns=2-6", 'no column "2-6"'),
             ("--columns=0", 'no column "0"'),
             ("--ignore=*__", 'no column "*__"'),
-            ("--columns=kind", '"owl" is text'),
-            ("--ignore=2-4", "no column of numbers"),
+            ("--ignore=1-", "no column of numbers or categories"),
             ("--weight-column=w", 'no column "w"'),
             ("--weight-column=2-3", "several columns"),
             ("--weight-column=kind", '"owl" is text'),
@@ -129,7 +128,7 @@ class LabelsTest(ProgramTest):
     def test_weights_may_be_a_column(self):
         data = self.write("data", "x,w\n5,0\n1,2.5\n9,0\n")
         self.assertEqual(self.succeed("-n1", data, "--weight-column=w"), "x\n1\n")
-        self.assertIn("using x; weights: w", self.said)
+        self.assertIn("using x; left out: w (the weights)", self.said)
         moved = self.succeed(data, self.write("plain", "x\n3\n"), "--weight-column=w", "--steps=0")
         self.assertEqual(moved, "x,w\n5,0\n1,2.5\n9,0\n")
         weights = "--target-weights", self.write("w", "1\n1\n1\n")
@@ -142,17 +141,20 @@ class LabelsTest(ProgramTest):
         self.assertIn("dropped 4 incomplete rows of 6", self.said)
         weights = "--target-weights", self.write("w", "9\n9\n0\n9\n9\n1\n")
         summary = self.succeed("-n1", self.write("data", text), "--drop-incomplete", *weights)
-        self.assertEqual(summary, "x,y\n6,7\n")
+        self.assertEqual(summary, "kind,x,y\nf,6,7\n")
         for text, cause in [("x,y\n1,\n,2\n", "every row"), ("x\n1\nNA\none\n", '"one" is text')]:
             self.refuse([cause], "-n1", self.write("data", text), "--drop-incomplete")
 
     def test_a_columns_kind_is_judged_by_all_its_rows(self):
         late = self.write("late", "x,y\n" + "1,\n" * 50000 + "2,3\n")
-        self.refuse(["line 2, column 2", "empty"], "-n1", late)
+        self.assertEqual(self.succeed("-n1", "--rows", late), "x,y\n1,\n")
+        self.assertIn("using x, y; missing values in y", self.said)
+        empty = self.write("empty", "x,note\n1,\n2,\n")
+        self.refuse(['the column "note" of empty has no value'], "-n1", empty)
         self.assertEqual(self.succeed("-n1", late, "--drop-incomplete"), "x,y\n2,3\n")
         self.assertEqual(self.copy("x\nNA\n1\n2\n3\n", "--drop-incomplete"), "x\n1\n2\n3\n")
-        late = self.write("late", "x,y\n" + "1,a\n" * 50000 + "2,3\n")
-        self.refuse(["line 2, column 2", '"a" is text'], "-n1", late)
+        late = self.write("late", "x,y\n" + "1,3\n" * 50000 + "2,a\n")
+        self.refuse(["line 50002, column 2", '"a" is text'], "-n1", late)
         late = self.write("late", "1;2\n" * 50000 + "2.5;3\n")
         self.assertIn("2.5,3", self.succeed(late, self.write("one", "1,2\n"), "--steps=0"))
 
@@ -161,16 +163,19 @@ class LabelsTest(ProgramTest):
         target = self.write("target", "Z,kind,X,Y\n3,a,1,2\n")
         header, row = self.succeed(source, target).splitlines()
         self.assertEqual((header, [round(float(x)) for x in row.split(",")]), ("x,y,z", [1, 2, 3]))
-        self.refuse(['"y" has another place'], source, self.write("target", "y,b,c\n1,2,3\n"))
-        self.refuse(['only one has "y"'], source, self.write("target", "x,y,z\n1,a,3\n"))
-        self.succeed(source, self.write("target", "a,b,c\n1,2,3\n"), "--steps=0")
-        self.assertIn("by position", self.said)
+        for text, cause in [
+            ("y,b,c\n1,2,3\n", 'source has the column "x" and target does not'),
+            ("x,y,z\n1,a,3\n", 'the column "y" of target holds text'),
+            ("a,b,c\n1,2,3\n", "by position"),
+        ]:
+            self.refuse([cause], source, self.write("target", text))
+        self.assertEqual(self.succeed(source, "target", "--by-position"), "x,y,z\n1,2,3\n")
 
     def test_many_columns_take_linear_time(self):
         def seconds(count):
             row = "\n" + "1," * (count - 1) + "2\n"
             for name in "ab":
-                self.write(name, ",".join(f"{name}{i}" for i in range(count)) + row)
+                self.write(name, ",".join(f"c{i}" for i in range(count)) + row)
             before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
             self.succeed("a", "b", "--steps=0", "--threads=1")
             return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before

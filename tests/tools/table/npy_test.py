@@ -36,7 +36,9 @@ class NpyTest(ProgramTest):
                 rows = extremes(name)
                 flat = itertools.chain(*(zip(*rows, strict=True) if fortran else rows))
                 data = struct.pack(f"{order}6{CODES[name]}", *flat)
-                read = from_csv(self.copy(npy(order + name, (2, 3), data, fortran, version)))
+                read = from_csv(
+                    self.copy(npy(order + name, (2, 3), data, fortran, version), "--columns=1-")
+                )
                 self.assertEqual(read, [[float(value) for value in row] for row in rows])
 
     def test_a_vector_is_one_column(self):
@@ -57,7 +59,7 @@ class NpyTest(ProgramTest):
     def test_columns_and_incomplete_rows(self):
         data = npy("<f8", (3, 3), struct.pack("<9d", 1, 2, 0.1, 4, math.nan, 6, 7, 8, math.nan))
         self.assertEqual(self.copy(data, "--drop-incomplete"), "1,2,0.1\n")
-        self.assertEqual(self.copy(data, "--drop-incomplete", "--ignore=3"), "1,2,0.1\n7,8,nan\n")
+        self.assertEqual(self.copy(data, "--drop-incomplete", "--ignore=3"), "1,2,0.1\n7,8,\n")
         large = npy("<i8", (1, 2), struct.pack("<2q", -(2**62) - 1, 5))
         self.assertEqual(self.copy(large, "--columns=2"), f"{-(2**62) - 1},5\n")
 
@@ -71,6 +73,12 @@ class NpyTest(ProgramTest):
             self.assertIn("own.npy", Path(f"/proc/{process.pid}/maps").read_text())
             pipe.write(self.read(target))
         self.assertEqual(self.finish(process, 0), self.succeed("in.dat", target, "--steps=1"))
+
+    def test_an_infinity_is_not_taken_for_a_missing_value(self):
+        for content in [npy("<f2", (2, 1), b"\0\0\0\x7c"), "1.5\n-inf\n"]:
+            self.refuse(["of in", "inf in row 1 (from 0)"], "-n1", self.write("in", content))
+            self.succeed("-n1", "in", "--drop-incomplete")
+            self.assertIn("dropped 1 incomplete row", self.said)
 
     def test_faults_are_named(self):
         good = npy("<f8", (1, 2), bytes(16))
@@ -93,7 +101,7 @@ class NpyTest(ProgramTest):
             (npy("<f8", (1, 1, 1), bytes(8)), "not a matrix"),
             (npy("<f8", (-1, -1), bytes(8)), "not a matrix"),
             (npy("<f8", (0, 2), b""), "empty"),
-            (npy("<f2", (2, 1), b"\0\0\1\x7e"), "[1, 0] is not a finite number"),
+            (npy("<f2", (2, 1), b"\0\0\1\x7e")[:-1], "claims 2 x 1"),
         ]:
             with self.subTest(cause):
                 self.refuse(["in.npy: ", cause], "-n1", self.write("in.npy", content))

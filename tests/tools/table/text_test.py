@@ -55,42 +55,25 @@ REFUSED = [
     ("x,y\n1,2\n\n3,4,5\n6,7\n", "line 4", "3 cells where the header has 2"),
     ("x,y\n1,5,2,5\n3,5,4,5\n", "line 2", "4 cells where the header has 2"),
     ("x,y,z\n1,2\n3,4\n", "line 2", "2 cells where the header has 3"),
-    ("1,2,3\r\n4,,6\r\n", "line 2, column 2", "empty"),
-    ("1,2,3\n4,5,\n", "line 2, column 3", "empty"),
-    (",2\n3,4\n", "line 1, column 1", "empty"),
     ("1.2.3\n4\n5\n", "line 1, column 1", '"1.2.3" is text'),
     ("mass\nabout 5\n4\n", "line 2", "2 cells where the header has 1"),
     ("x,y\n1,2\n3,rose\n", "line 3, column 2", '"rose" is text'),
     ("x,y\n1,rose\n3,4\n", "line 2, column 2", '"rose" is text'),
     ("x,y\n1,$2\n3,$4\n", "line 2, column 2", "sign or unit"),
     ("x;y\n1;2,5 %\n3;4 %\n", "line 2, column 2", "sign or unit"),
-    ("a,NA\nb,1\n", "line 1, column 2", "not a finite number"),
-    ("a,,b\nc,1,d\n", "line 1, column 2", "empty"),
-    ("x,y\na,\nb,1\n", "line 2, column 2", "empty"),
-    ('x\n1.5\n""\n2.5\n', "line 3, column 1", "empty"),
-    ('x,y\n1,2\n"",""\n', "line 3, column 1", "empty"),
-    ("x\n1.5\nNA\n2.5\n", "line 3, column 1", "--drop-incomplete"),
-    ("a,b,x,c\nu,v,1,w\nu,v,,\nu,v,2,\nu\n", "line 3, column 3", "empty"),
+    ("a,b,x,c\nu,v,1,w\nu,v,,\nu,v,2,\nu\n", "line 5", "1 cell"),
     ("x,y\nm,kg\n1,2\n", "line 2, column 1", "--skip 1"),
     ("2\n0.5 1 2\n3 4 5\n", "line 1", "--skip"),
     ("1,2\n3\n", "line ", "cell"),
     ('"a\nb",y\n1,2\n3,0x10\n', "line 4, column 2", "is text"),
-    ("NA,NA\n1,2\n", "line 1, column 1", "not a finite number"),
-    ("1,2\n#N/A,3\n", "line 2, column 1", "not a finite number"),
     ("0.5 7 # first\n1.5 8\n2.5 9\n", "line 1", "4 cells where others have 2"),
     ("0.5 7# the first row\n1.5 8\n2.5 9\n", "line 1", "5 cells where others have 2"),
     ("0.5 NA was not measured\n1.5 8\n2.5 9\n", "line 1", "5 cells where others have 2"),
     ("a 0.5 (the first)\nb 1.5\nc 2.5\n", "line 1", "4 cells where others have 2"),
     ("a b 0.5\nc d 1 2 3\ne f 4 5 6\n", "line 1", "3 cells where others have 5"),
-    ("a,b\n1,5\n####,9\n3,1\n", "line 3, column 1", '"####" is not a finite number'),
-    ("a\tb\n" + "#" * 40 + "\t9\n3\t1\n", "line 2, column 1", "not a finite number"),
-    ("a,b\n1,5\n9,####\n", "line 3, column 2", "not a finite number"),
-    ("a;b\n1;5\n#WERT!;9\n", "line 3, column 1", "not a finite number"),
-    ("a\n1\n#SPILL!\n3\n", "line 3, column 1", "not a finite number"),
     ("a\n1\n####\n3\n", "line 3", "--hash text"),
     ("a b\n1 5\n#### 9\n3 1\n", "line 3", "--hash text"),
     ("a,b\n1,5\n#GETTING_DATA,9\n3,1\n", "line 3", "--hash text"),
-    ("1,2\n3,-inf\n", "line 2, column 2", "not a finite number"),
     ("1,2\n3,1e999\n", "line 2, column 2", "too large"),
     ("1,5;2\n3;4.5\n", "line 2, column 2", "another decimal mark"),
     ('1,2\n3,"4\n5,6\n', "line 2", "never closed"),
@@ -136,6 +119,25 @@ AMBIGUOUS += [
     (text, {"--header": re.sub(r"\d", r'"\g<0>"', text, count=names), "--no-header": text})
     for text, names in [("0,1\n0.5,2.5\n", 2), ("0,1,2\n255,16,3\n", 3), ("0\n7\n", 1)]
 ]
+# Each file with a missing cell, what comes back from it, and the column that the report names.
+MISSING = [
+    ("1,2,3\r\n4,,6\r\n", "1,2,3\n4,,6\n", "column 2"),
+    ("1,2,3\n4,5,\n", "1,2,3\n4,5,\n", "column 3"),
+    (",2\n3,4\n", ",2\n3,4\n", "column 1"),
+    ("a,NA\nb,1\n", "a,NA\nb,1\n", "column 2"),
+    ("a,,b\nc,1,d\n", "a,,b\nc,1,d\n", "column 2"),
+    ("x,y\na,\nb,1\n", "x,y\na,\nb,1\n", "y"),
+    ('x\n1.5\n""\n2.5\n', 'x\n1.5\n""\n2.5\n', "x"),
+    ('x,y\n1,2\n"",""\n', 'x,y\n1,2\n"",\n', "x, y"),
+    ("x\n1.5\nNA\n2.5\n", "x\n1.5\nNA\n2.5\n", "x"),
+    ("NA,NA\n1,2\n", "NA,NA\n1,2\n", "column 1, column 2"),
+    ("1,2\n#N/A,3\n", '1,2\n"#N/A",3\n', "column 1"),
+    ("a,b\n1,5\n####,9\n3,1\n", 'a,b\n1,5\n"####",9\n3,1\n', "a"),
+    ("a\tb\n" + "#" * 40 + "\t9\n3\t1\n", 'a,b\n"' + "#" * 40 + '",9\n3,1\n', "a"),
+    ("a,b\n1,5\n9,####\n", 'a,b\n1,5\n9,"####"\n', "b"),
+    ("a;b\n1;5\n#WERT!;9\n", 'a,b\n1,5\n"#WERT!",9\n', "a"),
+    ("a\n1\n#SPILL!\n3\n", 'a\n1\n"#SPILL!"\n3\n', "a"),
+]
 
 
 class TableTest(ProgramTest):
@@ -147,6 +149,12 @@ class TableTest(ProgramTest):
                     self.assertEqual(
                         "skipped the title" in self.said, "title" in form or "sep=" in text
                     )
+
+    def test_a_missing_cell_keeps_its_row_and_is_reported(self):
+        for content, expected, names in MISSING:
+            with self.subTest(content):
+                self.assertEqual(self.copy(content), expected)
+                self.assertRegex(self.said, f"missing values in {names}[;\n]")
 
     def test_a_fault_is_named_with_its_file_and_line(self):
         for content, place, cause in REFUSED:
@@ -206,7 +214,7 @@ class TableTest(ProgramTest):
         for header in ["0,1", "x,y"]:
             named = self.write("named.csv", header + "\n7,8\n")
             for files in [(plain, named), (named, plain)]:
-                self.refuse(["may be a point", "plain.csv"], *files, "--header")
+                self.refuse(["has the column", "plain.csv"], *files, "--header")
 
     def test_numbers_come_back_exactly(self):
         draws = random.Random(1)
