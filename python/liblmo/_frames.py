@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -24,33 +25,46 @@ class Cells:
 
 
 class Frame:
-    """A frame or a series. Narwhals needs distinct names of text, so it sees pandas's by number."""
+    """A frame or a series. Those of pandas have an index, and names of any type."""
 
-    def __init__(self, native: Any, frame: Any) -> None:
-        self.native, self.frame = native, frame
-        self.is_pandas: bool = frame.implementation.is_pandas_like()
-        self.is_flat = len(native.shape if hasattr(native, "shape") else [0]) == 1
-        self.names: list[Any] = [getattr(native, "name", "")] if self.is_flat else frame.columns
-        if self.is_pandas and not self.is_flat:
-            self.names = list(native.columns)
+    def __init__(self, native: Any, wrapped: Any = None) -> None:
+        self.native, self.is_pandas = native, wrapped is None
+        self.is_flat = len(getattr(native, "shape", [0])) == 1
+        if self.is_pandas:
+            self.pandas = native.to_frame() if self.is_flat else native
+        else:
+            self.frame = wrapped.to_frame() if self.is_flat else wrapped
+        self.names: list[Any] = (
+            [getattr(native, "name", "")]
+            if self.is_flat
+            else self.pandas.columns.tolist()
+            if self.is_pandas
+            else self.frame.columns
+        )
 
     @classmethod
     def of(cls, data: Any) -> "Frame | None":
-        native = data
-        if nw.dependencies.is_pandas_like_series(data):
-            data = data.to_frame()
-        if nw.dependencies.is_pandas_like_dataframe(data):
-            data = data.set_axis([str(k) for k in range(data.shape[1])], axis=1)
+        if nw.dependencies.is_pandas_like_dataframe(data) or nw.dependencies.is_pandas_like_series(
+            data
+        ):
+            return cls(data)
         found = nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
-        found = found.to_frame() if isinstance(found, nw.Series) else found
-        return cls(native, found) if isinstance(found, nw.DataFrame) else None
+        return cls(data, found) if isinstance(found, (nw.DataFrame, nw.Series)) else None
+
+    @cached_property
+    def frame(self) -> Any:
+        """Narwhals needs distinct names of text, so it sees pandas's columns by number."""
+        return nw.from_native(self.pandas.set_axis(list(map(str, range(len(self.names)))), axis=1))
+
+    @cached_property
+    def dtypes(self) -> list[Any]:
+        return list(self.pandas.dtypes if self.is_pandas else self.frame.schema.dtypes())
 
     def floats(self) -> Array | None:
         """All its cells at once, if they are floats of one precision."""
-        dtypes = self.frame.to_native().dtypes if self.is_pandas else self.frame.schema.dtypes()
-        if len(set(dtypes)) != 1 or str(next(iter(dtypes))).lower() not in ("float32", "float64"):
+        if len(set(self.dtypes)) != 1 or str(self.dtypes[0]).lower() not in ("float32", "float64"):
             return None
-        values: Array = self.frame.to_numpy()
+        values: Array = (self.pandas if self.is_pandas else self.frame).to_numpy()
         return values if values.dtype in (F32, F64) else None
 
     def cells(self, column: int) -> Cells:
@@ -97,7 +111,9 @@ class Frame:
         return Cells(kind, values, [str(each) for each in levels])
 
     def rows(self, indices: NDArray[np.int64]) -> Any:
-        return self._native(self.frame[indices], None)
+        return (
+            self.native.take(indices) if self.is_pandas else self._native(self.frame[indices], None)
+        )
 
     def with_numbers(self, columns: list[int], values: Array) -> Any:
         """This whole frame, with other numbers in some of its columns."""
@@ -112,9 +128,9 @@ class Frame:
         """A new frame of some of its columns."""
         if not self.is_pandas:
             return self.new({column: values[:, k] for k, column in enumerate(columns)})
-        return self._native(
-            nw.from_numpy(values, backend=self.frame.implementation), columns, index
-        )
+        if self.is_flat:
+            return type(self.native)(values[:, 0], index, name=self.native.name)
+        return type(self.pandas)(values, index, self.native.columns[columns])
 
     def new(self, cells: dict[int, Array], codes: dict[int, Array] | None = None) -> Any:
         """A new frame of some of its columns. A category has its `codes` beside its new ones."""
@@ -139,8 +155,7 @@ class Frame:
         return self.native.index if self.is_pandas else None
 
     def _are_plain(self, columns: list[int]) -> bool:
-        dtypes = self.frame.to_native().dtypes if self.is_pandas else None
-        return dtypes is not None and all(each.kind != "m" for each in dtypes.iloc[columns])
+        return self.is_pandas and all(self.dtypes[column].kind != "m" for column in columns)
 
     def _series(self, column: int, values: Array) -> Any:
         old = self.frame[:, column]
@@ -149,11 +164,10 @@ class Frame:
         series = nw.new_series(old.name, values, backend=self.frame.implementation)
         return series.fill_nan(None) if series.dtype.is_float() and not self.is_pandas else series
 
-    def _native(self, frame: Any, columns: list[int] | None, index: Any = None) -> Any:
+    def _native(self, frame: Any, columns: list[int] | None) -> Any:
         native = frame.to_native()
         if not self.is_pandas:
             return frame[:, 0].to_native() if self.is_flat else native
-        native = native if index is None else native.set_axis(index)
         if self.is_flat:
             return native.iloc[:, 0].rename(self.native.name)
         return native.set_axis(self.native.columns[columns or slice(None)], axis=1)

@@ -34,7 +34,7 @@ class Table:
         self.cells: dict[int, Array] = {}  # of each column that the handle reads by itself
         if self.frame:
             self.values, self.is_flat = self.frame.floats(), self.frame.is_flat
-            self.names, self.rows = self.frame.names, len(self.frame.frame)
+            self.names, self.rows = self.frame.names, len(self.frame.native)
         else:
             array = as_array(data, name)
             self.values, self.is_flat = (

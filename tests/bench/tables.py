@@ -1,14 +1,16 @@
-"""Reading and writing text tables of ten columns, as the programs do."""
+"""Reading and writing text tables, as the programs do, and encoding a data frame."""
 
 import os
 import shutil
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from report import BUILD, Row, seconds_of
+from liblmo.sklearn import NetworkRegressor
+from report import BUILD, Row, race_peers, seconds_of
 
 ROWS = 1_000_000
 
@@ -62,9 +64,30 @@ def tenfold(path, longer, read):
     )
 
 
-def rows(context):
+def text_rows(context):
     with tempfile.TemporaryDirectory() as folder:
         path, copy = Path(folder, "table.csv"), Path(folder, "copy.csv")
         for digits, frame in frames():
             read, write = race(f"CSV, {ROWS:,} x 10, {digits}", frame, path, copy)
             yield from (read, write, tenfold(path, copy, read))
+
+
+def encoding_rows(context):
+    """No call only encodes. With one neuron and no step, predicting is encoding each row.
+    Fitting also chooses the levels and the units, and keeps all the encoded rows."""
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(ROWS, 10))).add_prefix("x")
+    for count in range(3, 23, 2):
+        levels = [f"level {k}" for k in range(count)]
+        frame[f"c{count}"] = pd.Categorical.from_codes(random.integers(count, size=ROWS), levels)
+    texts = frame.astype(dict.fromkeys(frame.columns[10:], str))
+    for kind, table in [("categoricals", frame), ("columns of text", texts)]:
+        fit = partial(NetworkRegressor(1, steps=0).fit, table, table["x0"])
+        peers = {"get_dummies": partial(pd.get_dummies, table)}
+        for work, call in [
+            ("survey, encode and keep", fit),
+            ("encode", partial(fit().model_.predict, table)),
+        ]:
+            yield race_peers(
+                f"{work} {ROWS:,} rows of 10 numbers and 10 {kind}", call, peers, required=0.5
+            )

@@ -109,9 +109,8 @@ def test_new_rows_are_read_by_their_columns_names():
     assert (moved[list("abc")].to_numpy() == found.transform(NEW)).all()
     with pytest.raises(ValueError, match='the column "b"'):
         found.transform(new.rename(columns={"b": "d"}))
-    with pytest.raises(ValueError, match="column 'c'"):
-        found.transform(new.assign(c=np.nan))
-    with pytest.raises(ValueError, match="2 columns, and the map has 3"):
+    assert found.transform(new.assign(c=np.nan)).isna().any().tolist() == [True] + [False] * 3
+    with pytest.raises(ValueError, match="the map has 3 columns and rows has 2"):
         found.transform(NEW[:, :2])
     with pytest.raises(ValueError, match="no map"):
         liblmo.match(X, Y, objective="mmd", steps=0).transform(NEW)
