@@ -3,15 +3,16 @@
 #include "base/context.h"
 #include "base/error.h"
 #include "base/integer.h"
+#include "base/sort.h"
 #include "base/view.h"
 #include "linalg/arithmetic.h"
 #include "linalg/strided.h"
 #include "linalg/svd.h"
+#include "particles/draw.h"
 #include "particles/particles.h"
 
 #include <lmo/projection.h>
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     MEDIAN_ROWS = 2048,
@@ -19,54 +20,46 @@ enum {
     ITERATIONS = 20
 };
 
-typedef struct weighted_value {
-    double value, weight;
-} weighted_value;
-
 typedef struct fit {
     lmo_measure cloud;
     lmo_array scales;
     double *centre;
-    int64_t *sample, sampled; /* the rows that medians are taken over */
-    weighted_value *values;   /* one for each of those */
+    int64_t *sample, sampled; /* the rows that medians are taken over: all, or draws by weight */
+    lmo_keyed *values;        /* a value and its row for each of those, and as many spare */
 } fit;
 
-static int by_value(const void *left, const void *right)
+static double median(const fit *f, int64_t count)
 {
-    const weighted_value *a = left, *b = right;
-    return (a->value > b->value) - (a->value < b->value);
-}
-
-static double median(weighted_value *values, int64_t count)
-{
+    const double *weights = f->cloud.positions.rows > MEDIAN_ROWS ? NULL : f->cloud.weights;
     double rest = 0;
     for (int64_t i = 0; i < count; i++)
-        rest += values[i].weight / 2;
-    qsort(values, (size_t)count, sizeof *values, by_value);
+        rest += (weights ? weights[f->values[i].index] : 1) / 2;
+    lmo_sort_keyed(f->values, f->values + count, count);
     int64_t i = 0;
-    while (i + 1 < count && (rest -= values[i].weight) > 0)
+    while (i + 1 < count && (rest -= weights ? weights[f->values[i].index] : 1) > 0)
         i++;
-    return values[i].value;
+    return f->values[i].key;
 }
 
-/* Systematic sampling by weight. A row's weight in the sample is the number of its draws. */
-static void find_centre(fit *f, double *draws)
+static lmo_status find_centre(lmo_scratch *scratch, fit *f)
 {
     const lmo_array x = f->cloud.positions;
-    const bool takes_all = x.rows <= MEDIAN_ROWS;
-    double passed = 0.5;
-    for (int64_t i = 0; i < x.rows && f->sampled < MEDIAN_ROWS; i++) {
-        const double before = floor(passed);
-        passed += MEDIAN_ROWS * f->cloud.weights[i];
-        draws[f->sampled] = takes_all ? f->cloud.weights[i] : floor(passed) - before;
-        f->sample[f->sampled] = i;
-        f->sampled += draws[f->sampled] > 0;
-    }
+    lmo_sample drawn = {f->sample, 0, 0};
+    for (int64_t i = 0; x.rows <= MEDIAN_ROWS && i < x.rows; i++)
+        if (f->cloud.weights[i] > 0)
+            drawn.rows[drawn.drawn++] = i;
+    if (x.rows > MEDIAN_ROWS)
+        LMO_TRY(lmo_measure_sample(scratch, f->cloud,
+                                   (lmo_stream){.purpose = LMO_PURPOSE_STATISTICS}, MEDIAN_ROWS,
+                                   &drawn));
+    f->sample = drawn.rows;
+    f->sampled = drawn.drawn;
     for (int64_t col = 0; col < x.cols; col++) {
         for (int64_t i = 0; i < f->sampled; i++)
-            f->values[i] = (weighted_value){lmo_array_get(x, f->sample[i], col), draws[i]};
-        f->centre[col] = median(f->values, f->sampled);
+            f->values[i] = (lmo_keyed){lmo_array_get(x, f->sample[i], col), f->sample[i]};
+        f->centre[col] = median(f, f->sampled);
     }
+    return LMO_OK;
 }
 
 /* Writes a row's unit direction from the centre, and returns its distance. */
@@ -89,8 +82,7 @@ static double take_direction(const fit *f, lmo_array x, int64_t row, double *dir
 }
 
 /* Rows whose Gram matrix is the covariance, with each pulled in to the median distance. */
-static lmo_status winsorise(lmo_context *context, const fit *f, const double *draws,
-                            double *lengths, lmo_array rows)
+static lmo_status winsorise(lmo_context *context, const fit *f, double *lengths, lmo_array rows)
 {
     double *data = rows.data;
     for (int64_t i = 0; i < rows.rows; i++) {
@@ -101,8 +93,8 @@ static lmo_status winsorise(lmo_context *context, const fit *f, const double *dr
     int64_t count = 0;
     for (int64_t i = 0; i < f->sampled; i++)
         if (lengths[f->sample[i]] > 0)
-            f->values[count++] = (weighted_value){lengths[f->sample[i]], draws[i]};
-    const double radius = count > 0 ? median(f->values, count) : 1;
+            f->values[count++] = (lmo_keyed){lengths[f->sample[i]], f->sample[i]};
+    const double radius = count > 0 ? median(f, count) : 1;
     for (int64_t i = 0; i < rows.rows; i++) {
         const double factor = sqrt(f->cloud.weights[i]) * fmin(1, lengths[i] / radius);
         for (int64_t col = 0; col < rows.cols; col++)
@@ -187,8 +179,7 @@ lmo_status lmo_principal_components(const lmo_particles *cloud, lmo_view scales,
     LMO_TRY(lmo_particles_measure(cloud, &f.cloud));
     f.centre = lmo_scratch_take(&scratch, d, sizeof *f.centre);
     f.sample = lmo_scratch_take(&scratch, MEDIAN_ROWS, sizeof *f.sample);
-    f.values = lmo_scratch_take(&scratch, MEDIAN_ROWS, sizeof *f.values);
-    double *draws = lmo_scratch_take(&scratch, MEDIAN_ROWS, sizeof *draws);
+    f.values = lmo_scratch_take(&scratch, 2 * (int64_t)MEDIAN_ROWS, sizeof *f.values);
     double *lengths = lmo_scratch_take(&scratch, count, sizeof *lengths);
     const lmo_array rows = lmo_scratch_take_array(&scratch, count, d, LMO_F64);
     const lmo_array axes = lmo_scratch_take_array(&scratch, axis_count, d, LMO_F64);
@@ -196,8 +187,8 @@ lmo_status lmo_principal_components(const lmo_particles *cloud, lmo_view scales,
         lmo_scratch_take_array(&scratch, shown.rows, components.cols, (lmo_dtype)components.dtype);
     LMO_TRY(scratch.status);
 
-    find_centre(&f, draws);
-    LMO_TRY(winsorise(context, &f, draws, lengths, rows));
+    LMO_TRY(find_centre(&scratch, &f));
+    LMO_TRY(winsorise(context, &f, lengths, rows));
     LMO_TRY(find_axes(context, rows, axes));
     project(&f, axes, shown, rows.data, result);
     LMO_TRY(lmo_check_finite(context, result, LMO_ERROR_NUMERICAL, "components"));

@@ -68,7 +68,7 @@ bool report_choices(const job *work)
     lmo_method method;
     const lmo_status status = lmo_task_method(work->task, &method);
     if (status == LMO_ERROR_MEMORY && choice_of(work, LMO_FIGURE_LAMBDA) > 0)
-        return FAIL("%s; --objective mmd needs little memory", lmo_context_message(work->context));
+        return FAIL("%s; --form flow needs little memory", lmo_context_message(work->context));
     TRY(succeeded(work->context, status));
     const double tolerance = choice_of(work, LMO_FIGURE_TOLERANCE);
     const double batch = choice_of(work, LMO_FIGURE_MINIBATCH),
