@@ -27,7 +27,7 @@ html_copy_source = False
 
 autodoc_default_options = {"members": True}
 autodoc_member_order = "bysource"
-autodoc_mock_imports = ["sklearn", "torch"]  # the site needs neither installed
+autodoc_mock_imports = ["jax", "numpyro", "sklearn", "torch"]  # the site needs none installed
 autodoc_typehints = "none"  # the docstrings say it in words
 
 breathe_default_project = "liblmo"

@@ -58,7 +58,7 @@ LMO_API lmo_status lmo_task_set_draws(lmo_task *task, int64_t draws);
 LMO_API lmo_status lmo_task_set_effective(lmo_task *task, int64_t effective);
 
 /** Sets how many scouts climb from afar around each mode, to look for others. The default is the
- * number of chains, and at least 16. With 0 only the modes that the start leads to are found. */
+ * number of chains, and at least 32. With 0 only the modes that the start leads to are found. */
 LMO_API lmo_status lmo_task_set_scouts(lmo_task *task, int64_t scouts);
 
 /** Writes the draws, one to a row, a whole chain after another. The span may be of either

@@ -86,12 +86,14 @@ class Sample(Result):
         _task.configure(self._run.task, effective=effective)
         return cast(Self, self._run.finish(progress))
 
-    def thin(self, count: int, *, seed: int = 0, context: Context | None = None) -> Array:
+    def thin(self, count: int, *, seed: int = 0, context: Context | None = None) -> Any:
         """`count` of the draws, one to a row, that stand for them all far better than every nth."""
+        return self.draws.reshape(-1, self.draws.shape[2])[self._choose(count, seed, context)]
+
+    def _choose(self, count: int, seed: int, context: Context | None) -> NDArray[np.int64]:
         rows = self.draws.reshape(-1, self.draws.shape[2])
-        return rows[
-            summarise(rows, count, rows=True, standardise=True, seed=seed, context=context).indices
-        ]
+        summary = summarise(rows, count, rows=True, standardise=True, seed=seed, context=context)
+        return np.asarray(summary.indices)
 
     def to_arviz(self, names: Sequence[str] | None = None) -> Any:
         """The draws as ArviZ's posterior: one vector ``x``, or a variable for each of `names`."""
@@ -102,7 +104,7 @@ class Sample(Result):
 
     def _as_arviz(self, posterior: dict[str, Array], **options: Any) -> Any:
         arviz = import_module("arviz")
-        groups = {"posterior": posterior}
+        groups: dict[str, Any] = {"posterior": posterior}
         if self.log_density is not None:
             groups["sample_stats"] = {"lp": self.log_density, "diverging": self.diverging}
         with warnings.catch_warnings():
@@ -224,7 +226,7 @@ def sample(
         its chains and their length, for the fewest gradients.
     :param chains: another number of chains than `start` or `effective` implies.
     :param scouts: how many points climb from afar around each mode, to look for others. By default
-        there are as many as chains, and at least 16.
+        there are as many as chains, and at least 32.
     :param progress: whether to show a bar; or a function of the share that is done, which ends the
         work by returning True.
     """

@@ -61,6 +61,7 @@ foreach name : modules
 endforeach
 interpreter.install_sources(modules, subdir: 'liblmo')
 
+subdir('numpyro')
 subdir('sklearn')
 subdir('torch')
 alias_target('package', package)

@@ -10,3 +10,16 @@ foreach name : ['sample', 'modes', 'strays', 'diagnostics', 'svgd']
     timeout: 600,
   )
 endforeach
+
+# In a process of its own, as JAX's threads would disturb the Python suite's tests of forks.
+if has_python
+  test(
+    'numpyro',
+    interpreter,
+    args: ['-m', 'pytest', '--quiet', '-p', 'no:cacheprovider', files('test_numpyro.py')],
+    depends: package,
+    env: python_environment,
+    suite: 'python',
+    timeout: 600,
+  )
+endif

@@ -131,6 +131,16 @@ START_TEST(starts_past_the_chains_are_searched)
 }
 END_TEST
 
+START_TEST(a_short_run_keeps_a_mode_past_a_shallow_valley)
+{
+    begin_mixture((mixture){2, 1, 2, {{0.7, 0, 1, 1, false}, {0.3, 4, 1, 1, false}}}, 0);
+    ASSERT_OK(lmo_task_set_seed(task, (uint64_t)_i));
+    ASSERT_OK(lmo_task_set_effective(task, 400));
+    check_weights(0.09);
+    end();
+}
+END_TEST
+
 START_TEST(a_mode_with_no_mass_is_left_behind)
 {
     begin_mixture((mixture){2, 1, 2, {{1e-30, 0, 1, 1, false}, {1, 20, 1, 1, false}}}, 0);
@@ -182,6 +192,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, modes_get_their_weights, 0, LENGTH_OF(cases));
     tcase_add_loop_test(tests, random_mixtures_get_their_weights, 0, 8);
     tcase_add_test(tests, starts_past_the_chains_are_searched);
+    tcase_add_loop_test(tests, a_short_run_keeps_a_mode_past_a_shallow_valley, 0, 8);
     tcase_add_test(tests, a_mode_with_no_mass_is_left_behind);
     tcase_add_test(tests, too_many_modes_get_a_negative_verdict);
     tcase_add_test(tests, a_failure_at_any_call_changes_no_bit);

@@ -428,6 +428,29 @@ START_TEST(a_start_with_no_density_is_refused)
 }
 END_TEST
 
+START_TEST(one_usable_row_is_enough_for_few_chains)
+{
+    const lmo_span start = uniform_matrix(LMO_F64, 11, 1, -2, -1);
+    set(start, 10, 0, 1);
+    begin(gamma_2, start);
+    ASSERT_OK(lmo_task_set_effective(task, 400));
+    converge(1);
+    end();
+}
+END_TEST
+
+START_TEST(a_funnel_is_given_up_early)
+{
+    begin(funnel, zeros(LMO_F64, 1, 10));
+    ASSERT_OK(lmo_task_set_seed(task, (uint64_t)_i));
+    ASSERT_OK(lmo_task_run(task));
+    ck_assert_int_eq(lmo_task_outcome(task), LMO_OUTCOME_NOT_CONVERGED);
+    assert_says("along coordinate 0,");
+    ck_assert_int_lt(128 * asked.calls, 2000000);
+    end();
+}
+END_TEST
+
 static int stop_often(void *user, double done)
 {
     double *last = user;
@@ -523,6 +546,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_wrong_gradient_is_caught_at_the_start, 0, 8);
     tcase_add_test(tests, a_right_gradient_is_never_refused);
     tcase_add_test(tests, a_start_with_no_density_is_refused);
+    tcase_add_test(tests, one_usable_row_is_enough_for_few_chains);
+    tcase_add_loop_test(tests, a_funnel_is_given_up_early, 0, 2);
     tcase_add_test(tests, stops_failures_and_threads_change_no_bit);
     tcase_add_test(tests, bad_arguments_are_refused);
 }

@@ -13,13 +13,15 @@ enum {
 /* A step must gain this share of what its slope promises. */
 static const double SUFFICIENT = 0.1;
 /* A lead is at a peak when a step promises less log density than this. */
-static const double LEAST_PROMISE = 1e-3;
+static const double LEAST_PROMISE = 1e-6;
 /* A lead within so many of a mode's widest deviations has reached it. */
 static const double REACH = 2;
+static const double ALIGNED = 0.9; /* a cosine */
 
 typedef struct climber {
     int64_t index; /* among the centres and then the leads, or -1 */
-    bool is_centre, is_at_peak;
+    bool is_centre, is_wide, is_at_peak, is_prominent;
+    bool is_high, began_high; /* over the nearest mode's ceiling */
     int64_t steps, pairs;
     double height;        /* NaN until its point is usable */
     double scale;         /* of the inverse Hessian */
@@ -36,6 +38,7 @@ typedef struct bearing {
 typedef struct climb {
     lmo_context *context;
     int64_t cols, most_steps;
+    double epsilon; /* of the log density */
 } climb;
 
 static double dot(const climb *self, const double *a, const double *b)
@@ -88,15 +91,14 @@ static void aim(const climb *self, climber *each, double farthest)
     each->length = fmin(1, farthest / sqrt(dot(self, direction, direction)));
 }
 
-/* Whether a lead that has not moved looks like a draw from a far narrower or wider mode about the
- * same centre, which climbing would not tell from the known one. */
-static bool looks_nested(const climb *self, const climber *each, bearing at)
+/* Whether a lead that has not moved looks like a draw from a far wider mode about a known one, into
+ * which it would climb. */
+static bool looks_wide(const climb *self, const climber *each, bearing at)
 {
     const double cols = (double)self->cols, rise = each->height - at.mode->level;
     const double width = fmin(sqrt(cols / dot(self, each->gradient, each->gradient)),
                               at.distance / at.mode->metric.radius);
-    return rise > 5 + cols ||
-           (width > 4 * at.mode->metric.widest && rise + cols * log(width) > -2 - 2 * sqrt(cols));
+    return width > 4 * at.mode->metric.widest && rise + cols * log(width) > -2 - 2 * sqrt(cols);
 }
 
 /* A mode of its own is no wider than its distance from a known one. */
@@ -104,6 +106,14 @@ static bool may_matter(const climb *self, const climber *each, bearing at)
 {
     return each->height + (double)self->cols * log(fmax(at.distance, 1)) >
            at.mode->level - lmo_negligible(self->cols);
+}
+
+/* As against a bump in the tail of a known mode. */
+static bool is_prominent(const climb *self, const climber *each, bearing at)
+{
+    const double rise = each->height - at.mode->level;
+    const double expected = ((double)self->cols - pow(at.distance / at.mode->metric.widest, 2)) / 2;
+    return rise > -5 && rise > expected + 4;
 }
 
 /* Takes in the trial of a row, and tells whether the climb goes on. `gradient` is whitened. */
@@ -115,40 +125,56 @@ static bool step(const climb *self, climber *each, lmo_states trial, int64_t row
     const bool is_usable =
         lmo_state_is_usable(trial, row) && isfinite(dot(self, gradient, gradient));
     const double gain = trial.log_density[row] - each->height, promise = each->length * each->slope;
+    const double least = LEAST_PROMISE + 4 * self->epsilon * fabs(each->height);
     if (is_first && !is_usable) {
         const double *centre = at.mode->metric.centre;
         for (int64_t col = 0; col < self->cols; col++)
             each->point[col] = centre[col] + (each->point[col] - centre[col]) / 8;
     } else if (!is_first && !(is_usable && gain >= SUFFICIENT * promise)) {
         each->length *= is_usable ? fmin(fmax(promise / (promise - gain) / 2, 0.1), 0.5) : 0.1;
-        each->is_at_peak = !(promise >= LEAST_PROMISE);
+        each->is_at_peak = !(promise >= least);
     } else {
         if (!is_first)
             learn(self, each, gradient);
         each->height = trial.log_density[row];
         memcpy(each->point, lmo_row(trial.points, row), bytes);
         memcpy(each->gradient, gradient, bytes);
-        if (is_first && !each->is_centre && looks_nested(self, each, at)) {
-            each->is_at_peak = true;
+        each->is_high = each->height > lmo_ensemble_ceiling(at.mode);
+        each->began_high |= is_first && each->is_high;
+        each->is_wide = is_first && !each->is_centre && looks_wide(self, each, at);
+        if (each->is_wide)
             return false;
-        }
-        if (!each->is_centre && at.distance < REACH * at.mode->metric.widest) {
+        if (!each->is_centre && !each->is_high && at.distance < REACH * at.mode->metric.widest) {
             each->height = NAN;
             return false;
         }
         aim(self, each, 2 * at.distance + 1);
-        each->is_at_peak =
-            each->pairs > 0 && each->slope < LEAST_PROMISE && gain < 10 * LEAST_PROMISE;
+        each->is_at_peak = each->pairs > 0 && each->slope < least && gain < 1000 * least;
     }
     if (!each->is_at_peak && ++each->steps < self->most_steps)
         return true;
+    each->is_prominent = each->is_at_peak && is_prominent(self, each, at);
     if (!may_matter(self, each, at))
         each->height = NAN;
     return false;
 }
 
-/* Spends the leads that ended where a centre did. Of those that found no peak, a scout has no claim
- * on a trial, but a chain or a start was there, so the highest of those has. */
+/* Whether a lead went where a centre did: to its peak, unless that is a spike in which the lead
+ * began; or the same way into a neck, where the density rises without end. */
+static bool follows(lmo_context *context, lmo_array white, const climber *ends, int64_t row,
+                    int centre)
+{
+    if (lmo_are_near(white, row, centre))
+        return !ends[row].began_high && ends[row].height < ends[centre].height + 1;
+    const double *a = lmo_row(white, row), *b = lmo_row(white, centre);
+    const double lengths = lmo_dot(context, a, a, white.cols) * lmo_dot(context, b, b, white.cols);
+    return ends[row].is_high && ends[centre].is_high &&
+           !(ends[row].is_at_peak && ends[centre].is_at_peak) &&
+           lmo_dot(context, a, b, white.cols) > ALIGNED * sqrt(lengths);
+}
+
+/* A scout that found no peak has no claim on a trial, but for the first that looks wide. Other
+ * leads have, as a chain or a start was there. */
 static lmo_status sift(lmo_mixture *mixture, lmo_array points, const climber *ends)
 {
     const lmo_ensemble *newest = &mixture->modes[mixture->count - 1];
@@ -157,22 +183,20 @@ static lmo_status sift(lmo_mixture *mixture, lmo_array points, const climber *en
     LMO_TRY(scratch.status);
     LMO_TRY(lmo_metric_standardise(&newest->metric, white, points));
     lmo_leads *leads = &mixture->leads;
-    int64_t highest = -1;
+    bool has_wide = false;
     for (int64_t lead = 0; lead < leads->count; lead++) {
         const int64_t row = mixture->count + lead;
-        bool is_spent = isnan(ends[row].height);
+        const climber end = ends[row];
+        bool is_spent = isnan(end.height) ||
+                        (mixture->are_scouts && !end.is_at_peak && (!end.is_wide || has_wide));
         for (int k = 0; k < mixture->count; k++)
-            is_spent |= lmo_are_near(white, row, k) && ends[row].height < ends[k].height + 1;
-        leads->heights[lead] =
-            !is_spent && ends[row].is_at_peak ? ends[row].height : -(double)INFINITY;
-        if (!is_spent && !ends[row].is_at_peak &&
-            (highest < 0 || ends[row].height > ends[highest].height))
-            highest = row;
+            is_spent |= follows(scratch.context, white, ends, row, k);
+        has_wide |= end.is_wide;
+        leads->heights[lead] = is_spent ? -(double)INFINITY : end.height;
+        leads->are_prominent[lead] = end.is_prominent;
         memcpy(lmo_row(leads->points, lead), lmo_row(points, row),
                (size_t)points.cols * sizeof(double));
     }
-    if (highest >= 0 && !mixture->are_scouts)
-        leads->heights[highest - mixture->count] = ends[highest].height;
     return LMO_OK;
 }
 
@@ -194,7 +218,8 @@ lmo_status lmo_mixture_climb(lmo_mixture *mixture, int64_t steps)
 {
     const int64_t rows = mixture->chains.points.rows, cols = mixture->chains.points.cols;
     const int64_t count = mixture->count + mixture->leads.count;
-    const climb self = {mixture->density->context, cols, steps};
+    const climb self = {mixture->density->context, cols, steps,
+                        lmo_density_epsilon(mixture->density)};
     const lmo_metric *metric = &mixture->modes[mixture->count - 1].metric;
     LMO_SCRATCH(scratch, self.context);
     const lmo_array points = lmo_scratch_take_array(&scratch, count, cols, LMO_F64);

@@ -14,6 +14,7 @@ enum {
     MAX_ARRIVING = 600, /* transitions */
     ARRIVAL_TEST_PERIOD = 5,
     MAX_REJECTIONS = 16,
+    OUTLIER_SAMPLE = 256,
     TUNING_UNITS = 10, /* blocks of 1, 1, 2 and 4 units, and 2 more for the step size alone */
     FITTED_UNITS = 8
 };
@@ -23,6 +24,9 @@ static const double QUARTER_TURN = 1.5707963267948966;
 static const double JITTER = 0.4;
 /* So many paths take steps so much shorter, which frees a chain from a place of high curvature. */
 static const double CAREFUL_SHARE = 0.0625, CAREFUL_FACTOR = 0.25;
+/* In a heavy tail the Gaussian is so wrong that paths are rejected, and the leapfrog is nearly
+ * exact. So as many paths take its steps as the others have rejections, up to this share. */
+static const double MOST_LEAPFROG = 0.2;
 /* The second is for a density on which paths still diverge once the metric is roughly right. */
 static const double FIRST_ACCEPTANCE = 0.8, WARY_ACCEPTANCE = 0.93;
 static const double MOST_BLOCKED = 0.5;
@@ -31,6 +35,8 @@ static const double DIVERGENCE_WEIGHT = 200;
 
 /* In log density: a dip that parts two modes. */
 static const double LEAST_VALLEY = 2;
+/* In median absolute deviations, which makes 6 of a Gaussian's standard ones. */
+static const double OUTLYING = 9;
 
 void lmo_ensemble_free(lmo_ensemble *self)
 {
@@ -260,7 +266,28 @@ static lmo_status regroup_arriving(lmo_ensemble *self)
     return LMO_OK;
 }
 
-/* Gathers the chains that are stuck or far behind. */
+/* Marks the chains that lie far outside the block's states in some coordinate. The log density does
+ * not show those in a narrow neck, where it is high. */
+static void mark_outliers(const lmo_ensemble *self, bool *strays)
+{
+    const int64_t count = lmo_min(self->block_rows, OUTLIER_SAMPLE);
+    const lmo_array latest =
+        lmo_array_rows(self->block.points, self->block_rows - count, self->block_rows);
+    double values[OUTLIER_SAMPLE];
+    for (int64_t col = 0; col < self->chains.points.cols; col++) {
+        for (int64_t k = 0; k < count; k++)
+            values[k] = lmo_row(latest, k)[col];
+        const double median = lmo_select_median(values, count);
+        for (int64_t k = 0; k < count; k++)
+            values[k] = fabs(lmo_row(latest, k)[col] - median);
+        const double deviation = lmo_select_median(values, count);
+        for (int64_t row = 0; row < chain_count(self); row++)
+            strays[row] |=
+                fabs(lmo_row(self->chains.points, row)[col] - median) > OUTLYING * deviation;
+    }
+}
+
+/* Gathers the chains that are stuck, far behind or far outside. */
 static lmo_status regroup_tuning(lmo_ensemble *self)
 {
     const int64_t rows = chain_count(self);
@@ -272,6 +299,7 @@ static lmo_status regroup_tuning(lmo_ensemble *self)
     for (int64_t row = 0; row < rows; row++)
         strays[row] = self->chains.log_density[row] < least ||
                       self->histories[row].rejections >= MAX_REJECTIONS;
+    mark_outliers(self, strays);
     lmo_ensemble_gather(self, strays);
     return LMO_OK;
 }
@@ -299,19 +327,22 @@ static lmo_status learn_while_arriving(lmo_ensemble *self)
 static void tune_step_size(lmo_ensemble *self)
 {
     const double rows = (double)chain_count(self), unit = (double)self->tuning_unit;
-    double chance = 0, diverged = 0, blocked = 0;
+    double judged = 0, chance = 0, diverged = 0, blocked = 0;
     for (int64_t row = 0; row < chain_count(self); row++) {
-        chance += self->paths[row].chance;
+        const lmo_path path = self->paths[row];
         int *rejections = &self->histories[row].rejections;
-        *rejections = self->paths[row].chance < 0.1 ? *rejections + 1 : 0;
-        diverged += self->paths[row].end == LMO_PATH_DIVERGED;
-        blocked += self->paths[row].end == LMO_PATH_BLOCKED;
+        *rejections = path.chance < 0.1 ? *rejections + 1 : 0;
+        diverged += path.end == LMO_PATH_DIVERGED;
+        blocked += path.end == LMO_PATH_BLOCKED;
+        judged += path.end != LMO_PATH_BLOCKED && !path.is_leapfrog;
+        chance += path.is_leapfrog ? 0 : path.chance;
     }
+    self->rejection += (judged - chance - self->rejection * judged) / (rows * unit);
     if (diverged > 0 && self->in_phase > FITTED_UNITS / 2 * self->tuning_unit)
         self->acceptance = fmax(self->acceptance, WARY_ACCEPTANCE);
     const double rate = fmin(1, sqrt(rows / 64)) / sqrt(1 + (double)self->in_phase / (4 * unit));
-    const double excess = (chance - DIVERGENCE_WEIGHT * diverged) / fmax(rows - blocked, 1) -
-                          (blocked < rows ? self->acceptance : 0);
+    const double excess =
+        (chance - self->acceptance * judged - DIVERGENCE_WEIGHT * diverged) / fmax(judged, 1);
     const double longest = QUARTER_TURN * 2; /* past any one step, so that noise adds none */
     self->step_size = fmin(self->step_size * exp(rate * fmax(excess, -0.5)), longest);
     self->step_size = fmax(self->step_size, DBL_MIN);
@@ -323,18 +354,18 @@ static void tune_step_size(lmo_ensemble *self)
 static lmo_status learn_while_tuning(lmo_ensemble *self)
 {
     tune_step_size(self);
-    if (self->in_phase >= TUNING_UNITS * self->tuning_unit) {
+    remember_chains(self);
+    if (self->in_phase < self->block_end)
+        return LMO_OK;
+    const int64_t left = TUNING_UNITS * self->tuning_unit - self->in_phase;
+    if (left > 0) {
+        LMO_TRY(fit_block(self));
+    } else {
         self->step_size = exp(self->mean_log_step_size);
         self->phase = LMO_PHASE_FROZEN;
     }
-    if (self->in_phase > FITTED_UNITS * self->tuning_unit)
-        return LMO_OK;
-    remember_chains(self);
-    if (self->in_phase >= self->block_end) {
-        LMO_TRY(fit_block(self));
-        LMO_TRY(regroup_tuning(self));
-        begin_block(self, self->in_phase);
-    }
+    LMO_TRY(regroup_tuning(self));
+    begin_block(self, lmo_min(self->in_phase, left));
     return LMO_OK;
 }
 
@@ -356,9 +387,15 @@ lmo_path lmo_ensemble_path(const lmo_ensemble *self, lmo_transition transition, 
     double size = fmin(path_time(self, transition.index) / (double)transition.steps,
                        is_arriving ? self->own_step_sizes[row] : self->step_size);
     const lmo_stream stream = {transition.seed, LMO_PURPOSE_STEP_SIZE, transition.index};
-    if (!is_arriving && lmo_random_uniform(stream, (uint64_t)row) < CAREFUL_SHARE)
+    const double place = is_arriving ? 1 : lmo_random_uniform(stream, (uint64_t)row);
+    const bool is_careful = place < CAREFUL_SHARE;
+    const bool is_leapfrog =
+        !is_careful && place < CAREFUL_SHARE + fmin(self->rejection, MOST_LEAPFROG);
+    if (is_careful)
         size *= CAREFUL_FACTOR;
-    return (lmo_path){.metric = &self->metric, .step_size = size};
+    if (is_leapfrog)
+        size = fmin(size, 1); /* its steps are stable on a Gaussian only up to 2 */
+    return (lmo_path){&self->metric, size, is_leapfrog, LMO_PATH_WHOLE, 0};
 }
 
 lmo_status lmo_ensemble_advance(lmo_ensemble *self)

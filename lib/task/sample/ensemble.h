@@ -48,6 +48,7 @@ typedef struct lmo_ensemble {
 
     int64_t tuning_unit; /* the transitions of the first block */
     double acceptance;   /* the aim */
+    double rejection;    /* the recent rate, of paths that follow the Gaussian */
     double step_size, mean_log_step_size;
     double reach; /* at most 1; shortens paths that would mostly meet a density of zero */
 } lmo_ensemble;
@@ -70,6 +71,12 @@ void lmo_ensemble_gather(lmo_ensemble *self, const bool *strays);
 
 /* The logarithm of the mode's mass, up to a constant, were it the metric's Gaussian. */
 double lmo_ensemble_log_mass(const lmo_ensemble *self);
+
+/* A log density that the mode does not reach, even if it is far from Gaussian. */
+static inline double lmo_ensemble_ceiling(const lmo_ensemble *self)
+{
+    return self->level + 5 + (double)self->chains.points.cols;
+}
 
 /* Tunes again from where the chains are, for twice as long, and with shorter steps if asked. */
 void lmo_ensemble_retune(lmo_ensemble *self, bool shortens_steps);

@@ -10,6 +10,7 @@
 typedef struct lmo_leads {
     lmo_array points; /* the room, in the chains' variables */
     double *heights;  /* the log density of each once it has climbed, and −∞ once it is spent */
+    bool *are_prominent; /* at a peak far higher than the known modes can account for */
     int64_t count;
 } lmo_leads;
 

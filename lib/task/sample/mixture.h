@@ -22,7 +22,8 @@ typedef struct lmo_mixture {
 
     lmo_ensemble modes[LMO_MAX_MODES + 1];
     int count, scouted;
-    bool has_trial; /* the ensemble after the last mode, which may prove to be no new one */
+    bool has_trial;   /* the ensemble after the last mode, which may prove to be no new one */
+    bool is_confined; /* it began at a prominent peak, and is kept from leaking out */
     bool has_too_many;
     int trials, misses;
 

@@ -14,10 +14,20 @@ enum {
     MAX_THINNING = 32,
     MOST_DRAWS_FOR_EACH_EFFECTIVE = 8,
     LEAST_PREVIEW = 24, /* draws */
+    RETUNED_COST = 4,   /* of a transition with shortened steps */
     COSTLY_PATH = 8     /* steps */
 };
-/* The warm-up's share of the work of one attempt, and that attempt's of all that is left. */
-static const double WARM_UP_SHARE = 0.25, ATTEMPT_SHARE = 0.9;
+/* What a run in a funnel is expected to need, over the most transitions that any run may take. */
+static const double FUNNEL_TRANSITIONS = 0.125, FUNNEL_CALLS = 8;
+/* Of the work of one attempt. */
+static const double WARM_UP_SHARE = 0.25;
+
+/* An attempt gets a share of the progress that is left: less if it is likely to be lengthened. */
+static void begin_attempt(lmo_sampler *self, double begin)
+{
+    self->done = 0;
+    lmo_task_begin_stage(&self->task, begin, begin + (self->effective ? 0.4 : 0.9) * (1 - begin));
+}
 
 /* Keeps each chain's last draw, and every second one before it. */
 static void thin(lmo_sampler *self)
@@ -92,13 +102,14 @@ static bool has_diverged(const lmo_sampler *self)
 
 /* In a funnel the chains mix slowly, on steps that divergences have made short. Shorter ones only
  * take them deeper into its neck. */
-static bool is_funnel(const lmo_sampler *self, lmo_findings found)
+static bool is_funnel(const lmo_sampler *self, lmo_findings found, bool diverges)
 {
-    const double most = most_transitions(self);
-    const double calls = (double)(self->density.calls - self->warm_up_calls);
+    const double most = fmax(most_transitions(self), MAX_THINNING * LMO_DEFAULT_DRAWS);
+    const double calls =
+        (double)(self->density.calls - self->warm_up_calls) * (diverges ? RETUNED_COST : 1);
     return !self->is_insistent && any_mode(self, lmo_ensemble_is_wary) &&
-           found.shortfall * (double)self->transitions > most / COSTLY_PATH &&
-           found.shortfall * calls > most * COSTLY_PATH;
+           found.shortfall * (double)self->transitions > FUNNEL_TRANSITIONS * most &&
+           found.shortfall * calls > FUNNEL_CALLS * most;
 }
 
 /* Before all the draws are there, it acts only on a fault that they could not mend. */
@@ -111,11 +122,9 @@ static lmo_status review(lmo_sampler *self)
     LMO_TRY(lmo_sampler_judge(self, strays, &found));
     const bool is_whole = self->drawn == self->wanted;
     if (self->is_ending || (is_whole && found.fault == LMO_FAULT_NONE)) {
-        if (self->lasting.fault != LMO_FAULT_NONE)
-            found = self->lasting;
-        LMO_TRY(lmo_sampler_explain(self, found));
-        self->outcome =
-            found.fault == LMO_FAULT_NONE ? LMO_OUTCOME_CONVERGED : LMO_OUTCOME_NOT_CONVERGED;
+        LMO_TRY(lmo_sampler_explain(
+            self, self->is_ending && found.fault != self->lasting.fault ? self->lasting : found));
+        self->outcome = self->is_ending ? LMO_OUTCOME_NOT_CONVERGED : LMO_OUTCOME_CONVERGED;
         return LMO_OK;
     }
     self->is_previewed = true;
@@ -126,7 +135,7 @@ static lmo_status review(lmo_sampler *self)
     const bool is_hopeless =
         (found.fault != LMO_FAULT_NONE && found.fault < LMO_FAULT_BENDS) ||
         (!self->effective && (double)(self->chains * self->wanted) < lmo_sampler_least_size(self));
-    const bool may_go_on = !is_hopeless && !is_funnel(self, found);
+    const bool may_go_on = !is_hopeless && !is_funnel(self, found, diverges);
     const double spent = (double)self->transitions / most_transitions(self);
     const bool length_may_do = may_go_on && !diverges && fmax(found.shortfall, 1) * spent < 1;
     const bool tuning_may_do = may_go_on && self->retunings < (is_cut_short ? 1 : MAX_RETUNINGS) &&
@@ -145,9 +154,7 @@ static lmo_status review(lmo_sampler *self)
         self->mixture.most_steps = COSTLY_PATH;
         return LMO_OK;
     }
-    self->done = 0;
-    lmo_task_begin_stage(&self->task, self->task.stage_end,
-                         self->task.stage_end + ATTEMPT_SHARE * (1 - self->task.stage_end));
+    begin_attempt(self, self->task.stage_end);
     return LMO_OK;
 }
 
@@ -200,7 +207,7 @@ lmo_status lmo_sampler_run(lmo_task *task, lmo_outcome *outcome)
     double *point = lmo_scratch_take(&scratch, self->draws.cols, sizeof *point);
     LMO_TRY(scratch.status);
     if (self->outcome == LMO_OUTCOME_NONE && task->stage_end == 1 && !self->is_previewed)
-        lmo_task_begin_stage(task, 0, ATTEMPT_SHARE);
+        begin_attempt(self, 0);
     while (self->outcome == LMO_OUTCOME_NONE) {
         if (is_review_due(self)) {
             LMO_TRY(review(self));

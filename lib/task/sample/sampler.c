@@ -16,7 +16,7 @@ enum {
     LEAST_CHOSEN_CHAINS = 4,
     EFFECTIVE_FOR_EACH_CHAIN = 200,
     LEAST_CHOSEN_DRAWS = 50,
-    LEAST_DEFAULT_SCOUTS = 16,
+    LEAST_DEFAULT_SCOUTS = 32,
     LEAST_UNIT = 48, /* states in the first block of the tuning */
     MOST_UNIT = 256
 };
@@ -98,6 +98,8 @@ static lmo_status prepare(lmo_task *task)
                          lmo_max(self->length, LEAST_CHOSEN_DRAWS));
         unit = clamp(self->effective / 16 + self->start.cols, LEAST_UNIT, MOST_UNIT);
     }
+    LMO_TRY(lmo_check_memory(lmo_context_of(task),
+                             (double)self->scouts * (32 * (double)self->start.cols + 128)));
     LMO_TRY(lmo_sampler_reserve(self, wanted));
     LMO_TRY(lmo_array_allocate(lmo_context_of(task), LMO_DIAGNOSTICS, self->start.cols, LMO_F64,
                                &self->diagnostics));
@@ -272,7 +274,6 @@ lmo_status lmo_task_set_effective(lmo_task *task, int64_t effective)
     self->effective = effective;
     /* Draws that were completed by short paths are as exact as any, so they stay. */
     self->mixture.most_steps = LMO_MAX_PATH_STEPS;
-    self->lasting.fault = LMO_FAULT_NONE;
     self->is_insistent |= self->is_ending;
     self->is_ending = self->is_previewed = false;
     self->outcome = LMO_OUTCOME_NONE;

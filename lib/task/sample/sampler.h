@@ -80,7 +80,7 @@ lmo_status lmo_sampler_diagnose(lmo_sampler *self);
 /* The most divergences that draws of this effective size may have. */
 double lmo_most_divergences(double size);
 
-/* Tests the draws, and marks each chain that is a stray and has not come back. */
+/* Tests the draws, and marks each stray that a longer run would not mend. */
 lmo_status lmo_sampler_judge(lmo_sampler *self, bool *strays, lmo_findings *out);
 
 /* Its test of each chain against the others, which also sees a coordinate that rounding spoils. */

@@ -26,6 +26,7 @@ void lmo_mixture_free(lmo_mixture *self)
     lmo_states_free(self->chains);
     free(self->leads.points.data);
     free(self->leads.heights);
+    free(self->leads.are_prominent);
     free(self->labels);
     free(self->paths);
     *self = (lmo_mixture){0};
@@ -45,9 +46,10 @@ lmo_status lmo_mixture_create(lmo_mixture *self, lmo_array start, int64_t chains
     LMO_TRY(lmo_states_allocate(context, chains, start.cols, &self->chains));
     LMO_TRY(lmo_array_allocate(context, room, start.cols, LMO_F64, &leads->points));
     leads->heights = lmo_allocate(context, room, sizeof *leads->heights);
+    leads->are_prominent = lmo_allocate(context, room, sizeof *leads->are_prominent);
     self->labels = lmo_allocate(context, chains, sizeof *self->labels);
     self->paths = lmo_allocate(context, chains, sizeof *self->paths);
-    if (!leads->heights || !self->labels || !self->paths)
+    if (!leads->heights || !leads->are_prominent || !self->labels || !self->paths)
         return LMO_ERROR_MEMORY;
     LMO_TRY(lmo_density_start(self->density, start, self->seed, self->chains));
     LMO_TRY(lmo_density_check_gradient(self->density, self->chains.points));
@@ -99,11 +101,34 @@ static lmo_status is_known(const lmo_mixture *self, const lmo_ensemble *trial, b
     return LMO_OK;
 }
 
+/* Gathers the trial's chains that have crossed a shallow valley into a known mode. One that is far
+ * higher than that mode is in a narrow one within it. */
+static lmo_status confine(lmo_mixture *self, lmo_ensemble *trial)
+{
+    const lmo_array points = trial->chains.points;
+    LMO_SCRATCH(scratch, self->density->context);
+    double *own = lmo_scratch_take(&scratch, 2 * points.rows, sizeof *own);
+    bool *strays = lmo_scratch_take_zeros(&scratch, points.rows, sizeof *strays);
+    LMO_TRY(scratch.status);
+    double *other = own + points.rows;
+    LMO_TRY(lmo_metric_distances(&trial->metric, points, own));
+    for (int k = 0; k < self->count; k++) {
+        LMO_TRY(lmo_metric_distances(&self->modes[k].metric, points, other));
+        for (int64_t row = 0; row < points.rows; row++)
+            strays[row] |= other[row] < own[row] &&
+                           trial->chains.log_density[row] < lmo_ensemble_ceiling(&self->modes[k]);
+    }
+    lmo_ensemble_gather(trial, strays);
+    return LMO_OK;
+}
+
 /* A trial is judged once it has arrived, after each fit of its tuning, and at its end. */
 static lmo_status advance_trial(lmo_mixture *self)
 {
     lmo_ensemble *trial = &self->modes[self->count];
     LMO_TRY(lmo_ensemble_advance(trial));
+    if (self->is_confined)
+        LMO_TRY(confine(self, trial));
     const bool is_done = trial->phase == LMO_PHASE_FROZEN;
     if (trial->phase == LMO_PHASE_ARRIVING ||
         (!is_done && trial->in_phase > 1 && trial->in_phase != trial->block_begin))
@@ -151,6 +176,7 @@ static lmo_status begin_trial(lmo_mixture *self, int64_t lead)
     LMO_TRY(lmo_ensemble_create(self->density, leads, self->chains, ensemble_seed(self), self->unit,
                                 &self->modes[self->count]));
     self->has_trial = true;
+    self->is_confined = leads->are_prominent[lead];
     for (int64_t k = 0; k < points.rows; k++)
         if (k == lead || lmo_are_near(white, k, lead))
             leads->heights[k] = -(double)INFINITY;

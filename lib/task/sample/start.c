@@ -121,18 +121,20 @@ lmo_status lmo_density_start(lmo_density *density, lmo_array start, uint64_t see
     int64_t *usable = lmo_scratch_take(&scratch, rows, sizeof *usable);
     LMO_TRY(scratch.status);
     LMO_TRY(find_stand_in(density, start));
-    for (int64_t row = 0; row < rows; row++)
-        lmo_density_from_user(density, lmo_row(start, row % start.rows), cols,
-                              lmo_row(states.points, row));
-    LMO_TRY(lmo_density_evaluate(density, states));
-
     int64_t count = 0;
-    for (int64_t row = 0; row < rows && row < start.rows; row++) {
-        const bool repeats = row > 0 && memcmp(lmo_row(start, row), lmo_row(start, row - 1),
-                                               (size_t)cols * sizeof(double)) == 0;
-        is_placed[row] = !repeats && lmo_state_is_usable(states, row);
-        if (is_placed[row])
-            usable[count++] = row;
+    for (int64_t first = 0; count == 0 && first < start.rows; first += rows) {
+        const lmo_array given = lmo_array_rows(start, first, start.rows);
+        for (int64_t row = 0; row < rows; row++)
+            lmo_density_from_user(density, lmo_row(given, row % given.rows), cols,
+                                  lmo_row(states.points, row));
+        LMO_TRY(lmo_density_evaluate(density, states));
+        for (int64_t row = 0; row < rows && row < given.rows; row++) {
+            const bool repeats = row > 0 && memcmp(lmo_row(given, row), lmo_row(given, row - 1),
+                                                   (size_t)cols * sizeof(double)) == 0;
+            is_placed[row] = !repeats && lmo_state_is_usable(states, row);
+            if (is_placed[row])
+                usable[count++] = row;
+        }
     }
     if (count == 0)
         return refuse_start(density->context, states);

@@ -2,7 +2,8 @@
  *
  * A coordinate's fences lie a little outside the extremes of the median chain. A chain's weight
  * past them is the share of its draws there, times their share of all the variance. The first alone
- * would blame harmless slow chains, and the second alone any heavy tail. */
+ * would blame harmless slow chains, and the second alone any heavy tail. A chain that
+ * began outside gets no such benefit of the doubt, as it was left there by the warm-up. */
 #include "task/sample/sampler.h"
 
 #include "base/sort.h"
@@ -41,24 +42,24 @@ static void test_column(const lmo_sampler *self, int64_t col, lmo_array values, 
     const double whole = highs[chains - 1] - lows[0], margin = MARGIN * fabs(high - low);
     if (whole < LEAST_VALUES * lmo_density_epsilon(&self->density) * fabs(high))
         found->rounded_col = col;
-    const double unit = 1 / whole;
+    const double least = low - margin, most = high + margin, unit = 1 / whole;
     double total = 0;
     for (int64_t k = 0; k < lmo_array_count(values); k++)
         total += pow((lmo_row(values, 0)[k] - mean) * unit, 2);
     for (int64_t chain = 0; chain < chains; chain++) {
         double count = 0, squares = 0;
-        bool is_outside = false;
-        for (int64_t k = 0; k < self->drawn; k++) {
-            const double x = lmo_row(values, chain)[k];
-            is_outside = x < low - margin || x > high + margin;
-            count += is_outside;
-            squares += is_outside ? pow((x - mean) * unit, 2) : 0;
-        }
-        const double share = count / (double)self->drawn;
+        const double *x = lmo_row(values, chain);
+        for (int64_t k = 0; k < self->drawn; k++)
+            if (x[k] < least || x[k] > most) {
+                count++;
+                squares += pow((x[k] - mean) * unit, 2);
+            }
+        const bool began_outside = x[0] < least || x[0] > most;
+        const double share = began_outside ? 1 : count / (double)self->drawn;
         if (count >= LEAST_OUTSIDE && share * squares > MOST_WEIGHT * total) {
             found->stray = chain;
             found->stray_col = col;
-            strays[chain] |= is_outside && share > 0.5;
+            strays[chain] |= share > 0.5;
         }
     }
 }

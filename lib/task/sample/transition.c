@@ -13,6 +13,7 @@ static const double MAX_ENERGY_ERROR = 1000;
 typedef struct trajectory {
     double energy;
     double sine, versine; /* of the step; the second is 1 - cos */
+    double spring;        /* 1, or 0 for the leapfrog */
 } trajectory;
 
 static double half_square(const double *x, int64_t count)
@@ -28,7 +29,7 @@ static void kick_and_rotate(double *restrict x, double *restrict velocity,
                             int64_t count, double time, trajectory turn)
 {
     for (int64_t k = 0; k < count; k++) {
-        const double offset = x[k] - centre[k];
+        const double offset = turn.spring * (x[k] - centre[k]);
         const double kicked = velocity[k] + time * (pull[k] + offset);
         x[k] += turn.sine * kicked - turn.versine * offset;
         velocity[k] = kicked - turn.versine * kicked - turn.sine * offset;
@@ -78,7 +79,8 @@ static lmo_status integrate(lmo_density *density, lmo_transition transition,
                 kick_and_rotate(lmo_row(moved.points, row), lmo_row(velocity, row),
                                 lmo_row(work, row), transition.paths[row].metric->centre, work.cols,
                                 share * transition.paths[row].step_size,
-                                is_last ? (trajectory){0} : trajectories[row]);
+                                is_last ? (trajectory){.spring = trajectories[row].spring}
+                                        : trajectories[row]);
         if (is_last)
             return LMO_OK;
         LMO_TRY(lmo_density_evaluate(density, moved));
@@ -101,11 +103,13 @@ lmo_status lmo_make_transition(lmo_density *density, lmo_transition transition, 
                     (lmo_stream){transition.seed, LMO_PURPOSE_MOMENTUM, transition.index}, 0);
     for (int64_t row = 0; row < rows; row++) {
         lmo_path *path = &transition.paths[row];
-        *path = (lmo_path){path->metric, path->step_size, LMO_PATH_WHOLE, 0};
+        path->end = LMO_PATH_WHOLE;
+        path->chance = 0;
         const double sine_of_half = sin(path->step_size / 2);
-        trajectories[row] =
-            (trajectory){half_square(lmo_row(white, row), cols) - chains.log_density[row],
-                         sin(path->step_size), 2 * sine_of_half * sine_of_half};
+        const double energy = half_square(lmo_row(white, row), cols) - chains.log_density[row];
+        trajectories[row] = path->is_leapfrog ? (trajectory){energy, path->step_size, 0, 0}
+                                              : (trajectory){energy, sin(path->step_size),
+                                                             2 * sine_of_half * sine_of_half, 1};
     }
     LMO_TRY(apply(transition.paths, LMO_METRIC_COLOUR, velocity, white));
     lmo_states_copy(moved, 0, chains, 0, rows);

@@ -11,8 +11,11 @@ typedef enum lmo_path_end {
 } lmo_path_end;
 
 typedef struct lmo_path {
-    const lmo_metric *metric; /* given, as is the step size */
+    /* Given. */
+    const lmo_metric *metric;
     double step_size;
+    bool is_leapfrog; /* it does not follow the metric's Gaussian */
+
     lmo_path_end end;
     double chance; /* of acceptance */
 } lmo_path;
