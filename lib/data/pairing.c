@@ -142,11 +142,10 @@ static bool serves_as(const lmo_column *column, lmo_column_kind own, lmo_column_
 
 static lmo_status refuse_kind(const lmo_table *table, const party *own, side other)
 {
-    static const char *const words[] = {"numbers", "text", "dates", "identifiers", "nothing"};
+    static const char *const words[] = {"", "numbers", "text", "dates", "identifiers", "nothing"};
     return LMO_REFUSE_COLUMN(table, own->index,
                              "holds %s, and that of %s holds %s; make them alike, or ignore it",
-                             words[own->kind - LMO_COLUMN_NUMBER], other.name,
-                             words[own->partner->kind - LMO_COLUMN_NUMBER]);
+                             words[own->kind], other.name, words[own->partner->kind]);
 }
 
 /* Gives two partners one kind. A column that is distinct in just one table is a category if it is

@@ -48,7 +48,7 @@ lmo_status lmo_schema_put_sections(lmo_scratch *scratch, const lmo_schema *self,
             const lmo_field *each = &self->fields[k];
             const int64_t row[] = {each->kind,     each->place,       each->level_count,
                                    each->has_rare, each->has_missing, self->uses};
-            memcpy(lmo_array_rows(words, k, k + 1).data, row, sizeof row);
+            memcpy((lmo_word *)words.data + k * FIELD_WORDS, row, sizeof row);
         }
     }
     lmo_sections_put(out, "columns", words);

@@ -22,11 +22,16 @@ typedef struct reading {
     const lmo_expansion *expansion;
 } reading;
 
-static void expand(lmo_array out, lmo_gathering rows, lmo_expansion how)
+static void expand_rows(void *job, lmo_range range)
 {
-    memset(out.data, 0, lmo_array_bytes(out));
-    for (int64_t i = 0; i < out.rows; i++) {
-        const int64_t row = rows.indices ? rows.indices[i] : i;
+    const reading *self = job;
+    const lmo_array out = self->out;
+    const lmo_gathering rows = self->rows;
+    const lmo_expansion how = *self->expansion;
+    const size_t size = (size_t)out.cols * lmo_dtype_size(out.dtype);
+    for (int64_t i = range.begin; i < range.end; i++) {
+        const int64_t row = rows.indices ? rows.indices[i] : self->first + i;
+        memset((char *)out.data + (size_t)i * size, 0, size);
         for (int64_t col = 0; col < rows.from.cols; col++) {
             const lmo_indicators own = how.columns[col];
             const double cell = lmo_array_get(rows.from, row, col);
@@ -57,11 +62,7 @@ static void read_rows(void *job, lmo_range range)
         rows.indices += range.begin;
     else
         rows.from = lmo_array_rows(rows.from, self->first + range.begin, self->first + range.end);
-    const lmo_array out = lmo_array_rows(self->out, range.begin, range.end);
-    if (self->expansion)
-        expand(out, rows, *self->expansion);
-    else
-        self->loops->gather(out, &rows);
+    self->loops->gather(lmo_array_rows(self->out, range.begin, range.end), &rows);
 }
 
 void lmo_dataset_read(lmo_context *context, const lmo_dataset *self, const int64_t *rows,
@@ -72,7 +73,8 @@ void lmo_dataset_read(lmo_context *context, const lmo_dataset *self, const int64
                    first,
                    out,
                    self->expansion};
-    lmo_parallel_for(context, out.rows, lmo_row_grain(2 * out.cols), read_rows, &job);
+    lmo_parallel_for(context, out.rows, lmo_row_grain(2 * out.cols),
+                     self->expansion ? expand_rows : read_rows, &job);
 }
 
 lmo_array lmo_dataset_take_block(lmo_scratch *scratch, const lmo_dataset *self)

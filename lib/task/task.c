@@ -42,8 +42,9 @@ lmo_status lmo_task_take_data(lmo_task *task, lmo_task_data data, const char *fi
         }
         LMO_TRY(lmo_check_handle(context, cloud, names[t]));
         LMO_TRY(second ? lmo_check_undivided(cloud, names[t]) : LMO_OK);
-        LMO_TRY(lmo_check_same_space(context, data.clouds[0]->measure.positions, first,
-                                     cloud->measure.positions, names[t]));
+        if (t > 0 && data.clouds[0])
+            LMO_TRY(lmo_check_same_space(context, data.clouds[0]->measure.positions, first,
+                                         cloud->measure.positions, names[t]));
         LMO_TRY(lmo_table_of_particles(cloud, names[t], &task->tables[t]));
         task->team = cloud->measure.team;
     }

@@ -140,16 +140,15 @@ static bool settle_text(text_reader *r, int64_t col)
 {
     table_column *column = &r->data->columns[col];
     bool has_word = false, has_amount = false, has_code = false, is_whole = true;
+    spelling how = {r->where.marks.decimal, true};
+    if (!how.decimal)
+        how.decimal = r->cut.separator == ';' ? ',' : '.';
     double *values = allocate(column->text.count, sizeof *values);
     for (int64_t row = 0; row < r->data->rows; row++)
         if (!isnan(*table_at(r->data, row, col)))
             values[(int64_t)*table_at(r->data, row, col)] = 1;
     for (int64_t k = 0; k < column->text.count; k++) {
         char *text = column->text.texts[k], plain[NUMBER_SIZE];
-        const spelling how = {r->where.marks.decimal    ? r->where.marks.decimal
-                              : r->cut.separator == ';' ? ','
-                                                        : '.',
-                              true};
         if (values[k] == 0)
             continue;
         if (read_number(text, how, &values[k]) && respell(text, how, plain) &&
