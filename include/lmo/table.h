@@ -17,7 +17,7 @@
 
 LMO_BEGIN_DECLARATIONS
 
-/** Columns of one length, and a weight for each row. It cannot change once a task has it. */
+/** Columns of one length, and a weight for each row. It cannot change while a task has it. */
 typedef struct lmo_table lmo_table;
 
 /** What a task takes a column to be. */
@@ -95,7 +95,7 @@ LMO_API lmo_status lmo_table_pair_numbers(const lmo_table *table, const lmo_tabl
                                           int64_t *partners, int64_t count);
 
 /** Writes the numbers of `count` rows, in rising order, that are drawn by weight and spread over
- * the whole table, as a picture needs. A row that outweighs 1/`count` may come more than once. */
+ * the whole table, as a picture needs. A row may come more than once, as a heavy one must. */
 LMO_API lmo_status lmo_table_draw_rows(const lmo_table *table, int64_t *rows, int64_t count);
 
 /** Writes `count` ≥ 2 evenly spaced quantiles of the cells that a column has, from the least to the

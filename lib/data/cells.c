@@ -39,10 +39,13 @@ static lmo_status translate_levels(const lmo_table *table, const lmo_field *fiel
                                    struct lmo_origin *origin)
 {
     const lmo_column *column = &table->columns[origin->column];
-    double *values = origin->values =
-        lmo_allocate(lmo_context_of(table), column->level_count, sizeof *values);
+    double *values = origin->values = lmo_allocate(
+        lmo_context_of(table), column->level_count + field->level_count, sizeof *values);
     if (!values)
         return LMO_ERROR_MEMORY;
+    origin->codes = values + column->level_count;
+    for (int64_t k = 0; k < field->level_count; k++)
+        origin->codes[k] = NAN;
     for (int64_t k = 0; k < column->level_count; k++) {
         const char *text = column->levels[k];
         if (field->kind == LMO_COLUMN_CATEGORY) {
@@ -52,6 +55,8 @@ static lmo_status translate_levels(const lmo_table *table, const lmo_field *fiel
                     : (char **)bsearch(lmo_level_of(text), (void *)field->levels,
                                        (size_t)field->level_count, sizeof *found, by_level);
             values[k] = (double)(found ? found - field->levels : field->level_count);
+            if (found && column->counts[k] > 0)
+                origin->codes[found - field->levels] = (double)k;
         } else if (field->kind == LMO_COLUMN_NUMBER) {
             values[k] = lmo_text_as_number(text);
         } else if (!lmo_text_as_date(text, &values[k]) || isnan(values[k])) {

@@ -16,6 +16,7 @@ typedef struct lmo_cells {
         int64_t column;
         int64_t missing; /* the number of its cells that are */
         double *values;  /* the cell of each of the column's levels; NULL unless it has codes */
+        double *codes;   /* the way back: a code for each of the field's levels, after the values */
     } * origins;         /* at each place */
     int64_t count;       /* of those */
 } lmo_cells;

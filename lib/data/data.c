@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 enum {
-    SAMPLE = 256
+    SAMPLE = 256,
+    RARE = -1 /* a code that is yet to be drawn */
 };
 
 static const lmo_stream fixed_stream = {.purpose = LMO_PURPOSE_STATISTICS};
@@ -175,22 +176,31 @@ lmo_status lmo_data_check_fits_f32(const lmo_data *self)
     return LMO_OK;
 }
 
-/* One of the table's codes that has this cell, with a chance in proportion to its rows. */
-static double draw_code(const lmo_cells *cells, int64_t place, double cell, double share)
+/* Gives each rare cell the code of a rare row, drawn by weight from its own part of them. So how
+ * the table numbers its levels plays no part. */
+static void draw_rare_codes(const lmo_data *self, int64_t place, lmo_array cells)
 {
-    const struct lmo_origin *origin = &cells->origins[place];
-    const lmo_column *column = &cells->table->columns[origin->column];
-    double rows = 0, code = NAN;
-    for (int64_t k = 0; k < column->level_count; k++)
-        rows += origin->values[k] == cell ? (double)column->counts[k] : 0;
-    rows *= share;
-    for (int64_t k = 0; k < column->level_count && rows >= 0; k++) {
-        if (origin->values[k] == cell && column->counts[k] > 0) {
-            rows -= (double)column->counts[k];
-            code = (double)k;
+    const lmo_measure rows = self->cells[0].measure;
+    const lmo_column *column = &self->cells[0].table->columns[self->cells[0].origins[place].column];
+    const double rare = (double)lmo_field_at(self->schema, place)->level_count;
+    double count = 0, total = 0, passed = 0, code = NAN;
+    for (int64_t i = 0; i < cells.rows; i++)
+        count += lmo_array_get(cells, i, place) == RARE;
+    for (int64_t row = 0; count > 0 && row < rows.positions.rows; row++)
+        total += lmo_array_get(rows.positions, row, place) == rare ? rows.weights[row] : 0;
+    const lmo_stream stream = {.purpose = LMO_PURPOSE_STATISTICS, .step = place + 1};
+    for (int64_t i = 0, row = 0, drawn = 0; i < cells.rows; i++) {
+        if (lmo_array_get(cells, i, place) != RARE)
+            continue;
+        const double share = ((double)drawn++ + lmo_random_uniform(stream, (uint64_t)i)) / count;
+        for (; row < rows.positions.rows && passed <= share * total; row++) {
+            if (lmo_array_get(rows.positions, row, place) == rare && rows.weights[row] > 0) {
+                passed += rows.weights[row];
+                code = lmo_cell(column, row);
+            }
         }
+        lmo_array_set(cells, i, place, code);
     }
-    return code;
 }
 
 static double decode(const lmo_data *self, lmo_array points, bool clips, int64_t row, int64_t place)
@@ -213,9 +223,8 @@ static double decode(const lmo_data *self, lmo_array points, bool clips, int64_t
         if (lmo_array_get(points, row, own.first_level + k) >
             lmo_array_get(points, row, own.first_level + best))
             best = k;
-    const lmo_stream stream = {.purpose = LMO_PURPOSE_STATISTICS, .step = place + 1};
-    return draw_code(&self->cells[0], place, (double)best,
-                     lmo_random_uniform(stream, (uint64_t)row));
+    const double *codes = self->cells[0].origins[place].codes;
+    return codes && best < lmo_field_at(self->schema, place)->level_count ? codes[best] : RARE;
 }
 
 void lmo_data_decode(const lmo_data *self, lmo_array points, bool clips, lmo_array cells)
@@ -223,4 +232,6 @@ void lmo_data_decode(const lmo_data *self, lmo_array points, bool clips, lmo_arr
     for (int64_t row = 0; row < cells.rows; row++)
         for (int64_t place = 0; place < cells.cols; place++)
             lmo_array_set(cells, row, place, decode(self, points, clips, row, place));
+    for (int64_t place = self->expansion.numbers; place < cells.cols; place++)
+        draw_rare_codes(self, place, cells);
 }

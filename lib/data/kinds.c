@@ -110,11 +110,8 @@ static bool is_index(const lmo_table *table, int64_t col)
 {
     const lmo_column *column = &table->columns[col];
     const char *name = column->name;
-    if (!name) {
-        while (col >= 0 && !table->columns[col].name)
-            col--;
-        return table->is_named && col < 0;
-    }
+    if (!name)
+        return table->is_named && col < table->index_count;
     return strncmp(name, "Unnamed: ", strlen("Unnamed: ")) == 0 ||
            strncmp(name, "__index_level_", strlen("__index_level_")) == 0 ||
            (col == 0 &&

@@ -142,7 +142,9 @@ static bool serves_as(const lmo_column *column, lmo_column_kind own, lmo_column_
 
 static lmo_status refuse_kind(const lmo_table *table, const party *own, side other)
 {
-    static const char *const words[] = {"", "numbers", "text", "dates", "identifiers", "nothing"};
+    static const char *const words[] = {"", "numbers", "text", "dates", "identifiers"};
+    if (own->kind == LMO_COLUMN_IGNORED)
+        return LMO_REFUSE_COLUMN(table, own->index, "is ignored, and %s needs it", other.name);
     return LMO_REFUSE_COLUMN(table, own->index,
                              "holds %s, and that of %s holds %s; make them alike, or ignore it",
                              words[own->kind], other.name, words[own->partner->kind]);
@@ -157,9 +159,10 @@ static lmo_status agree(const lmo_table *const tables[2], side first, party *a, 
     const lmo_use use = left->use > right->use ? left->use : right->use;
     const lmo_column_kind least = a->kind < b->kind ? a->kind : b->kind,
                           most = a->kind < b->kind ? b->kind : a->kind;
+    const bool is_resampled = most == LMO_COLUMN_IDENTIFIER && least == LMO_COLUMN_NUMBER &&
+                              lmo_column_is_numeric(left) && lmo_column_is_numeric(right);
     lmo_column_kind kind = least;
-    if (most == LMO_COLUMN_IGNORED ||
-        (most == LMO_COLUMN_IDENTIFIER && least == LMO_COLUMN_NUMBER && use != LMO_USE_ALWAYS))
+    if (most == LMO_COLUMN_IGNORED || (is_resampled && use != LMO_USE_ALWAYS))
         kind = most;
     else if (least != most && (lmo_column_is_empty(left) || lmo_column_is_empty(right)))
         kind = lmo_column_is_empty(left) ? b->kind : a->kind;

@@ -84,6 +84,8 @@ static lmo_status take_field(reader *self, const int64_t *row, lmo_field *field)
         row[KIND] > (row[PLACE] < 0 ? LMO_COLUMN_IGNORED : LMO_COLUMN_DATE) || row[PLACE] < -1 ||
         row[LEVELS] < 0 || row[LEVELS] > (has_levels ? self->end - self->next : 0))
         return damaged(self);
+    if ((has_levels || row[HAS_MISSING]) && !(row[USES] & LMO_USES_CATEGORIES))
+        return damaged(self); /* a task without indicators has no room for them */
     *field =
         (lmo_field){NULL, (lmo_column_kind)row[KIND], row[PLACE],
                     .has_rare = has_levels && row[HAS_RARE], .has_missing = row[HAS_MISSING] != 0};
@@ -137,7 +139,7 @@ lmo_status lmo_schema_from_sections(lmo_context *context, const lmo_format *form
         if (words.data)
             memcpy(row, lmo_array_rows(words, k, k + 1).data, sizeof row);
         LMO_TRY(take_field(&self, row, &(*out)->fields[k]));
-        (*out)->uses = (int)(row[USES] & (LMO_USES_CATEGORIES | LMO_USES_DATES));
+        (*out)->uses |= (int)(row[USES] & (LMO_USES_CATEGORIES | LMO_USES_DATES));
     }
     return self.next == self.end && find_places(*out) ? LMO_OK : damaged(&self);
 }

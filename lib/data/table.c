@@ -128,7 +128,7 @@ lmo_status lmo_check_table(lmo_context *context, const lmo_table *table, const c
 static lmo_status check_open(const lmo_table *table)
 {
     LMO_TRY(lmo_check_self(table, "table"));
-    if (table->is_fixed)
+    if (table->tasks > 0)
         return LMO_REFUSE(lmo_context_of(table), "%s has been given to a task, which fixes it",
                           table->name);
     return LMO_OK;
@@ -189,6 +189,7 @@ static lmo_status add(lmo_table *self, const char *name, lmo_column model)
         free(self->columns[end - 1].counts);
     }
     self->is_named |= *name && status == LMO_OK;
+    self->index_count += !*name && end == self->count + 1 && self->index_count == self->count;
     self->count = end;
     return status;
 }

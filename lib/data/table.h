@@ -22,7 +22,9 @@ struct lmo_table {
     int64_t rows, count, capacity;
     lmo_column *columns;
     double *weights;
-    bool has_weights, is_named, is_fixed;
+    bool has_weights, is_named;
+    int64_t index_count;      /* the first columns, as far as each came alone and without a name */
+    _Atomic int64_t tasks;    /* that have it, and so fix it; any thread may destroy one */
     lmo_particles *particles; /* that stand for the cells and the weights; or NULL */
 };
 

@@ -1,7 +1,6 @@
 #include "data/text.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,40 +57,61 @@ bool lmo_is_code(const char *text)
     return fabs(value) >= 0x1p53 || (!isnan(value) && text[0] == '0' && text[1]);
 }
 
-/* Reads the likes of 9:05, 09:05:30.25 PM and 09:05Z or 09:05+01:00, or nothing, as seconds. */
-static bool read_time(const char *text, double *seconds)
+/* Moves past an optional `mark` and two digits that are under `end`, if they come next. */
+static bool take_pair(const char **text, char mark, int end, int *value)
 {
-    unsigned hour = 0, minute = 0, second = 0, zone[2] = {0};
-    int used = 0;
-    if (*text && (sscanf(text, "%2u:%2u%n:%2u%n", &hour, &minute, &used, &second, &used) < 2 ||
-                  hour > 24 || minute > 59))
+    const char *at = *text + (**text == mark);
+    if (strspn(at, DIGITS) < 2 || 10 * (at[0] - '0') + (at[1] - '0') >= end)
         return false;
-    *seconds = 3600.0 * hour + 60.0 * minute + second;
-    text += used;
-    double unit = 1;
-    for (text += *text == '.'; *text >= '0' && *text <= '9'; text++)
-        *seconds += (*text - '0') * (unit /= 10);
-    text += *text == ' ';
-    if (lmo_compare_names(text, "am") == 0 || lmo_compare_names(text, "pm") == 0)
-        *seconds += 43200.0 * ((lower(*text) == 'p') - (hour == 12));
-    else if (skip_sign(text) > text && sscanf(text + 1, "%2u%*[:]%2u", zone, zone + 1) > 0)
-        *seconds += (*text == '-' ? 60.0 : -60.0) * (60.0 * zone[0] + zone[1]);
-    else
-        return !*text || strcmp(text, "Z") == 0 || strcmp(text, "UTC") == 0;
+    *value = 10 * (at[0] - '0') + (at[1] - '0');
+    *text = at + 2;
     return true;
 }
 
-/* The likes of 5 May 2024, May 5, 2024 and 05-May-24. */
+/* Reads the likes of 9:05, 09:05:30.25 PM and 09:05Z or 09:05+01:00, or nothing, as seconds. An
+ * offset needs a date or seconds before it, as 09:00-10:00 is a span of time. */
+static bool read_time(const char *text, bool has_date, double *seconds)
+{
+    *seconds = 0;
+    if (!*text)
+        return true;
+    const size_t digits = strspn(text, DIGITS);
+    const long hour = digits == 1 || digits == 2 ? strtol(text, NULL, 10) : 99;
+    int minute = 0, second = 0, zone[2] = {0};
+    text += digits;
+    if (hour > 24 || *text != ':' || !take_pair(&text, ':', 60, &minute))
+        return false;
+    const bool has_second = *text == ':' && take_pair(&text, ':', 61, &second);
+    *seconds = 3600.0 * (double)hour + 60.0 * minute + second;
+    double unit = 1;
+    if (*text == '.')
+        for (text++; *text >= '0' && *text <= '9'; text++)
+            *seconds += (*text - '0') * (unit /= 10);
+    text += *text == ' ';
+    if (lmo_compare_names(text, "am") == 0 || lmo_compare_names(text, "pm") == 0) {
+        *seconds += 43200.0 * ((lower(*text) == 'p') * (hour <= 12) - (hour == 12));
+        return true;
+    }
+    const char sign = *text;
+    if ((sign == '+' || sign == '-') && (has_date || has_second) &&
+        take_pair(&text, sign, 24, zone))
+        (void)take_pair(&text, ':', 60, zone + 1);
+    *seconds += (sign == '-' ? 60.0 : -60.0) * (60 * zone[0] + zone[1]);
+    return !*text || strcmp(text, "Z") == 0 || strcmp(text, "UTC") == 0;
+}
+
+/* The likes of 5 May 2024, Sept. 5, 2024 and 05-May-24, but not Market 1. */
 static bool names_a_month(const char *text)
 {
-    static const char months[] = "jan feb mar apr may jun jul aug sep oct nov dec ";
+    static const char months[] = " january february march april may june july august september "
+                                 "october november december";
     const char *word = text + strspn(text, DIGITS " -./");
-    char start[5] = "    ";
-    for (int i = 0; i < 3 && word[i]; i++)
-        start[i] = (char)lower(word[i]);
-    const char *rest = word + strcspn(word, DIGITS " -.,/"), *found = strstr(months, start);
-    rest += strspn(rest, " -.,/");
-    return found && (found - months) % 4 == 0 && rest - word < 12 && strspn(rest, DIGITS) > 0 &&
+    const size_t length = strcspn(word, DIGITS " -.,/");
+    char start[12] = " ";
+    for (size_t i = 0; i < length && i + 2 < sizeof start; i++)
+        start[i + 1] = (char)lower(word[i]);
+    const char *rest = word + length + strspn(word + length, " -.,/");
+    return length >= 3 && strstr(months, start) && strspn(rest, DIGITS) > 0 &&
            !rest[strspn(rest, DIGITS " -.,/:APM")];
 }
 
@@ -110,9 +130,9 @@ bool lmo_text_as_date(const char *text, double *seconds)
     const bool year_trails = parts[0] >= 1 && parts[0] <= 31 && parts[1] >= 1 && parts[1] <= 31 &&
                              (digits[2] == 4 || (digits[2] == 2 && mark != '.'));
     if (mark == ':')
-        return read_time(text, seconds);
+        return read_time(text, false, seconds);
     const bool is_date =
-        (year_leads || year_trails) && read_time(at + (*at == 'T' || *at == ' '), seconds);
+        (year_leads || year_trails) && read_time(at + (*at == 'T' || *at == ' '), true, seconds);
     /* Years that start in March have their leap day last. */
     const long year = parts[0] - (parts[1] < 3), month = (parts[1] + 9) % 12;
     const long days =

@@ -76,7 +76,8 @@ lmo_dataset lmo_scaled_dataset(lmo_measure measure, lmo_scaling scaling, lmo_dty
 }
 
 /* As pixels have: nearly all columns start at one value, half reach the highest, and one that stays
- * low is nearly always at rest, as a corner is and a flag is not. */
+ * low is nearly always at rest, as a corner is and a flag is not. An end that lies far beyond a
+ * column's scale is no end of its unit, but a code such as 9999 for a missing value. */
 static bool have_common_ends(const lmo_survey *survey, const double *scales, int64_t varied)
 {
     double least = HUGE_VAL, most = -HUGE_VAL;
@@ -91,7 +92,7 @@ static bool have_common_ends(const lmo_survey *survey, const double *scales, int
             survey->most[col] - survey->least[col] < near)
             return false;
         low += scales[col] > 0 && survey->least[col] <= least + near;
-        high += scales[col] > 0 && survey->most[col] >= most - near;
+        high += scales[col] > near / 4 && survey->most[col] >= most - near;
     }
     return varied >= LEAST_PIXELS && 4 * low >= 3 * varied && 2 * high >= varied;
 }

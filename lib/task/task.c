@@ -22,6 +22,9 @@ void *lmo_task_allocate(lmo_context *context, const lmo_task_class *class, size_
 void lmo_task_dispose(void *self)
 {
     lmo_task *task = self;
+    for (int t = 0; t < 2; t++)
+        if (task->tables[t] && !task->tables[t]->particles)
+            task->tables[t]->tasks--;
     void *handles[] = {task->work, task->data, task->tables[0], task->tables[1],
                        task->settings.norm};
     for (size_t i = 0; i < sizeof handles / sizeof *handles; i++)
@@ -38,6 +41,7 @@ lmo_status lmo_task_take_data(lmo_task *task, lmo_task_data data, const char *fi
         if (!cloud) {
             LMO_TRY(lmo_check_table(context, data.tables[t], names[t]));
             task->tables[t] = lmo_retain(data.tables[t]);
+            task->tables[t]->tasks++;
             continue;
         }
         LMO_TRY(lmo_check_handle(context, cloud, names[t]));
@@ -48,8 +52,6 @@ lmo_status lmo_task_take_data(lmo_task *task, lmo_task_data data, const char *fi
         LMO_TRY(lmo_table_of_particles(cloud, names[t], &task->tables[t]));
         task->team = cloud->measure.team;
     }
-    for (int t = 0; t < 2 && names[t]; t++)
-        task->tables[t]->is_fixed = true;
     return LMO_OK;
 }
 
