@@ -21,6 +21,10 @@ typedef struct handles {
     lmo_norm *norm;
     lmo_objective *drmmd, *energy, *network;
     lmo_stepper *stepper;
+    lmo_table *table, *open; /* the first has tasks, and the second can still change */
+    lmo_task *match, *training, *comparison;
+    lmo_map *map;
+    lmo_model *model;
 } handles;
 
 enum {
@@ -31,9 +35,10 @@ enum {
 
 static handles own, foreign;
 static lmo_dtype dtype, other_dtype;
-static lmo_span points, column;         /* inputs */
+static lmo_span points, column, codes;  /* inputs */
 static lmo_span out_points, out_column; /* outputs */
 static double out_number;
+static int64_t out_integers[COLS];
 static handles made;
 
 static struct {
@@ -174,6 +179,10 @@ static void observe(unsigned char *state)
     unsigned char *next = mempcpy(state, numbers, sizeof numbers);
     next = mempcpy(next, out_points.data, COLS * column_bytes);
     next = mempcpy(next, out_column.data, column_bytes);
+    next = mempcpy(next, out_integers, sizeof out_integers);
+    while (own.open && !lmo_table_column_kind(own.open, *next, &(lmo_column_kind){0}))
+        ++*next; /* which counts its columns */
+    next++;
     ASSERT_OK(lmo_stepper_save(own.stepper, next, state + MAX_STATE_BYTES - next));
 }
 
@@ -199,6 +208,10 @@ static bool judge(lmo_status status, const char *call)
         lmo_norm_destroy(made.norm);
         lmo_objective_destroy(made.drmmd);
         lmo_stepper_destroy(made.stepper);
+        lmo_table_destroy(made.table);
+        lmo_task_destroy(made.match);
+        lmo_map_destroy(made.map);
+        lmo_model_destroy(made.model);
         return false;
     }
     const char *fault = NULL;
@@ -206,7 +219,8 @@ static bool judge(lmo_status status, const char *call)
         fault = lmo_status_name(status);
     else if (!sweep.has_no_context && strstr(message, "-12345"))
         fault = "no message";
-    else if (made.particles || made.kernel || made.norm || made.drmmd || made.stepper)
+    else if (made.particles || made.kernel || made.norm || made.drmmd || made.stepper ||
+             made.table || made.match || made.map || made.model)
         fault = "a result that is not NULL";
     unsigned char state[MAX_STATE_BYTES];
     if (!fault && (observe(state), memcmp(state, sweep.state, sizeof state) != 0))
@@ -223,6 +237,25 @@ static bool judge(lmo_status status, const char *call)
         }                                           \
     } while (0)
 
+static void make_table_handles(handles *result)
+{
+    ASSERT_OK(lmo_table_create(context, "open", ROWS, &result->open));
+    ASSERT_OK(lmo_table_add_numbers(KEEP(result->open), "x", lmo_view_of(column)));
+    ASSERT_OK(lmo_table_create(context, "table", ROWS, &result->table));
+    const lmo_table *table = KEEP(result->table);
+    ASSERT_OK(lmo_table_add_numbers(result->table, "", lmo_view_of(points)));
+    ASSERT_OK(lmo_task_create_table_match(context, table, table, &result->match));
+    ASSERT_OK(lmo_map_create(context, KEEP(result->match), &result->map));
+    ASSERT_OK(lmo_task_create_table_classification(context, table, lmo_view_of(codes),
+                                                   &result->training));
+    ASSERT_OK(lmo_task_set_width(result->training, ROWS));
+    ASSERT_OK(lmo_model_create(context, KEEP(result->training), &result->model));
+    ASSERT_OK(lmo_task_create_table_comparison(context, table, table, &result->comparison));
+    KEEP(result->map);
+    KEEP(result->model);
+    KEEP(result->comparison);
+}
+
 static handles make_handles(void)
 {
     handles result = {.context = context, .particles = make_particles(points, column)};
@@ -236,6 +269,7 @@ static handles make_handles(void)
     ASSERT_OK(lmo_norm_create_matrix(context, LMO_NORM_SPECTRAL, 2, 2, &result.norm));
     KEEP(result.network);
     result.stepper = make_stepper(result.particles, KEEP(result.norm), 0, 0.1);
+    make_table_handles(&result);
     return result;
 }
 
@@ -245,6 +279,7 @@ static void set_stage(int variant)
     other_dtype = variant == 0 ? LMO_F32 : LMO_F64;
     points = normal_matrix(dtype, ROWS, COLS, 0, 1);
     column = uniform_matrix(dtype, ROWS, 1, 1, 2);
+    codes = MATRIX(dtype, ROWS, 1, 0, 1, 0, 1, 1);
     out_points = zeros(dtype, ROWS, COLS);
     out_column = zeros(dtype, ROWS, 1);
     foreign = make_handles();
@@ -405,8 +440,111 @@ START_TEST(of_checkpoints)
 }
 END_TEST
 
+#define TEXT(text) spoil_pointer(text)
+#define COLUMN(count) INTEGER(0, -1, count)
+#define EXACTLY(count) INTEGER(count, (count)-1, (count) + 1)
+/* NaN is a missing cell, and a task refuses an infinite one. */
+#define CELLS(span, freedom) lmo_view_of(spoil_layout(span, (freedom) | ANY_DTYPE))
+
+START_TEST(of_tables)
+{
+    set_stage(_i);
+    static const char *const levels[] = {"u", "v"};
+    SWEEP(lmo_table_create(CONTEXT, TEXT("t"), INTEGER(1, 0, -1, INT64_MAX), RESULT(table)));
+    SWEEP(lmo_table_set_use(FIRST(open), COLUMN(1), ENUM(lmo_use, 1, -1, 3)));
+    SWEEP(lmo_table_add_numbers(FIRST(open), TEXT("a"), CELLS(points, ANY_COLS)));
+    SWEEP(lmo_table_add_dates(FIRST(open), TEXT("b"), CELLS(column, 0)));
+    SWEEP(lmo_table_add_text(FIRST(open), TEXT("c"), CELLS(codes, 0), spoil_pointer(levels),
+                             INTEGER(2, 1, 0, -1, INT64_MAX)));
+    SWEEP(lmo_table_add_category(FIRST(open), TEXT("d"), CELLS(codes, 0), spoil_pointer(levels),
+                                 INTEGER(2, 1, 0, -1, INT64_MAX)));
+    SWEEP(lmo_table_set_weights(FIRST(open), input(column, OPTIONAL | ANY_DTYPE)));
+    SWEEP(lmo_table_column_kind(FIRST(table), COLUMN(COLS), spoil_pointer(out_integers)));
+    SWEEP(lmo_table_pair_numbers(FIRST(table), HANDLE(table), spoil_pointer(out_integers),
+                                 EXACTLY(COLS)));
+    SWEEP(lmo_table_draw_rows(FIRST(table), spoil_pointer(out_integers), INTEGER(2, 0, INT64_MAX)));
+    SWEEP(lmo_table_read_quantiles(FIRST(table), COLUMN(COLS), spoil_pointer(out_points.data),
+                                   INTEGER(2, 1, INT64_MAX)));
+}
+END_TEST
+
+START_TEST(of_tasks_on_tables)
+{
+    set_stage(_i);
+    SWEEP(lmo_task_create_table_summary(CONTEXT, HANDLE(table), INTEGER(2, 0, INT64_MAX),
+                                        RESULT(match)));
+    SWEEP(lmo_task_create_table_match(CONTEXT, HANDLE(table), HANDLE(table), RESULT(match)));
+    SWEEP(lmo_task_create_table_comparison(CONTEXT, HANDLE(table), HANDLE(table), RESULT(match)));
+    SWEEP(lmo_task_create_table_regression(CONTEXT, HANDLE(table),
+                                           input(points, ANY_COLS | ANY_DTYPE), RESULT(match)));
+    SWEEP(lmo_task_create_table_classification(CONTEXT, HANDLE(table), input(codes, ANY_DTYPE),
+                                               RESULT(match)));
+    SWEEP(lmo_task_describe_column(FIRST(match), INT32(1, 2), COLUMN(COLS), NULL, out_integers));
+    SWEEP(lmo_task_form(FIRST(match), spoil_pointer(out_integers)));
+    SWEEP(lmo_task_set_level(FIRST(comparison), REAL(0.1, 0, 0.6)));
+    SWEEP(lmo_task_set_bandwidth(FIRST(comparison), POSITIVE));
+    SWEEP(lmo_task_check_settings(FIRST(comparison)));
+    ASSERT_OK(lmo_task_create_table_match(context, own.table, own.table, &own.match));
+    KEEP(own.match);
+    SWEEP(lmo_task_set_form(FIRST(match), ENUM(lmo_form, 2, -1, 3)));
+}
+END_TEST
+
+START_TEST(of_maps)
+{
+    set_stage(_i);
+    SWEEP(lmo_map_create(CONTEXT, HANDLE(match), RESULT(map)));
+    SWEEP(lmo_map_apply(FIRST(map), input(points, ANY_DTYPE), output(out_points, ANY_DTYPE)));
+    SWEEP(lmo_map_apply_table(FIRST(map), HANDLE(table), output(out_points, ANY_DTYPE),
+                              spoil_pointer(out_integers), EXACTLY(COLS)));
+    SWEEP(lmo_map_set_column_name(FIRST(map), COLUMN(COLS), TEXT("x")));
+    const int64_t size = lmo_map_saved_size(own.map);
+    void *buffer = test_allocate(size, 1);
+    char path[] = "map-XXXXXX";
+    ck_assert_int_eq(close(mkstemp(path)), 0);
+    SWEEP(lmo_map_save(FIRST(map), spoil_pointer(buffer), INTEGER(size, size - 1, -1)));
+    SWEEP(lmo_map_save_file(FIRST(map), TEXT(path)));
+    SWEEP(lmo_map_load(CONTEXT, spoil_pointer(buffer), INTEGER(size, -1), RESULT(map)));
+    SWEEP(lmo_map_load_file(CONTEXT, TEXT(path), RESULT(map)));
+    ck_assert_int_eq(remove(path), 0);
+}
+END_TEST
+
+START_TEST(of_models)
+{
+    set_stage(_i);
+    const lmo_span chances = zeros(dtype, ROWS, 2);
+    SWEEP(lmo_model_create(CONTEXT, HANDLE(training), RESULT(model)));
+    SWEEP(lmo_model_predict(FIRST(model), input(points, ANY_DTYPE), output(out_column, ANY_DTYPE)));
+    SWEEP(lmo_model_predict_probabilities(FIRST(model), input(points, ANY_DTYPE),
+                                          output(chances, ANY_DTYPE)));
+    SWEEP(lmo_model_predict_table(FIRST(model), HANDLE(table), output(out_column, ANY_DTYPE)));
+    SWEEP(lmo_model_predict_table_probabilities(FIRST(model), HANDLE(table),
+                                                output(chances, ANY_DTYPE)));
+    SWEEP(lmo_model_read_classes(FIRST(model), output(zeros(dtype, 2, 1), ANY_DTYPE)));
+    SWEEP(lmo_model_read_neurons(FIRST(model), output(zeros(dtype, ROWS, COLS + 3), ANY_DTYPE)));
+    const int64_t size = lmo_model_saved_size(own.model);
+    void *buffer = test_allocate(size, 1);
+    char path[] = "model-XXXXXX";
+    ck_assert_int_eq(close(mkstemp(path)), 0);
+    SWEEP(lmo_model_save(FIRST(model), spoil_pointer(buffer), INTEGER(size, size - 1, -1)));
+    SWEEP(lmo_model_save_file(FIRST(model), TEXT(path)));
+    SWEEP(lmo_model_load(CONTEXT, spoil_pointer(buffer), INTEGER(size, -1), RESULT(model)));
+    SWEEP(lmo_model_load_file(CONTEXT, TEXT(path), RESULT(model)));
+    ck_assert_int_eq(remove(path), 0);
+}
+END_TEST
+
 START_TEST(queries_and_destructors_accept_null)
 {
+    lmo_table_destroy(NULL);
+    lmo_map_destroy(NULL);
+    lmo_model_destroy(NULL);
+    ck_assert(!*lmo_task_verdict(NULL) && !*lmo_map_column_name(NULL, 0));
+    ck_assert(lmo_map_dimension(NULL) == 0 && lmo_map_saved_size(NULL) == 0);
+    ck_assert(lmo_model_input_count(NULL) == 0 && lmo_model_feature_count(NULL) == 0);
+    ck_assert(lmo_model_label_count(NULL) == 0 && lmo_model_class_count(NULL) == 0);
+    ck_assert(lmo_model_width(NULL) == 0 && lmo_model_saved_size(NULL) == 0);
     lmo_context_destroy(NULL);
     lmo_particles_destroy(NULL);
     lmo_kernel_destroy(NULL);
@@ -447,6 +585,10 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, of_evaluating_objectives, 0, 2);
     tcase_add_loop_test(tests, of_steppers, 0, 2);
     tcase_add_loop_test(tests, of_checkpoints, 0, 2);
+    tcase_add_loop_test(tests, of_tables, 0, 2);
+    tcase_add_loop_test(tests, of_tasks_on_tables, 0, 2);
+    tcase_add_loop_test(tests, of_maps, 0, 2);
+    tcase_add_loop_test(tests, of_models, 0, 2);
     tcase_add_test(tests, queries_and_destructors_accept_null);
     tcase_add_test(tests, sizes_past_any_machine_are_refused_unread);
 }

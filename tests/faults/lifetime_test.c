@@ -171,9 +171,68 @@ START_TEST(a_single_call_outlives_its_handles)
 }
 END_TEST
 
+/* Each is destroyed as soon as no later call is given it, or else at the end in reverse. */
+static lmo_status use_tables(lmo_span x, lmo_span y, bool is_early, lmo_span moved,
+                             lmo_span guesses)
+{
+    static const char *const levels[] = {"u", "v"};
+    static const double codes[] = {0, 1, 1, 0, 1};
+    const lmo_view labels = lmo_view_f64(codes, x.rows, 1);
+    lmo_context *own = NULL;
+    lmo_table *tables[3] = {0};
+    lmo_task *match = NULL, *training = NULL;
+    lmo_map *map = NULL;
+    lmo_model *model = NULL;
+    bool failed = lmo_context_create(&own);
+    for (int t = 0; t < 3; t++)
+        failed = failed || lmo_table_create(own, "t", x.rows, &tables[t]) ||
+                 lmo_table_add_numbers(tables[t], "x", lmo_view_of(t == 1 ? y : x)) ||
+                 lmo_table_add_text(tables[t], "c", labels, levels, 2);
+    failed = failed || lmo_task_create_table_match(own, tables[0], tables[1], &match) ||
+             lmo_task_create_table_regression(own, tables[0], labels, &training) ||
+             lmo_task_set_steps(training, STEPS);
+    for (int t = 0; is_early && t < 2; t++)
+        lmo_table_destroy(tables[t]);
+    failed = failed || lmo_task_run(match) || lmo_task_run(training) ||
+             lmo_map_create(own, match, &map) || lmo_model_create(own, training, &model);
+    if (is_early) {
+        lmo_context_destroy(own);
+        lmo_task_destroy(match);
+        lmo_task_destroy(training);
+    }
+    failed = failed || lmo_map_apply_table(map, tables[2], moved, (int64_t[2]){0}, 2) ||
+             lmo_model_predict_table(model, tables[2], guesses);
+    lmo_model_destroy(model);
+    lmo_map_destroy(map);
+    lmo_table_destroy(tables[2]);
+    if (!is_early) {
+        lmo_task_destroy(training);
+        lmo_task_destroy(match);
+        lmo_table_destroy(tables[1]);
+        lmo_table_destroy(tables[0]);
+        lmo_context_destroy(own);
+    }
+    return failed ? LMO_ERROR_ARGUMENT : LMO_OK;
+}
+
+START_TEST(tasks_outlive_their_tables_and_maps_and_models_their_tasks)
+{
+    const lmo_span x = normal_matrix(LMO_F64, 5, 2, 0, 1), y = normal_matrix(LMO_F64, 5, 2, 1, 1);
+    lmo_span moved[2], guesses[2];
+    for (int k = 0; k < 2; k++) {
+        moved[k] = zeros(LMO_F64, 5, 2);
+        guesses[k] = zeros(LMO_F64, 5, 1);
+        ck_assert_int_eq(COUNTED(use_tables(x, y, k, moved[k], guesses[k])), LMO_OK);
+        ck_assert_int_eq(ledger.bytes, 0);
+    }
+    ck_assert(same_bits(moved[0], moved[1]) && same_bits(guesses[0], guesses[1]));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, no_order_or_moment_of_destruction_changes_a_run, NO_HOOK,
                         MONITOR_HOOK + 1);
     tcase_add_loop_test(tests, a_single_call_outlives_its_handles, 0, 6);
+    tcase_add_test(tests, tasks_outlive_their_tables_and_maps_and_models_their_tasks);
 }

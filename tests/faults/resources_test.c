@@ -25,6 +25,9 @@ typedef struct scene {
     lmo_norm *norm, *blocks[BLOCKS];
     lmo_stepper *stepper;
     lmo_task *task;
+    lmo_table *tables[2];
+    lmo_map *maps[2];
+    lmo_model *models[2];
 } scene;
 
 /* The call succeeds, or else it met the doomed request and succeeds the next time. */
@@ -274,6 +277,11 @@ static void end_scene(scene *s)
         lmo_norm_destroy(s->blocks[k]);
     lmo_stepper_destroy(s->stepper);
     lmo_task_destroy(s->task);
+    for (int k = 0; k < 2; k++) {
+        lmo_table_destroy(s->tables[k]);
+        lmo_map_destroy(s->maps[k]);
+        lmo_model_destroy(s->models[k]);
+    }
     ledger.is_open = false;
     if (ledger.bytes != 0)
         ck_abort_msg("with request %d refused, %d bytes leak", (int)ledger.doomed,
@@ -286,8 +294,9 @@ static void run_until(scene *s, int64_t step)
 }
 
 /* Returns the gradient after a run that passes through a checkpoint. */
-static lmo_span play(recipe row, const char *path)
+static lmo_span play(int index, const char *path)
 {
+    const recipe row = recipes[index];
     scene made = begin_scene(row, 3);
     scene *s = &made;
     const lmo_span result = zeros(row.dtype, row.n, row.d);
@@ -358,8 +367,9 @@ static const recipe tasks[] = {
 };
 
 /* Returns the points after a run from a checkpoint. */
-static lmo_span play_task(recipe row, const char *path)
+static lmo_span play_task(int index, const char *path)
 {
+    const recipe row = tasks[index];
     scene made = begin_scene(row, 2);
     scene *s = &made;
     const lmo_span result = zeros(row.dtype, row.n, row.d);
@@ -373,30 +383,137 @@ static lmo_span play_task(recipe row, const char *path)
     return result;
 }
 
-static void refuse_each_request(lmo_span (*player)(recipe, const char *), recipe row)
+/* Numbers of which one is missing, dates, text and a category. */
+static void make_table(scene *s, lmo_span numbers, lmo_table **out)
+{
+    static const char *const words[] = {"u", "v"}, *const days[] = {"2024-01-31", "2024-02-29"};
+    const lmo_span codes = zeros(LMO_F32, numbers.rows, 1);
+    set(codes, 0, 0, 1);
+    set(numbers, 1, 0, NAN);
+    ATTEMPT(lmo_table_create(s->context, "the table", numbers.rows, out));
+    ATTEMPT(lmo_table_add_numbers(*out, "x", lmo_view_of(numbers)));
+    ATTEMPT(lmo_table_add_dates(*out, "at", lmo_view_of(codes)));
+    ATTEMPT(lmo_table_add_text(*out, "day", lmo_view_of(codes), days, 2));
+    ATTEMPT(lmo_table_add_category(*out, "word", lmo_view_of(codes), words, 2));
+}
+
+static lmo_span read_table(scene *s, const char *path)
+{
+    (void)path;
+    const lmo_span result = zeros(LMO_F64, 8, 1);
+    const lmo_span weights = uniform_matrix(LMO_F64, s->x.rows, 1, 1, 2);
+    int64_t integers[5];
+    ATTEMPT(lmo_table_set_weights(s->tables[0], lmo_view_of(weights)));
+    ATTEMPT(lmo_table_read_quantiles(s->tables[0], 0, result.data, 3));
+    ATTEMPT(lmo_table_pair_numbers(s->tables[0], s->tables[1], integers, 5));
+    ATTEMPT(lmo_table_draw_rows(s->tables[0], integers + 2, 3));
+    for (int k = 0; k < 5; k++)
+        set(result, 3 + k, 0, (double)integers[k]);
+    return result;
+}
+
+static lmo_span resume(scene *s, const char *path, lmo_span points)
+{
+    ATTEMPT(lmo_task_set_steps(s->task, 2));
+    ATTEMPT(lmo_task_save_file(s->task, path));
+    ATTEMPT(lmo_task_load_file(s->task, path));
+    ATTEMPT(lmo_task_run(s->task));
+    ATTEMPT(lmo_task_read_scales(s->task, lmo_span_f64(points.data, 1, points.cols)));
+    ATTEMPT(lmo_task_read_points(s->task, points));
+    return points;
+}
+
+static lmo_span summarise_table(scene *s, const char *path)
+{
+    ATTEMPT(lmo_task_create_table_summary(s->context, s->tables[0], 3, &s->task));
+    return resume(s, path, zeros(LMO_F64, 3, 3));
+}
+
+static lmo_span match_tables(scene *s, const char *path)
+{
+    ATTEMPT(lmo_task_create_table_match(s->context, s->tables[0], s->tables[1], &s->task));
+    const lmo_span moved = resume(s, path, zeros(LMO_F64, s->x.rows, 2));
+    ATTEMPT(lmo_map_create(s->context, s->task, &s->maps[0]));
+    ATTEMPT(lmo_map_save_file(s->maps[0], path));
+    ATTEMPT(lmo_map_load_file(s->context, path, &s->maps[1]));
+    ATTEMPT(lmo_map_apply_table(s->maps[1], s->tables[0], moved, (int64_t[2]){0}, 2));
+    return moved;
+}
+
+static lmo_span compare_tables(scene *s, const char *path)
+{
+    (void)path;
+    const lmo_span statistic = zeros(LMO_F64, 1, 1);
+    ATTEMPT(lmo_task_create_table_comparison(s->context, s->tables[0], s->tables[1], &s->task));
+    ATTEMPT(lmo_task_set_permutations(s->task, 19));
+    ATTEMPT(lmo_task_run(s->task));
+    ATTEMPT(lmo_task_measure(s->task, LMO_FIGURE_STATISTIC, statistic.data));
+    return statistic;
+}
+
+static lmo_span classify_table(scene *s, const char *path)
+{
+    const lmo_span labels = zeros(LMO_F64, s->x.rows, 1), chances = zeros(LMO_F64, s->y.rows, 2);
+    set(labels, 2, 0, 1);
+    ATTEMPT(lmo_task_create_table_classification(s->context, s->tables[0], lmo_view_of(labels),
+                                                 &s->task));
+    ATTEMPT(lmo_task_set_steps(s->task, 2));
+    ATTEMPT(lmo_task_run(s->task));
+    ATTEMPT(lmo_model_create(s->context, s->task, &s->models[0]));
+    ATTEMPT(lmo_model_save_file(s->models[0], path));
+    ATTEMPT(lmo_model_load_file(s->context, path, &s->models[1]));
+    ATTEMPT(lmo_model_predict_table(s->models[1], s->tables[0], labels));
+    ATTEMPT(lmo_model_predict_table_probabilities(s->models[1], s->tables[1], chances));
+    return chances;
+}
+
+static lmo_span (*const table_jobs[])(scene *, const char *) = {
+    read_table, summarise_table, match_tables, compare_tables, classify_table};
+
+static lmo_span play_tables(int index, const char *path)
+{
+    seed_random(1);
+    scene *s = &(scene){.x = normal_matrix(LMO_F64, 6, 2, 0, 1)};
+    s->y = normal_matrix(LMO_F32, 7, 2, 1, 2);
+    ATTEMPT(lmo_context_create(&s->context));
+    ATTEMPT(lmo_context_set_threads(s->context, 1));
+    make_table(s, s->x, &s->tables[0]);
+    make_table(s, s->y, &s->tables[1]);
+    const lmo_span result = table_jobs[index](s, path);
+    end_scene(s);
+    return result;
+}
+
+static void refuse_each_request(lmo_span (*player)(int, const char *), int index)
 {
     char path[] = "checkpoint-XXXXXX";
     ck_assert_int_eq(close(mkstemp(path)), 0);
     ledger = (resource_ledger){0};
-    const lmo_span expected = player(row, path);
+    const lmo_span expected = player(index, path);
     const int64_t requests = ledger.requests;
     ck_assert_int_gt(requests, 10);
     for (int64_t doomed = 1; doomed <= requests; doomed++) {
         ledger = (resource_ledger){.doomed = doomed};
-        ck_assert_msg(same_bits(player(row, path), expected), "request %d", (int)doomed);
+        ck_assert_msg(same_bits(player(index, path), expected), "request %d", (int)doomed);
     }
     ck_assert_int_eq(remove(path), 0);
 }
 
 START_TEST(a_refused_request_changes_nothing_and_leaks_nothing)
 {
-    refuse_each_request(play, recipes[_i]);
+    refuse_each_request(play, _i);
 }
 END_TEST
 
 START_TEST(nor_does_one_of_a_task)
 {
-    refuse_each_request(play_task, tasks[_i]);
+    refuse_each_request(play_task, _i);
+}
+END_TEST
+
+START_TEST(nor_one_of_a_table_a_map_or_a_model)
+{
+    refuse_each_request(play_tables, _i);
 }
 END_TEST
 
@@ -412,6 +529,27 @@ START_TEST(a_summary_makes_no_copy_of_its_data)
     ATTEMPT(lmo_task_run(s->task));
     ATTEMPT(lmo_task_measure(s->task, LMO_FIGURE_RANDOM_ROWS, &count));
     ck_assert_double_gt(count, 16);
+    end_scene(s);
+}
+END_TEST
+
+/* Whole, or column by column. */
+START_TEST(a_table_of_one_dense_array_is_not_copied)
+{
+    const int64_t rows = 20000, cols = 150;
+    scene *s = &(scene){.x = uniform_matrix(LMO_F64, rows, cols, 0, 1)};
+    ledger = (resource_ledger){.most_bytes = rows * cols * 8 * 3 / 4};
+    ATTEMPT(lmo_context_create(&s->context));
+    ATTEMPT(lmo_context_set_threads(s->context, 1));
+    ATTEMPT(lmo_table_create(s->context, "t", rows, s->tables));
+    lmo_view part = lmo_view_of(s->x);
+    part.cols = _i ? 1 : cols;
+    for (int64_t col = 0; col < cols; col += part.cols) {
+        part.data = (double *)s->x.data + col;
+        ATTEMPT(lmo_table_add_numbers(s->tables[0], "x", part));
+    }
+    ATTEMPT(lmo_task_create_table_summary(s->context, s->tables[0], 2, &s->task));
+    ATTEMPT(lmo_task_describe_column(s->task, 0, 0, NULL, NULL));
     end_scene(s);
 }
 END_TEST
@@ -522,6 +660,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_refused_request_changes_nothing_and_leaks_nothing, 0,
                         LENGTH_OF(recipes));
     tcase_add_loop_test(tests, nor_does_one_of_a_task, 0, LENGTH_OF(tasks));
+    tcase_add_loop_test(tests, nor_one_of_a_table_a_map_or_a_model, 0, LENGTH_OF(table_jobs));
+    tcase_add_loop_test(tests, a_table_of_one_dense_array_is_not_copied, 0, 2);
     tcase_add_loop_test(tests, a_summary_makes_no_copy_of_its_data, 0, 2);
     tcase_add_loop_test(tests, steps_after_the_first_allocate_nothing, 0, 4 * LENGTH_OF(recipes));
     tcase_add_test(tests, a_sample_survives_a_refused_request_and_leaks_nothing);

@@ -52,6 +52,9 @@ DEFINE_KEEP(norm)
 DEFINE_KEEP(objective)
 DEFINE_KEEP(stepper)
 DEFINE_KEEP(task)
+DEFINE_KEEP(table)
+DEFINE_KEEP(map)
+DEFINE_KEEP(model)
 
 void *test_allocate(int64_t count, size_t size)
 {

@@ -28,7 +28,10 @@ void assert_status(lmo_status actual, lmo_status expected, const char *words, co
              : keep_norm, lmo_objective *    \
              : keep_objective, lmo_stepper * \
              : keep_stepper, lmo_task *      \
-             : keep_task)(handle)
+             : keep_task, lmo_table *        \
+             : keep_table, lmo_map *         \
+             : keep_map, lmo_model *         \
+             : keep_model)(handle)
 
 lmo_particles *keep_particles(lmo_particles *handle);
 lmo_kernel *keep_kernel(lmo_kernel *handle);
@@ -36,6 +39,9 @@ lmo_norm *keep_norm(lmo_norm *handle);
 lmo_objective *keep_objective(lmo_objective *handle);
 lmo_stepper *keep_stepper(lmo_stepper *handle);
 lmo_task *keep_task(lmo_task *handle);
+lmo_table *keep_table(lmo_table *handle);
+lmo_map *keep_map(lmo_map *handle);
+lmo_model *keep_model(lmo_model *handle);
 
 /* Zeroed memory that is freed when the test ends. */
 void *test_allocate(int64_t count, size_t size);
