@@ -1,44 +1,49 @@
 /* Fuzzes the programs' reader of tables, in every format. A table that was read is sound, and its
  * numbers survive being written. */
+#include "allocate.h"
+#include "fuzz.h"
 #include "load.h"
 #include "message.h"
 #include "save.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 const char program_name[] = "fuzzer";
 
-static void require(bool condition)
-{
-    if (!condition)
-        abort();
-}
-
-/* Returns the name of a file in memory that holds these bytes alone. Outputs, which have none, take
- * a second file, as the input may be mapped. */
-static const char *as_file(const uint8_t *bytes, size_t size)
-{
-    static int files[2];
-    static char name[32];
-    if (files[!bytes] == 0)
-        files[!bytes] = memfd_create("table", 0);
-    const int file = files[!bytes];
-    snprintf(name, sizeof name, "/dev/fd/%d", file);
-    require(ftruncate(file, 0) == 0 && lseek(file, 0, SEEK_SET) == 0);
-    require(size == 0 || write(file, bytes, size) == (ssize_t)size);
-    return name;
-}
-
 static bool load(const reading *how, const char *path, table *data)
 {
-    return load_tables(how, (table_file){path, NULL, data}, (table_file){0});
+    return load_tables(fuzz_context(), how, (table_file){path, NULL, data}, (table_file){0});
+}
+
+/* The numbers that count, at their places. */
+static lmo_span gather_numbers(const table *data)
+{
+    int64_t count = 0;
+    for (int64_t col = 0; col < data->width; col++)
+        count += is_coordinate(&data->columns[col]);
+    double *numbers = allocate(data->rows * count, sizeof *numbers), *next = numbers;
+    for (int64_t k = 0; k < data->rows * data->width; k++)
+        if (is_coordinate(&data->columns[k % data->width]))
+            *next++ = view_at(table_view(data), k / data->width, k % data->width);
+    return lmo_span_f64(numbers, data->rows, count);
+}
+
+/* Only of whole tables, as an empty row or column is not read back. */
+static void check_round_trip(lmo_view numbers)
+{
+    for (int64_t k = 0; k < numbers.rows * numbers.cols; k++)
+        if (!isfinite(view_at(numbers, 0, k)))
+            return;
+    table bare = table_create(0, numbers.cols, NULL), again = {0};
+    const char *path = as_file(NULL, 0);
+    require(save_new_points(path, &bare, numbers, NULL));
+    require(load(&(reading){.no_header = true, .decimal = DECIMAL_POINT}, path, &again));
+    require(again.rows == numbers.rows && again.width == numbers.cols);
+    for (int64_t k = 0; k < again.rows * again.width; k++)
+        require(again.values[k] == view_at(numbers, 0, k));
+    table_free(&bare);
+    table_free(&again);
 }
 
 /* The first byte chooses the flags. */
@@ -58,25 +63,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
                          .skip = extra == 5,
                          .one_column = extra == 6,
                          .keeps_cells = code >= 18 * 7};
-    table first = {0}, again = {0};
+    table first = {0};
     set_quiet(true);
     if (load(&how, as_file(bytes + 1, size - 1), &first)) {
-        require(first.rows > 0 && first.cols > 0);
-        table_widen(&first);
+        require(first.rows > 0 && first.width > 0);
         const int64_t last = first.rows - 1;
-        require(save_moved_rows(as_file(NULL, 0), &first, table_view(&first), first.weights));
         require(save_chosen_rows(as_file(NULL, 0), &first, &last, 1, NULL));
-
-        table bare = table_create(0, first.cols, NULL);
-        const char *path = as_file(NULL, 0);
-        require(save_new_points(path, &bare, table_view(&first), NULL));
-        require(load(&(reading){.no_header = true, .decimal = DECIMAL_POINT}, path, &again));
-        require(again.rows == first.rows && again.cols == first.cols);
-        for (int64_t i = 0; i < again.rows * again.cols; i++)
-            require(isfinite(again.values[i]) && again.values[i] == first.values[i]);
-        table_free(&bare);
+        const lmo_span numbers = gather_numbers(&first);
+        if (numbers.cols > 0) {
+            require(save_moved_rows(as_file(NULL, 0), &first, lmo_view_of(numbers), first.weights));
+            check_round_trip(lmo_view_of(numbers));
+        }
+        free(numbers.data);
     }
     table_free(&first);
-    table_free(&again);
     return 0;
 }
