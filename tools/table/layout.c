@@ -211,7 +211,9 @@ bool find_layout(cutter *cut, const reading *how, layout *found)
     if (text.end - text.rows < 2 || *hint)
         return FAIL("there is no row of numbers%s", hint);
     /* Nothing tells a row of text from a header, so the first line is that unless a flag says not.
-     */
-    *found = (layout){text.rows->count, .header_line = how->no_header ? 0 : text.rows->line};
+     * One with a fault has no cells, and is read as a row so that the fault is reported. */
+    const int64_t width = text.rows->count;
+    *found = (layout){width + (width == 0),
+                      .header_line = how->no_header || width == 0 ? 0 : text.rows->line};
     return true;
 }

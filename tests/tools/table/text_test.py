@@ -50,6 +50,7 @@ SAME_AS_NAMED = {
 }
 
 REFUSED = [
+    ('a"b,c\n#d"e,\nu,v\nu,w\n', "line 1", "a quote is out of place"),
     ("1,2\n3\n5,6\n", "line 2", "1 cell where others have 2"),
     ("1\n3,4\n5,6\n", "line 1", "1 cell where others have 2"),
     ("x,y\n1,2\n\n3,4,5\n6,7\n", "line 4", "3 cells where the header has 2"),
