@@ -1,4 +1,5 @@
-/* Stored columns that are damaged under a right checksum. docs/columns.md has the layout. */
+/* Stored columns that are damaged under a right checksum, or that a file is too old to have.
+ * docs/columns.md has the layout. */
 #include "sheet.h"
 
 #include <stdio.h>
@@ -8,6 +9,7 @@
 
 enum {
     ROWS = 20,
+    OLD_ROWS = 48,
     MOST_BYTES = 1 << 16
 };
 
@@ -136,8 +138,45 @@ START_TEST(no_word_of_a_checkpoints_columns_can_do_harm)
 }
 END_TEST
 
+/* Its columns are id, narrow, colour, wide, flag and user_id. */
+static lmo_table *read_old_table(void)
+{
+    const lmo_span cells = zeros(LMO_F64, OLD_ROWS, 6);
+    char line[128];
+    FILE *in = fopen(STORED "/b.csv", "r");
+    ck_assert(in && fgets(line, sizeof line, in));
+    for (int64_t row = 0; row < OLD_ROWS && fgets(line, sizeof line, in); row++) {
+        const char *cell = line;
+        for (int64_t col = 0; col < cells.cols; col++, cell += strcspn(cell, ",") + 1)
+            set(cells, row, col, *cell >= 'A' ? *cell == 'T' : strtod(cell, NULL));
+    }
+    ck_assert_int_eq(fclose(in), 0);
+    lmo_table *table = make_table("b", OLD_ROWS);
+    add_numbers(table, "id", column_of(cells, 0));
+    add_numbers(table, "narrow", column_of(cells, 1));
+    add_text(table, "colour", column_of(cells, 2), TEXTS("blue"));
+    add_numbers(table, "wide", column_of(cells, 3));
+    add_text(table, "flag", column_of(cells, 4), TEXTS("False", "True"));
+    add_numbers(table, "user_id", column_of(cells, 5));
+    return table;
+}
+
+/* Python took every number and boolean, and the programs the numbers without an index. */
+START_TEST(a_checkpoint_of_release_1_1_keeps_the_columns_that_it_had)
+{
+    static const int64_t places[2][6] = {{0, 1, -1, 2, 3, 4}, {-1, 0, -1, 1, -1, 2}};
+    lmo_task *task = make_summary(read_old_table(), 6);
+    ASSERT_OK(_i ? lmo_task_set_steps(task, 40) : LMO_OK);
+    ASSERT_OK(lmo_task_load_file(task, _i ? STORED "/shell-summary.lmo" : STORED "/summary.lmo"));
+    for (int64_t col = 0; col < 6; col++)
+        assert_role(task, 0, col, places[_i][col] < 0 ? LMO_COLUMN_IGNORED : LMO_COLUMN_NUMBER,
+                    places[_i][col]);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_model_with_columns_that_no_table_has_is_damaged);
     tcase_add_loop_test(tests, no_word_of_a_checkpoints_columns_can_do_harm, 0, 3);
+    tcase_add_loop_test(tests, a_checkpoint_of_release_1_1_keeps_the_columns_that_it_had, 0, 2);
 }

@@ -181,6 +181,9 @@ START_TEST(real_detail_below_f32_is_kept)
     lmo_task *narrow = make_summary(table_of(x), 2);
     ASSERT_OK(lmo_task_set_precision(narrow, LMO_F32));
     ASSERT_FAILS(LMO_ERROR_ARGUMENT, "column 0 (from 0) of the array runs from", prepare(narrow));
+    narrow = make_summary(table_of(cycle(60, 3)), 2);
+    ASSERT_OK(lmo_task_set_precision(narrow, LMO_F32));
+    ASSERT_OK(prepare(narrow));
 }
 END_TEST
 
