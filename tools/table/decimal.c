@@ -157,6 +157,9 @@ int write_decimal(char text[DECIMAL_SIZE], double value, bool single)
               most = single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
     if (value == 0)
         return lay_out(text, signbit(value) != 0, 0, 1, 0);
+    if (!single && fabs(value) >= 0x1p53 &&
+        fabs(value) < 1e17) /* as digits alone would be a code */
+        return snprintf(text, DECIMAL_SIZE, "%.1f", value);
     const int exponent = isfinite(value) ? (int)floor(log10(fabs(value))) : DBL_MAX_10_EXP;
     int length = 0;
     for (int count = fewest; length == 0 && count <= most; count++)

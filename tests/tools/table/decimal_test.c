@@ -84,8 +84,10 @@ START_TEST(what_is_written_reads_back)
         if (isfinite(single) && strtof(text, NULL) != single)
             ck_abort_msg("the float %a is written as %s", (double)single, text);
     }
-    const char *const typed[] = {"0",      "-0",    "0.1",   "-39.15",  "1700000000",
-                                 "0.0001", "1e-05", "1e+15", "1.5e+300"};
+    const char *const typed[] = {"0",       "-0",         "0.1",
+                                 "-39.15",  "1700000000", "0.0001",
+                                 "1e-05",   "1e+15",      "11110021183444386.0",
+                                 "1.5e+300"};
     for (int i = 0; i < LENGTH_OF(typed); i++) {
         write_decimal(text, strtod(typed[i], NULL), false);
         ck_assert_str_eq(text, typed[i]);
