@@ -169,7 +169,7 @@ START_TEST(a_date_counts_only_in_training_or_when_named)
                          make_comparison(table, table)};
     lmo_task *training = make_regression(table, cycle(ROWS, 2));
     for (int64_t col = 1; col < 3; col++) {
-        for (int k = 0; k < LENGTH_OF(apart); k++)
+        for (int k = 0; k < 3; k++)
             assert_role(apart[k], 0, col, LMO_COLUMN_DATE, -1);
         assert_role(training, 0, col, LMO_COLUMN_DATE, col);
     }

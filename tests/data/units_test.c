@@ -116,7 +116,7 @@ START_TEST(a_choice_of_units_or_a_length_overrules_the_rule)
     ASSERT_OK(lmo_task_set_units(tasks[0], LMO_UNITS_RAW));
     ASSERT_OK(lmo_task_set_bandwidth(tasks[1], 50));
     ASSERT_OK(lmo_task_set_units(tasks[2], LMO_UNITS_STANDARD));
-    for (int k = 0; k < LENGTH_OF(tasks); k++)
+    for (int k = 0; k < 3; k++)
         ck_assert_double_eq(figure_of(tasks[k], LMO_FIGURE_STANDARDISED), k == 2);
 }
 END_TEST

@@ -47,11 +47,11 @@ static void check_round_trip(lmo_view numbers)
 }
 
 /* The first byte chooses the flags. */
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size == 0)
         return 0;
-    const int code = bytes[0], extra = code / 18 % 7;
+    const int code = data[0], extra = code / 18 % 7;
     const reading how = {.columns = extra == 1 ? "1,3-" : NULL,
                          .ignore = extra == 2 ? "2" : NULL,
                          .weight_column = extra == 3 ? "2" : NULL,
@@ -65,7 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
                          .keeps_cells = code >= 18 * 7};
     table first = {0};
     set_quiet(true);
-    if (load(&how, as_file(bytes + 1, size - 1), &first)) {
+    if (load(&how, as_file(data + 1, size - 1), &first)) {
         require(first.rows > 0 && first.width > 0);
         const int64_t last = first.rows - 1;
         require(save_chosen_rows(as_file(NULL, 0), &first, &last, 1, NULL));
