@@ -1,5 +1,5 @@
 /** @file
- * The smooth map that a match finds, for moving new rows as it moved its source.
+ * The map that a match or an alignment finds, for moving new rows as it moved its source.
  *
  * A map holds all that it needs, in the data's own units, and outlives its task. It holds up to
  * 2,048 rows of each cloud, so its file is as private as the data.
@@ -14,8 +14,8 @@ LMO_BEGIN_DECLARATIONS
 /** A function from rows to rows. */
 typedef struct lmo_map lmo_map;
 
-/** Copies the map of a match, as far as it has run. A match that takes a flow has none, and gives
- * #LMO_ERROR_UNSUPPORTED. */
+/** Copies the map of a match or an alignment, as far as it has run. A match that takes a flow has
+ * none, and gives #LMO_ERROR_UNSUPPORTED. */
 LMO_API lmo_status lmo_map_create(lmo_context *context, lmo_task *task, lmo_map **out);
 
 /** Gives up the handle. Accepts NULL. */
@@ -25,8 +25,10 @@ LMO_API void lmo_map_destroy(lmo_map *map);
  * either precision, and they may be the same array. The time is linear in N. After a failure some
  * rows may have been written.
  *
- * Every value ends within the range of the target's column, unless the match took no step. A map
- * that release 1.1 made gives that release's results, which may lie outside. */
+ * A value within the range of the source's column ends as the source's did. One beyond it keeps its
+ * excess, but never crosses a bound that the target plainly has, such as 0. Only for a row that the
+ * source repeats very often may its place among `rows` matter, as its copies are spread. A map that
+ * release 1.1 made gives that release's results. */
 LMO_API lmo_status lmo_map_apply(const lmo_map *map, lmo_view rows, lmo_span moved);
 
 /** The same for a table, whose columns pair with the source's. `moved` has the map's d columns, in

@@ -25,11 +25,12 @@ typedef struct lmo_task lmo_task;
 
 /** Makes the task of moving the points of `source` onto the cloud `target`.
  *
- * By default it finds the smoothest map that does the job, so rows keep their neighbours, and
+ * By default it takes the simplest map that fits, so rows keep their neighbours, and
  * lmo_map_create() gives it for new rows. lmo_task_set_form() chooses between that and a flow.
  *
  * Every value ends within the range of the target's column, unless the step size is given or the
- * number of steps is 0. */
+ * number of steps is 0. A map also gives it that column's atoms, and whole numbers if it has only
+ * those. All of the mass moves, so to correct a batch use lmo_task_create_alignment(). */
 LMO_API lmo_status lmo_task_create_match(lmo_context *context, const lmo_particles *source,
                                          const lmo_particles *target, lmo_task **out);
 
@@ -44,6 +45,23 @@ LMO_API lmo_status lmo_task_create_summary(lmo_context *context, const lmo_parti
 /** A match of tables. Only their numbers move, and only those count. A missing one stays so. */
 LMO_API lmo_status lmo_task_create_table_match(lmo_context *context, const lmo_table *source,
                                                const lmo_table *target, lmo_task **out);
+
+/** Makes the task of correcting the batch `source`, which has populations of `target` in other
+ * shares. One that either lacks stays itself. It is a match by a map, once the target's rows are
+ * weighed to the source's shares. It takes a seed, units, a precision, a blur and steps. */
+LMO_API lmo_status lmo_task_create_alignment(lmo_context *context, const lmo_particles *source,
+                                             const lmo_particles *target, lmo_task **out);
+
+/** An alignment of tables, whose columns count as in a match. */
+LMO_API lmo_status lmo_task_create_table_alignment(lmo_context *context, const lmo_table *source,
+                                                   const lmo_table *target, lmo_task **out);
+
+/** Aligns all batches of a table, which are the values of its `column`, with the one that has the
+ * most rows times variance. That column gets #LMO_USE_NEVER, and no cell of it may be missing. The
+ * batches are numbered from 0, by their rising codes or numbers. Each is a step, and the distance
+ * is the largest that one has left. It has no map and no checkpoints. */
+LMO_API lmo_status lmo_task_create_batch_alignment(lmo_context *context, lmo_table *table,
+                                                   int64_t column, lmo_task **out);
 
 /** A summary of a table. New points take their levels and missing cells from real rows. */
 LMO_API lmo_status lmo_task_create_table_summary(lmo_context *context, const lmo_table *data,
@@ -68,7 +86,8 @@ typedef int (*lmo_progress_fn)(void *user, double done);
 LMO_API lmo_status lmo_task_set_progress(lmo_task *task, lmo_progress_fn progress, void *user);
 
 /** Why the last lmo_task_run() ended: #LMO_OUTCOME_CONVERGED if more steps would not have paid, and
- * #LMO_OUTCOME_STALLED if the points are farther from the target than a random sample of it. A
+ * #LMO_OUTCOME_STALLED if the points are farther from the target than a random sample of it, or
+ * in a match if one column is. A
  * sample has the tests of sample.h, and #LMO_OUTCOME_NOT_CONVERGED. */
 LMO_API lmo_outcome lmo_task_outcome(const lmo_task *task);
 
@@ -194,6 +213,11 @@ LMO_API lmo_status lmo_task_read_weights(lmo_task *task, lmo_span weights);
 /** Writes the `count` = N row numbers of a summary by real rows, from 0 and in rising order. */
 LMO_API lmo_status lmo_task_read_indices(lmo_task *task, int64_t *indices, int64_t count);
 
+/** Writes the shares that an alignment found, in #LMO_FIGURE_POPULATIONS + 1 rows: one for each
+ * population of the target, and the last for those that it lacks. The columns are the source and
+ * the target, or else the batches, and each sums to 1. */
+LMO_API lmo_status lmo_task_read_shares(lmo_task *task, lmo_span shares);
+
 /** Writes the 1 x d scales by which the task divides the columns. In raw units, and for a
  * category, they are 1. */
 LMO_API lmo_status lmo_task_read_scales(lmo_task *task, lmo_span scales);
@@ -221,12 +245,15 @@ typedef enum lmo_figure {
     LMO_FIGURE_RANK = 13,          /**< That of DrMMD's factor of the target. */
     LMO_FIGURE_MINIBATCH = 14, /**< The mean number of the target's rows in a step; 0 for all. */
     LMO_FIGURE_COLUMNS = 15,   /**< The number d of the columns that count. */
-    /** The Sinkhorn divergence's blur. A smooth map's is its finest, or infinite while it only
-     * shifts and stretches. */
+    /** The Sinkhorn divergence's blur. A smooth map's is its finest, or infinite if it has no
+     * Sinkhorn steps. */
     LMO_FIGURE_BLUR = 20,
     /** For a smooth map, the distance between two independent samples of the target of such sizes.
      */
     LMO_FIGURE_DISTANCE_FLOOR = 21,
+    LMO_FIGURE_POPULATIONS = 22, /**< Those that an alignment found in its target. */
+    LMO_FIGURE_BATCHES = 23,     /**< The number of batches in an alignment of batches. */
+    LMO_FIGURE_REFERENCE = 24,   /**< The one of them that is the target of the others. */
     /** A comparison's p-value: the share of the splits whose statistic is at least the given one's.
      */
     LMO_FIGURE_P_VALUE = 30,
@@ -260,7 +287,7 @@ typedef enum lmo_figure {
 LMO_API lmo_status lmo_task_measure(lmo_task *task, lmo_figure figure, double *value);
 
 /** Writes the method by which the task sums its objective, or a map its last step. It is
- * #LMO_METHOD_NONE for a map that only shifts and stretches. */
+ * #LMO_METHOD_NONE for a map without Sinkhorn steps. */
 LMO_API lmo_status lmo_task_method(lmo_task *task, lmo_method *method);
 
 /** Writes the form that a match takes. A summary's is #LMO_FORM_FLOW. */

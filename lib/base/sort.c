@@ -9,6 +9,8 @@
 enum {
     STRIP = 16, /* columns, whose sample stays in the L1 cache */
     MOST_INSERTED = 48,
+    MOST_BUCKETS = 8192,
+    MOST_BUCKETED = 12 * MOST_BUCKETS,
     /* Both digits cover a key in an even number of passes. The wide one's table repays many keys.
      */
     NARROW_BITS = 8,
@@ -91,11 +93,42 @@ static inline void sort_by_digits(lmo_keyed *from, lmo_keyed *to, int64_t count,
     }
 }
 
+/* Evenly spaced buckets leave most data nearly sorted in one pass, where digits take six or eight.
+ * Only a crowded bucket needs those. */
+static void sort_by_buckets(lmo_keyed *items, lmo_keyed *spare, int64_t count)
+{
+    double least = items->key, most = least;
+    for (int64_t k = 1; k < count; k++) {
+        least = items[k].key < least ? items[k].key : least;
+        most = items[k].key > most ? items[k].key : most;
+    }
+    const int64_t buckets = lmo_min(2 * count, MOST_BUCKETS);
+    const double gain = (double)(buckets - 1) / (most - least);
+    if (!(gain > 0 && gain < HUGE_VAL) || count > MOST_BUCKETED) {
+        sort_by_digits(items, spare, count, count < MANY_KEYS ? NARROW_BITS : WIDE_BITS);
+        return;
+    }
+    int64_t ends[MOST_BUCKETS + 1];
+    memset(ends, 0, (size_t)(buckets + 1) * sizeof *ends);
+    memcpy(spare, items, (size_t)count * sizeof *spare);
+    for (int64_t k = 0; k < count; k++)
+        ends[(int64_t)((spare[k].key - least) * gain) + 1]++;
+    for (int64_t b = 0; b < buckets; b++)
+        ends[b + 1] += ends[b];
+    for (int64_t k = 0; k < count; k++)
+        items[ends[(int64_t)((spare[k].key - least) * gain)]++] = spare[k];
+    for (int64_t b = 0, first = 0; b < buckets; first = ends[b++]) {
+        const int64_t size = ends[b] - first;
+        if (size > MOST_INSERTED)
+            sort_by_digits(items + first, spare, size, size < MANY_KEYS ? NARROW_BITS : WIDE_BITS);
+    }
+}
+
 void lmo_sort_keyed(lmo_keyed *items, lmo_keyed *spare, int64_t count)
 {
     if (count > MOST_INSERTED)
-        sort_by_digits(items, spare, count, count < MANY_KEYS ? NARROW_BITS : WIDE_BITS);
-    for (int64_t k = 1; k < count && count <= MOST_INSERTED; k++) {
+        sort_by_buckets(items, spare, count);
+    for (int64_t k = 1; k < count; k++) {
         const lmo_keyed item = items[k];
         int64_t place = k;
         for (; place > 0 && items[place - 1].key > item.key; place--)

@@ -6,7 +6,7 @@ from ._compare import Column, Comparison, compare
 from ._context import Context
 from ._discrepancy import Discrepancy, drmmd, mmd
 from ._map import Map
-from ._match import Match, match
+from ._match import Alignment, Match, align, match
 from ._model import Model
 from ._norm import Norm
 from ._objective import Call, Kernel, Objective
@@ -24,6 +24,8 @@ __all__ = [
     "Summary",
     "match",
     "Match",
+    "align",
+    "Alignment",
     "Map",
     "compare",
     "Comparison",

@@ -1,4 +1,4 @@
-"""The smooth map of a match."""
+"""The map of a match or an alignment."""
 
 import os
 from typing import Any, Self
@@ -43,7 +43,9 @@ class Map:
     def transform(
         self, rows: ArrayLike, *, progress: bool | None = None, context: Context | None = None
     ) -> Any:
-        """Moves each of the `rows`, whatever the others are, and returns them in their own form.
+        """Moves each of the `rows`, and returns them in their own form.
+
+        A value beyond the source's range keeps its excess, within the target's plain bounds.
 
         A table's columns are found by name, if the source had names. Its other columns, its missing
         cells and its index are kept.

@@ -1,4 +1,4 @@
-"""Moving one cloud onto another."""
+"""Moving one cloud onto another, and correcting batches."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core, _task
-from ._context import Context
+from ._arrays import Array
+from ._context import Context, for_call
 from ._map import Map
 from ._plot import Columns
-from ._table import Names, read_tables
+from ._table import Names, Table, read_tables
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,7 +27,7 @@ class Match(_task.Flow):
     displacement: float
     """The mean squared distance that a row moved, in the data's units."""
     blur: float
-    """The finest detail that the map matches. It is infinite if that only shifts and scales."""
+    """The finest detail that the map matches. It is infinite without Sinkhorn steps."""
     map: Map | None
     """What moved the rows, unless a setting made the match a flow. It can be saved."""
 
@@ -51,6 +52,33 @@ class Match(_task.Flow):
         return picture.finish(f"{len(picture.values):,} points, moved onto the target")
 
 
+@dataclass(eq=False, repr=False)
+class Alignment(Match):
+    """The result of :func:`align`."""
+
+    shares: Array
+    """The share of each population of the target, in a row each, and then of those that it lacks.
+    The columns are the source and the target, or else the `batches`."""
+    batches: list[Any] | None = None
+    """The values of the column `by`."""
+    reference: Any = None
+    """The one of those that the others were aligned with."""
+
+    @property
+    def form(self) -> str:
+        """Always ``"map"``."""
+        return "map"
+
+    def transform(self, rows: ArrayLike) -> Any:
+        """Moves new `rows` of the source's batch; see :meth:`Map.transform`."""
+        if self.map is None:
+            raise ValueError(
+                "an alignment of batches keeps no map; for one, align that batch with the batch "
+                f"{self.reference!r}"
+            )
+        return super().transform(rows)
+
+
 def match(
     source: ArrayLike,
     target: ArrayLike,
@@ -72,9 +100,10 @@ def match(
 ) -> Match:
     """Moves the rows of `source` until they are distributed as those of `target` are.
 
-    The clouds have the same columns, and any numbers of rows. It finds the smoothest map that does
-    the job, so rows keep their neighbours, and new ones can follow. Only numbers move, and only
-    they count. The arguments that are not listed are those of :func:`summarise`.
+    The clouds have the same columns, and any numbers of rows. It takes the simplest map that fits,
+    so rows keep their neighbours, and new ones can follow. Each column ends with the target's own
+    distribution. Only numbers move, and only they count. All of the mass moves, so to correct a
+    batch use :func:`align`. The arguments that are not listed are those of :func:`summarise`.
 
     :param form: ``"map"``, or ``"flow"`` to end on the target's own points. By default it is a map,
         unless a setting such as a `kernel` or an `objective` implies a flow.
@@ -91,14 +120,79 @@ def match(
     _task.choose(task, standardise, kernel, bandwidth, seed=seed, form=form, blur=blur, **settings)
     _task.run(task, "match", progress, checkpoint)
 
-    own, other = _task.Roles(task, first), _task.Roles(task, second, 1)
-    dtype = np.result_type(first.dtype(own.numbers), second.dtype(other.numbers))
-    moved = _task.read(_core.task_read_points, task, (first.rows, len(own.numbers)), dtype)
-    is_map = _core.task_form(task) == "map"
-    return Match(
-        first.with_numbers(own.numbers, moved),
-        _core.task_measure(task, "displacement"),
-        _core.task_measure(task, "blur"),
-        Map(_core.map_create(context._handle, task)) if is_map else None,
-        **_task.read_flow(task, other, own),
-    )
+    return Match(**_read(task, context, first, second))
+
+
+def align(
+    source: ArrayLike,
+    target: ArrayLike | None = None,
+    *,
+    by: Any = None,
+    source_weights: ArrayLike | None = None,
+    target_weights: ArrayLike | None = None,
+    standardise: bool | None = None,
+    seed: int = 0,
+    columns: Names = None,
+    ignore: Names = None,
+    blur: float | None = None,
+    progress: _task.Watcher = None,
+    checkpoint: _task.Path = None,
+    context: Context | None = None,
+) -> Alignment:
+    """Corrects the batch `source`, which has the populations of `target` in other shares.
+
+    Each row stays in its population, and one that either side lacks stays itself. The arguments
+    that are not listed are those of :func:`match`.
+
+    :param by: in place of a `target`, the column of `source` that gives each row's batch: its name,
+        or in an array its number. All batches are aligned with the one that has the most rows times
+        variance, and `points` has every row. There is then no map and no checkpoint.
+    """
+    if (target is None) == (by is None):
+        raise TypeError("align needs a target, or else the column of the batches as `by`")
+    if target is None and target_weights is not None:
+        raise TypeError("target_weights needs a target")
+    context = for_call(context)
+    data = {"source": source} if target is None else {"source": source, "target": target}
+    tables = read_tables(columns, ignore, **data)
+    first = tables[0]
+    if target is None:
+        if not np.isscalar(by) and not isinstance(by, tuple) or by not in first.names:
+            raise ValueError(f"by must name a column of source, and is {by!r:.60}")
+        column = first.names.index(by)
+        first.uses.pop(column, None)  # its cells are needed
+    handle = first.describe(context, source_weights, "source_weights")
+    if target is None:
+        task = _core.task_create_batch_alignment(context._handle, handle, column)
+        first.uses[column] = "never"
+    else:
+        other = tables[1].describe(context, target_weights, "target_weights")
+        task = _core.task_create_table_alignment(context._handle, handle, other)
+    _task.choose(task, standardise, None, None, seed=seed, blur=blur)
+    _task.run(task, "align", progress, checkpoint)
+
+    found, count = _read(task, context, *tables), 2
+    if target is None:
+        rows = np.unique(first.numbers([column]), return_index=True)[1]
+        labels = first.take(rows)
+        labels = labels[by] if first.frame else labels[:, column]
+        found["batches"], count = np.asarray(labels).tolist(), len(rows)
+        found["reference"] = found["batches"][int(_core.task_measure(task, "reference"))]
+    shape = (int(_core.task_measure(task, "populations")) + 1, count)
+    return Alignment(shares=_task.read(_core.task_read_shares, task, shape), **found)
+
+
+def _read(task: _core.Task, context: Context, *tables: Table) -> dict[str, Any]:
+    """The fields of a Match."""
+    sides = [_task.Roles(task, table, index) for index, table in enumerate(tables)]
+    own, has_target = sides[0], len(sides) == 2
+    dtype = np.result_type(*(each.table.dtype(each.numbers) for each in sides))
+    moved = _task.read(_core.task_read_points, task, (own.table.rows, len(own.numbers)), dtype)
+    is_map = has_target and _core.task_form(task) == "map"
+    return {
+        "points": own.table.with_numbers(own.numbers, moved),
+        "displacement": _core.task_measure(task, "displacement"),
+        "blur": _core.task_measure(task, "blur"),
+        "map": Map(_core.map_create(context._handle, task)) if is_map else None,
+        **_task.read_flow(task, *reversed(sides)),
+    }

@@ -157,34 +157,118 @@ def shifted(components, rows, cols):
 
 
 def pot_transport(x, y, blur):
-    """Its time and result without logarithms, which its default has, and in f32 if that has the
-    range. Its `transform` of the fitted rows themselves is the barycentric map."""
-    from ot.da import SinkhornTransport
+    """The debiased map x + T(x) - S(x) after a shift and a stretch, from two solves to 1% of a
+    marginal. They are in f32 and without logarithms, if that has the range."""
+    import ot
 
-    method = SinkhornTransport(
-        2 * blur**2, method="sinkhorn", tol=0.01 / len(x) ** 0.5, out_of_sample_map="ferradans"
-    )
-    turns = []
-    for p, q in ((x, y), (x.astype("f4"), y.astype("f4"))):
+    x = (x - x.mean(0)) * np.sqrt(y.var(0).sum() / x.var(0).sum()) + y.mean(0)
+    for dtype in ("f4", "f8"):
+        p, q = x.astype(dtype), y.astype(dtype)
         with warnings.catch_warnings(record=True) as complaints:
             warnings.simplefilter("always")
-            seconds, moved = timed(
-                lambda p=p, q=q: method.fit(Xs=p, Xt=q).transform(Xs=p), 3 if len(x) < 2000 else 1
-            )
-        turns.append((bool(complaints), seconds, moved))
-    return min(turns, key=lambda turn: turn[:2])[1:]
+            plans = [
+                ot.sinkhorn(
+                    ot.unif(len(p), p),
+                    ot.unif(len(r), p),
+                    ot.dist(p, r),
+                    2 * blur**2,
+                    stopThr=0.01 / len(p) ** 0.5,
+                )
+                for r in (q, p)
+            ]
+        if not complaints:
+            break
+    onto, own = (plan @ r / plan.sum(1)[:, None] for plan, r in zip(plans, (q, p), strict=True))
+    return x + onto - own
 
 
 def race_pot(context, name, x, y, required=None):
     """POT gets the map's finest blur, or its first if it kept no step."""
     time.sleep(0.15)  # the last contender's threads stop spinning
-    seconds, found = timed(partial(liblmo.match, x, y, progress=False, context=context), 3)
+    ours = partial(liblmo.match, x, y, standardise=False, progress=False, context=context)
+    seconds, found = timed(ours, 3)
     blur = min(found.blur, 0.4 * liblmo.median_bandwidth(y))
     pot_transport(x[:100], y[:100], blur)
-    peer_seconds, moved = pot_transport(x, y, blur)
+    peer_seconds, moved = timed(partial(pot_transport, x, y, blur), 3 if len(x) < 2000 else 1)
     work = f"match, {name}, {len(x):,} x {x.shape[1]}"
-    note = f"{floors(found.points, y):.2g} floors to {floors(moved.astype(float), y):.3g}"
-    return Row(work, seconds, "POT's SinkhornTransport", peer_seconds, required, note=note)
+    note = f"{floors(found.points, y):.2g} floors to {floors(moved, y):.2g}"
+    return Row(work, seconds, "POT, debiased", peer_seconds, required, note=note)
+
+
+def batch(rows, cols, kind, unequal, seed):
+    """A source, a target, and where the source truly belongs. There are six classes, which share
+    five factors, and with `unequal` three are four times rarer in the source."""
+    rng = np.random.default_rng(seed)
+    centres, factors = 1.5 * rng.normal(size=(6, 5)), rng.normal(size=(5, cols)) / 4
+    shares = np.array([1, 1, 1] + [0.25 if unequal else 1] * 3)
+    labels = np.r_[rng.choice(6, rows, p=shares / shares.sum()), rng.choice(6, rows)]
+    latent = centres[labels] + 0.6 * rng.normal(size=(2 * rows, 5))
+    truth, y = np.split(latent @ factors + 0.3 * rng.normal(size=(2 * rows, cols)), 2)
+    mixing = rng.normal(size=(cols, cols)) * 0.3 / np.sqrt(2 * cols)
+    distort = {
+        "gains": lambda: truth * np.exp(0.3 * rng.normal(size=cols)),
+        "linear": lambda: truth + truth @ (mixing + mixing.T),
+        "curves": lambda: truth + rng.uniform(-0.6, 0.6, cols) * np.hypot(truth, 0.5),
+        "by class": lambda: truth + 0.3 * rng.normal(size=(6, cols))[labels[:rows]],
+    }
+    return distort[kind]() + 0.5 * rng.normal(size=cols), y, truth
+
+
+def harmony(x, y):
+    """Both clouds, corrected."""
+    import harmonypy
+    import pandas as pd
+
+    both, batches = np.vstack([x, y]), pd.DataFrame({"b": ["x"] * len(x) + ["y"] * len(y)})
+    found = harmonypy.run_harmony(both - both.mean(0), batches, "b", verbose=False)
+    return np.split(np.asarray(found.Z_corr), [len(x)])
+
+
+def harmony_onto_target(x, y):
+    """Harmony moves the target too. That move is undone, by its 20 nearest rows."""
+    from sklearn.neighbors import KNeighborsRegressor
+
+    source, target = harmony(x, y)
+    return source + KNeighborsRegressor(20).fit(target, y - target).predict(source)
+
+
+def recovery_rows(context):
+    """The root mean square miss from the true map, over the target's radius."""
+    from ot.da import LinearTransport
+
+    peers = {
+        "harmonypy": harmony_onto_target,
+        "linear transport": lambda x, y: LinearTransport().fit(Xs=x, Xt=y).transform(Xs=x),
+        "debiased POT": lambda x, y: pot_transport(x, y, 0.2 * liblmo.median_bandwidth(y)),
+    }
+    for task, unequal in ((liblmo.match, False), (liblmo.align, False), (liblmo.align, True)):
+        cases = [
+            batch(1000, 30, kind, unequal, seed)
+            for kind in ("gains", "linear", "curves", "by class")
+            for seed in range(2)
+        ]
+        ours = {
+            "liblmo": lambda x, y, task=task: task(x, y, progress=False, context=context).points
+        }
+        seconds, misses = {}, {}
+        for name, method in (ours | peers).items():
+            runs = [(*timed(partial(method, x, y)), truth, y) for x, y, truth in cases]
+            seconds[name] = np.median([run[0] for run in runs])
+            misses[name] = np.mean(
+                [np.sqrt(((p - t) ** 2).sum(1).mean() / y.var(0).sum()) for _, p, t, y in runs]
+            )
+        work = f"{task.__name__}, known distortions, {'unequal' if unequal else 'equal'} shares"
+        note = "misses: " + ", ".join(f"{name} {miss:.2f}" for name, miss in misses.items())
+        yield Row(work, seconds["liblmo"], "harmonypy", seconds["harmonypy"], note=note)
+
+
+def align_rows(context):
+    for rows in (1000, 50_000):
+        x, y, _ = batch(rows, 30, "by class", True, 0)
+        time.sleep(0.15)
+        seconds, _ = timed(partial(liblmo.align, x, y, progress=False, context=context), 5)
+        peer_seconds, _ = timed(partial(harmony, x, y), 5 if rows == 1000 else 1)
+        yield Row(f"align, {2 * rows:,} x 30 in all", seconds, "harmonypy", peer_seconds, 3)
 
 
 def match_rows(context):

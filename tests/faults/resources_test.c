@@ -324,6 +324,47 @@ static void smooth_match(scene *s)
     ATTEMPT(lmo_task_create_match(s->context, s->particles, s->target, &s->task));
 }
 
+static void alignment(scene *s)
+{
+    ATTEMPT(lmo_task_create_alignment(s->context, s->particles, s->target, &s->task));
+}
+
+/* A target of counts with a long tail, which takes every kind of curve, and linear transport. */
+static void skewed_match(scene *s)
+{
+    for (int64_t i = 0; i < s->y.rows; i++) {
+        const double first = get(s->y, i, 0);
+        set(s->y, i, 0, floor(exp(3 * first)));
+        set(s->y, i, 1, first + get(s->y, i, 1) / 4);
+    }
+    ATTEMPT(lmo_particles_write(s->target, lmo_view_of(s->y)));
+    smooth_match(s);
+}
+
+static void run_task(scene *s)
+{
+    ATTEMPT(lmo_task_run(s->task));
+}
+
+/* Beside the scene's own task, as this one has no checkpoint. */
+static void align_batches(scene *s)
+{
+    lmo_table *table;
+    lmo_task *task;
+    const lmo_span codes = zeros(LMO_F64, s->y.rows, 1);
+    for (int64_t i = 0; i < codes.rows; i += 2)
+        set(codes, i, 0, 1);
+    ATTEMPT(lmo_table_create(s->context, "cells", codes.rows, &table));
+    ATTEMPT(lmo_table_add_numbers(table, "x", lmo_view_of(s->y)));
+    ATTEMPT(lmo_table_add_numbers(table, "batch", lmo_view_of(codes)));
+    ATTEMPT(lmo_task_create_batch_alignment(s->context, table, s->y.cols, &task));
+    ATTEMPT(lmo_task_run(task));
+    ledger.is_open = true;
+    lmo_task_destroy(task);
+    lmo_table_destroy(table);
+    ledger.is_open = false;
+}
+
 static void stored_map(scene *s)
 {
     lmo_map *map, *loaded;
@@ -362,6 +403,8 @@ static void real_rows(scene *s)
 static const recipe tasks[] = {
     {match, few_steps, 6, 9, 2, LMO_F32, LMO_METHOD_NONE},
     {smooth_match, stored_map, 6, 9, 2, LMO_F32, LMO_METHOD_NONE},
+    {skewed_match, run_task, 40, 50, 2, LMO_F64, LMO_METHOD_NONE},
+    {alignment, align_batches, 20, 24, 2, LMO_F64, LMO_METHOD_NONE},
     {summary, few_steps, 26, 10000, 2, LMO_F64, LMO_METHOD_NONE},
     {summary, real_rows, 4, 30, 2, LMO_F64, LMO_METHOD_NONE},
 };

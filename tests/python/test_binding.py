@@ -17,6 +17,7 @@ SERVED_OTHERWISE = {
     "context_callback_code": "the callback's own exception",
     "call_first_row": "it is 0 without MPI",
     "task_create_summary": "the same on a table",
+    "task_create_alignment": "the same on a table",
     "task_create_match": "the same on a table",
     "task_create_comparison": "the same on a table",
     "task_create_regression": "the same on a table",

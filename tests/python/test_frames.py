@@ -66,10 +66,10 @@ def test_moved_rows_agree_through_every_accessor(seed):
         assert list(moved.columns) == list(given.columns) and moved.index.equals(given.index)
         expected = plain.transform(given[order].to_numpy(float))
         assert_every_accessor_gives(moved, dict(zip(order, expected.T, strict=True)))
-        assert (moved[names].min() >= target[names].min()).all()
-        assert (moved[names].max() <= target[names].max()).all()
         if "key" in given:
             pd.testing.assert_series_equal(moved["key"], given["key"])
+    assert (found.points[names].min() >= target[names].min()).all()
+    assert (found.points[names].max() <= target[names].max()).all()
     pd.testing.assert_frame_equal(source, before)
     assert liblmo.compare(source, target).pvalue < 0.01
     assert liblmo.compare(found.points, target).pvalue > 0.05

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import softmax
+from scipy.stats import ks_2samp
 
 RNG = np.random.default_rng(0)
 X, NEW = RNG.normal(3, 2, size=(2, 150, 3))
@@ -23,18 +24,44 @@ def by_the_manual(stored, x):
         numbers = np.frombuffer(stored, f"<f{size}", rows * cols, at + 32)
         parts[tag.rstrip(b"\0").decode()] = numbers.reshape(rows, cols).astype(float)
         at += 32 + -(-numbers.nbytes // 8) * 8
-    low, high, origin, image, stretch, unit, least, most, *span = parts["frame"]
-    tame = x.clip(low, high)
+    low, high, origin, image, stretch, unit, least, most = parts["frame"]
+    ends = parts.get("ends")
+    fitted = x if ends is None else x.clip(*ends[:2])
+    bent = through(parts.get("entry"), fitted)
+    tame = bent.clip(low, high)
     z = stretch * (tame - origin) / unit
-    anchors = np.split(parts["sources"], len(parts["steps"]))
-    for (blur, *logs), own in zip(parts["steps"], anchors, strict=True):
+    if "linear" in parts:
+        z = z @ parts["linear"][:-1] + parts["linear"][-1]
+    steps = parts.get("steps", [])
+    anchors = np.split(parts["sources"], len(steps)) if len(steps) else []
+    for (blur, *logs), own in zip(steps, anchors, strict=True):
         means = [
             softmax(weights - ((z[:, None] - rows) ** 2).sum(2) / (2 * blur**2), axis=1) @ rows
             for rows, weights in ((parts["targets"], logs[len(own) :]), (own, logs[: len(own)]))
         ]
         z = z + means[0] - means[1]
-    moved = (image + unit * z).clip(least, most) + stretch * (x - tame)
-    return moved.clip(*span) if span else moved
+    moved = (image + unit * z).clip(least, most) + stretch * (bent - tame)
+    if ends is None:
+        return moved
+    moved = through(parts.get("exit"), moved).clip(*ends[2:4]) + ends[4] * (x - fitted)
+    return np.where(ends[7], moved.round(), moved).clip(*ends[5:7])
+
+
+def through(curves, x):
+    """For values that no knot has, and that are not beside an atom of the images."""
+    x = x.copy()
+    for column, (kind, *knots) in zip(x.T, [] if curves is None else curves, strict=False):
+        own, images = np.reshape(knots, (2, -1))
+        for i, value in enumerate(column if kind else []):
+            slope = (images[224] - images[32]) / (own[224] - own[32])
+            place = np.interp(value, own, np.arange(257))
+            if value in (own[0], own[-1]):
+                place = 0 if value == own[0] else 256
+            k = min(int(place), 255)
+            has_atom = (np.diff(images)[max(k - 1, 0) : k + 2] == 0).any()
+            column[i] = np.interp(round(place) if has_atom else place, np.arange(257), images)
+            column[i] += slope * (value - value.clip(own[0], own[-1]))
+    return x
 
 
 def test_the_weighted_hard_case_and_its_ordinary_gradient():
@@ -98,7 +125,79 @@ def test_positive_data_stay_positive(random, zeros):
     x, y, new = random.lognormal(0, 2, (3, 1500, 5)) * (random.random((3, 1500, 5)) >= zeros)
     found = liblmo.match(x, y)
     for moved in (found.points, found.transform(new)):
-        assert (y.min(0) <= moved).all() and (moved <= y.max(0)).all()
+        assert (moved >= 0).all()
+    assert (y.min(0) <= found.points).all() and (found.points <= y.max(0)).all()
+
+
+def test_a_table_gets_the_targets_counts_and_zeros_and_keeps_the_rest(random):
+    def table(rate, zeros):
+        spent = random.lognormal(size=1500) * (random.random(1500) > zeros)
+        visits = pd.array(random.poisson(rate, 1500), "Int64")
+        visits[::10] = None
+        return pd.DataFrame(
+            {"visits": visits, "shop": random.choice(["a", "b"], 1500), "spent": spent}
+        )
+
+    source, target = table(3, 0.7), table(9, 0.4)
+    found = liblmo.match(source, target)
+    moved = found.points
+    assert found.outcome == "converged" and (moved["shop"] == source["shop"]).all()
+    assert (moved["visits"].isna() == source["visits"].isna()).all()
+    assert (moved["visits"].dropna() % 1 == 0).all()
+    for name in ("visits", "spent"):
+        own, aim = (each[name].dropna().to_numpy(float) for each in (moved, target))
+        assert ks_2samp(own, aim).pvalue > 0.05
+
+
+def cells(random, batch, kinds, shift):
+    rows = random.normal(size=(len(kinds), 4)) + 9 * np.eye(4)[kinds]
+    return pd.DataFrame(1.1**shift * rows + shift, columns=list("abcd")).assign(batch=batch)
+
+
+def test_a_batch_keeps_its_populations_and_so_do_its_new_rows(random):
+    kinds = np.repeat([0, 1, 2], [300, 100, 100])
+    source, new = (cells(random, "late", kinds, 1) for _ in range(2))
+    target = cells(random, "early", np.repeat([0, 1], [150, 350]), 0)
+    found = pickle.loads(pickle.dumps(liblmo.align(source, target)))
+    for moved in (found.points, found.transform(new)):
+        centres = moved[list("abcd")].groupby(kinds).mean()
+        np.testing.assert_allclose(centres, 9 * np.eye(4)[:3], atol=0.7)
+    np.testing.assert_allclose(
+        sorted(found.shares.tolist()), [[0.2, 0], [0.2, 0.7], [0.6, 0.3]], atol=0.01
+    )
+    assert "use align" in liblmo.match(source, target).verdict
+
+
+@pytest.mark.parametrize("form", ["pandas", "polars", "arrow", "array"])
+def test_all_batches_of_a_table_are_aligned(random, form):
+    kinds = [[0] * 200, [0, 1] * 100, [1] * 200]
+    names = [7, 3, 5] if form == "array" else ["z", "both", "c"]
+    table = pd.concat(map(cells, [random] * 3, names, kinds, [1, 0, -1]))
+    if form == "array":
+        found = liblmo.align(table.to_numpy(), by=4)
+    else:
+        given = table
+        if form != "pandas":
+            given = pytest.importorskip("polars").DataFrame(table.to_dict("list"))
+        found = liblmo.align(
+            given.to_arrow() if form == "arrow" else given, by="batch", columns=list("abcd")
+        )
+    moved = np.asarray(found.points)
+    assert moved[:, 4].tolist() == table["batch"].tolist() and found.reference == names[1]
+    centres = pd.DataFrame(moved[:, :4].astype(float)).groupby(np.ravel(kinds)).transform("mean")
+    assert (moved[:, :4] - centres.to_numpy()).std() < 1.1
+    assert found.shares[:, found.batches.index(names[0])].max() > 0.99
+    with pytest.raises(ValueError, match="keeps no map"):
+        found.transform(table)
+
+
+def test_align_needs_a_target_or_a_column():
+    for arguments in ({}, {"target": Y, "by": 0}, {"by": 0, "target_weights": [1]}):
+        with pytest.raises(TypeError, match="needs a target"):
+            liblmo.align(X, **arguments)
+    for by in ("batch", np.zeros(150)):
+        with pytest.raises(ValueError, match="by must name a column"):
+            liblmo.align(X, by=by)
 
 
 def test_new_rows_are_read_by_their_columns_names():

@@ -73,7 +73,9 @@ def test_results_print_plot_and_pickle(frame):
 
 def test_a_progress_function_can_stop_or_fail_a_task(clouds):
     shares = []
-    result = liblmo.match(*clouds, progress=lambda done: shares.append(done) or len(shares) == 2)
+    result = liblmo.match(
+        *clouds, blur=0.1, progress=lambda done: shares.append(done) or len(shares) == 2
+    )
     assert (result.outcome, len(shares)) == ("stopped", 2)
     with pytest.raises(ZeroDivisionError):
         liblmo.match(*clouds, progress=lambda done: 1 / 0)

@@ -18,7 +18,8 @@ bool pass_on_flags(lmo_context *context, const task_flags *given, lmo_task *task
         return FAIL("--standardise contradicts --no-standardise");
     lmo_norm *norm = NULL;
     const bool failed =
-        lmo_task_set_seed(task, (uint64_t)given->seed) || lmo_task_set_exact(task, given->exact) ||
+        lmo_task_set_seed(task, (uint64_t)given->seed) ||
+        (given->exact && lmo_task_set_exact(task, 1)) ||
         (given->kernel && lmo_task_set_kernel(task, (lmo_kernel_kind)given->kernel, 0)) ||
         (given->standardise && lmo_task_set_units(task, LMO_UNITS_STANDARD)) ||
         (given->no_standardise && lmo_task_set_units(task, LMO_UNITS_RAW)) ||

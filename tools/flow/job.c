@@ -29,7 +29,9 @@ bool is_map(const job *work)
 static bool create_task(const options *given, lmo_context *context, const lmo_table *source,
                         const lmo_table *target, int64_t count, lmo_task **out)
 {
-    return succeeded(context, given->source
+    return succeeded(context, given->aligns
+                                  ? lmo_task_create_table_alignment(context, source, target, out)
+                              : given->source
                                   ? lmo_task_create_table_match(context, source, target, out)
                                   : lmo_task_create_table_summary(context, target, count, out)) &&
            pass_on_flags(context, &given->task, *out);
@@ -49,6 +51,16 @@ bool check_flags(const options *given)
     return ok;
 }
 
+static bool create_batch_task(job *work)
+{
+    int64_t column = 0;
+    while (!work->source.columns[column].is_batch)
+        column++;
+    return succeeded(work->context, lmo_task_create_batch_alignment(
+                                        work->context, work->source.handle, column, &work->task)) &&
+           pass_on_flags(work->context, &work->given->task, work->task);
+}
+
 bool job_create(job *work)
 {
     const options *given = work->given;
@@ -56,8 +68,9 @@ bool job_create(job *work)
            load_tables(work->context, &given->tables,
                        (table_file){given->source, given->source_weights, &work->source},
                        (table_file){given->target, given->target_weights, &work->target}) &&
-           create_task(given, work->context, work->source.handle, work->target.handle, given->count,
-                       &work->task);
+           (given->target ? create_task(given, work->context, work->source.handle,
+                                        work->target.handle, given->count, &work->task)
+                          : create_batch_task(work));
 }
 
 /* Moved rows that had no header get the target's. */
@@ -77,7 +90,7 @@ static void borrow_names(table *data, const table *named)
 bool take_columns(job *work)
 {
     const bool has_source = work->given->source != NULL;
-    for (int32_t index = 0; index <= has_source; index++) {
+    for (int32_t index = 0; index < has_source + (work->given->target != NULL); index++) {
         table *data = index < has_source ? &work->source : &work->target;
         TRY(take_roles(work->context, work->task, index, data));
         report_columns(data);

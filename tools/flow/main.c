@@ -89,7 +89,8 @@ static bool do_job(job *work)
 int main(int argc, char **argv)
 {
     options given;
-    if (!parse_options(argc, argv, &given) || (given.target && !check_flags(&given))) {
+    if (!parse_options(argc, argv, &given) ||
+        ((given.target || given.aligns) && !check_flags(&given))) {
         report_failure();
         note("Try lmo-flow --help.");
         return EXIT_USAGE;

@@ -17,6 +17,7 @@ static void print_help(const flag *flags, int count)
 {
     fputs("Usage: lmo-flow [OPTION]... SOURCE TARGET\n"
           "   or: lmo-flow [OPTION]... --count N TARGET\n"
+          "   or: lmo-flow [OPTION]... --batch-column COLUMN SOURCE\n"
           "   or: lmo-flow [OPTION]... --apply MAP SOURCE\n"
           "Move the points of SOURCE onto the cloud TARGET, or summarise TARGET by N points.\n"
           "A move is by a smooth map, or with --form flow it ends on the points of TARGET itself.\n"
@@ -35,6 +36,11 @@ static bool read_flags(int argc, char **argv, options *given)
          .choice = &given->task.rows},
         {"weighted", NULL, "give the summary weights, in a last column",
          .choice = &given->task.weighted},
+        {"align", NULL,
+         "correct the batch SOURCE: its populations stay themselves, whatever their shares",
+         .choice = &given->aligns},
+        {"batch-column", "COLUMN", "align all batches of SOURCE, which this column tells apart",
+         .text = &given->tables.batch_column},
         {"apply", "MAP", "move SOURCE by a map that --save-map wrote", .text = &given->apply},
         {"source-weights", "FILE", "one weight for each row of SOURCE",
          .text = &given->source_weights},
@@ -117,7 +123,8 @@ static bool take_rows_for_map(int count, char **files, options *given)
     unset.precision = given->task.precision;
     unset.threads = given->task.threads;
     const bool has_setting =
-        given->count || memcmp((const char *)&unset, (const char *)&given->task, sizeof unset) != 0;
+        given->count || given->aligns ||
+        memcmp((const char *)&unset, (const char *)&given->task, sizeof unset) != 0;
     if (has_setting || given->source_weights || given->target_weights || given->trace ||
         given->plot || given->checkpoint || given->resume || given->save_map)
         return FAIL("--apply goes only with the options for tables, --output, --precision, "
@@ -125,10 +132,27 @@ static bool take_rows_for_map(int count, char **files, options *given)
     return check_reading(&given->tables);
 }
 
+static bool take_batches(int count, char **files, options *given)
+{
+    if (count != 1)
+        return FAIL("--batch-column takes one file, with all the batches, and there are %d", count);
+    given->source = files[0];
+    if (given->target_weights || given->trace || given->plot || given->checkpoint ||
+        given->resume || given->save_map)
+        return FAIL("--batch-column goes with no --target-weights, --save-map, --trace, --plot or "
+                    "checkpoint; for those, --align two files");
+    return check_reading(&given->tables);
+}
+
 static bool take_files(int count, char **files, options *given)
 {
+    given->aligns |= given->tables.batch_column != NULL;
     if (given->apply)
         return take_rows_for_map(count, files, given);
+    if (given->aligns && given->count > 0)
+        return FAIL("--count makes a summary, which aligns nothing");
+    if (given->tables.batch_column)
+        return take_batches(count, files, given);
     if (given->count > 0 && count != 1)
         return FAIL("--count takes one file, the target, and there are %d", count);
     if (given->count == 0 && count != 2)

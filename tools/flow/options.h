@@ -7,10 +7,10 @@
 
 /* A path that was not given is NULL. */
 typedef struct options {
-    int wants_help, wants_version, quiet;
+    int wants_help, wants_version, quiet, aligns;
 
-    const char *source, *target, *source_weights, *target_weights;
-    int64_t count; /* of the points in a summary */
+    const char *source, *target, *source_weights, *target_weights; /* batches have no target */
+    int64_t count;                                                 /* of the points in a summary */
     reading tables;
     task_flags task;
 

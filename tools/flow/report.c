@@ -1,10 +1,16 @@
 #include "report.h"
 
+#include "allocate.h"
 #include "message.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
+
+enum {
+    MOST_SHARES = 12
+};
 
 static const char hint[] = "pass --exact for exact sums";
 
@@ -22,7 +28,10 @@ static void report_start(const job *work)
     const options *given = work->given;
     const table *target = &work->target;
     const int64_t cols = (int64_t)choice_of(work, LMO_FIGURE_COLUMNS);
-    if (given->source)
+    if (!given->target)
+        note("Aligning %" PRId64 " x %" PRId64 " points in %.0f batches", work->source.rows, cols,
+             choice_of(work, LMO_FIGURE_BATCHES));
+    else if (given->source)
         note("Moving %" PRId64 " x %" PRId64 " points onto %" PRId64 " x %" PRId64,
              work->source.rows, cols, target->rows, cols);
     else
@@ -57,6 +66,8 @@ bool report_choices(const job *work)
     if (!work->given->task.standardise && choice_of(work, LMO_FIGURE_STANDARDISED) > 0)
         note("Units: standardised, as the columns share no unit; --no-standardise keeps "
              "them");
+    if (work->given->aligns)
+        return true;
     const double blur = choice_of(work, LMO_FIGURE_BLUR);
     if (is_map(work))
         note("Method: a smooth map; --form flow lands on the target's own points instead");
@@ -117,20 +128,31 @@ static void report_distance(const job *work)
          first[TRACE_DISTANCE], first[TRACE_STEP], last[TRACE_DISTANCE], last[TRACE_STEP], change);
 }
 
-static void report_map(const job *work)
+static bool report_shares(const job *work)
 {
-    const double blur = choice_of(work, LMO_FIGURE_BLUR);
-    if (isfinite(blur))
-        note("The map matches detail down to a blur of %.3g; --blur sets that", blur);
-    else
-        note("The map only shifts and scales; --blur makes it match detail");
+    const int64_t rows = (int64_t)choice_of(work, LMO_FIGURE_POPULATIONS) + 1;
+    const int64_t cols = work->given->target ? 2 : (int64_t)choice_of(work, LMO_FIGURE_BATCHES);
+    double *shares = allocate(rows * cols, sizeof *shares);
+    const bool ok = succeeded(work->context,
+                              lmo_task_read_shares(work->task, lmo_span_f64(shares, rows, cols)));
+    for (int64_t row = 0; ok && row + 1 < rows; row++) {
+        char line[8 * MOST_SHARES] = "";
+        for (int64_t col = 0; col < cols && col < MOST_SHARES; col++)
+            snprintf(line + strlen(line), 8, " %5.1f%%", 100 * shares[row * cols + col]);
+        note("Population %" PRId64 ", in %s:%s%s", row + 1,
+             work->given->target ? "the source and the target" : "each batch", line,
+             cols > MOST_SHARES ? " ..." : "");
+    }
+    free(shares);
+    return ok;
 }
 
 bool report_end(const job *work)
 {
     if (is_quiet())
         return true;
-    report_distance(work);
+    if (work->given->target)
+        report_distance(work);
     double figure;
     TRY(measure(work, work->given->source ? LMO_FIGURE_DISPLACEMENT : LMO_FIGURE_RANDOM_ROWS,
                 &figure));
@@ -138,8 +160,10 @@ bool report_end(const job *work)
         note("Mean squared displacement: %.6g", figure);
     else
         note("As close to the data as about %.0f random rows", figure);
-    if (is_map(work))
-        report_map(work);
+    if (is_map(work) && isfinite(choice_of(work, LMO_FIGURE_BLUR)))
+        note("The map matches detail down to a blur of %.3g; --blur sets that",
+             choice_of(work, LMO_FIGURE_BLUR));
+    TRY(!work->given->aligns || report_shares(work));
     note("%s", lmo_task_verdict(work->task));
     return true;
 }

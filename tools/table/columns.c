@@ -92,6 +92,12 @@ bool choose_columns(column_choice *choice, table *data)
             choice->was_ignored = allocate((int64_t)strlen(how->ignore) + 1, sizeof(bool));
         give_roles(how->ignore, COLUMN_IGNORED, choice->was_ignored, data);
     }
+    if (how->batch_column && give_role(how->batch_column, COLUMN_WEIGHT, data) != 1)
+        return FAIL("--batch-column: \"%s\" is not one column", how->batch_column);
+    for (table_column *each = data->columns; each < data->columns + data->width; each++) {
+        each->is_batch = each->role == COLUMN_WEIGHT; /* which no other column is yet */
+        each->role = each->is_batch ? COLUMN_NUMBERS : each->role;
+    }
     const int64_t weights =
         how->weight_column ? give_role(how->weight_column, COLUMN_WEIGHT, data) : 0;
     choice->has_weights |= weights > 0;

@@ -23,8 +23,8 @@ static lmo_status add_column(const table *data, int64_t col, bool has_names)
             ? lmo_table_add_text(data->handle, name, cells, (const char *const *)own->text.texts,
                                  own->text.count)
             : lmo_table_add_numbers(data->handle, name, cells);
-    const bool is_left_out =
-        own->role == COLUMN_IGNORED || own->role == COLUMN_WEIGHT || is_margin(data, col);
+    const bool is_left_out = own->role == COLUMN_IGNORED || own->role == COLUMN_WEIGHT ||
+                             own->is_batch || is_margin(data, col);
     return status ? status
                   : lmo_table_set_use(data->handle, col,
                                       is_left_out      ? LMO_USE_NEVER
@@ -83,7 +83,9 @@ const char *why_left_out(const table *data, int64_t col)
     const table_column *own = &data->columns[col];
     if (own->place >= 0 || is_margin(data, col))
         return NULL;
-    return own->role == COLUMN_WEIGHT ? " (the weights)" : reasons[own->kind - LMO_COLUMN_NUMBER];
+    return own->is_batch                ? " (the batches)"
+           : own->role == COLUMN_WEIGHT ? " (the weights)"
+                                        : reasons[own->kind - LMO_COLUMN_NUMBER];
 }
 
 static const char *if_number(const table *data, int64_t col)

@@ -6,9 +6,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_SAMPLE = 1 << 16,
+    MOST_ALIGNED_SAMPLE = 1 << 13,
     FLOOR_SAMPLE = 512,
     LEAST_SLICES = 32,
     MOST_SLICES = 128,
@@ -16,6 +18,8 @@ enum {
 };
 /* A fit with fewer pairs than this is quick in f64. */
 #define FEW_PAIRS 2.5e5
+/* Of the target's widest range. A finer map would turn a photograph's noise into speckle. */
+#define COLOUR_BLUR 0.235
 #define MOST_EXACT_PAIRS 2e7
 
 static const lmo_radial energy_kernel = {LMO_KERNEL_ENERGY, 1};
@@ -23,7 +27,12 @@ static const lmo_radial energy_kernel = {LMO_KERNEL_ENERGY, 1};
 static void dispose(void *handle)
 {
     lmo_fit *self = handle;
-    free(self->are_rows_drawn ? self->rows.data : NULL);
+    for (int t = 0; t < 2; t++) {
+        free(self->are_drawn[t] && self->rows[t].data != self->cells[t].data ? self->rows[t].data
+                                                                             : NULL);
+        free(self->are_drawn[t] ? self->cells[t].data : NULL);
+    }
+    free(self->quantiles);
     lmo_release(self->map);
     free(self->frames.still.data);
     lmo_measure_free(self->sample);
@@ -34,41 +43,101 @@ static void dispose(void *handle)
     free(self->points.data);
 }
 
-lmo_status lmo_fit_create(lmo_task *task, lmo_units units)
+lmo_status lmo_fit_create(lmo_task *task, lmo_units units, bool aligns)
 {
     lmo_fit *self = task->work = lmo_handle_create(lmo_context_of(task), sizeof *self, dispose);
     if (!self)
         return LMO_ERROR_MEMORY;
     self->task = task;
+    self->aligns = aligns;
     LMO_TRY(lmo_task_survey(task, true, units));
     return lmo_choose_frames(task->data, &self->frames);
 }
 
-/* `rows` is optional, and receives the sample as it was given. */
-static lmo_status take_sample(lmo_fit *self, lmo_measure cloud, lmo_array frame, lmo_array *rows,
-                              lmo_measure *out)
+static lmo_status draw_rows(lmo_fit *self, lmo_measure cloud, int64_t count, lmo_array *out)
+{
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    const lmo_dataset all = {cloud, .dtype = cloud.positions.dtype};
+    const lmo_stream stream = {self->task->settings.seed, LMO_PURPOSE_DISTANCE, 0};
+    LMO_TRY(lmo_dataset_sample(&scratch, &all, stream, count, &cloud));
+    LMO_TRY(lmo_array_allocate(scratch.context, count, cloud.positions.cols, all.dtype, out));
+    lmo_array_copy(scratch.context, *out, cloud.positions);
+    return LMO_OK;
+}
+
+/* Leaves the positions of `out` to be filled. */
+static lmo_status take_sample(lmo_fit *self, int table, lmo_measure *out)
 {
     lmo_context *context = lmo_context_of(self);
-    LMO_SCRATCH(scratch, context);
-    if (cloud.positions.rows > MOST_SAMPLE) {
-        const lmo_stream stream = {self->task->settings.seed, LMO_PURPOSE_DISTANCE, 0};
-        LMO_TRY(lmo_dataset_sample(&scratch, &(lmo_dataset){cloud, .dtype = cloud.positions.dtype},
-                                   stream, MOST_SAMPLE, &cloud));
-        if (rows) {
-            const lmo_array drawn = cloud.positions;
-            LMO_TRY(lmo_array_allocate(context, drawn.rows, drawn.cols, drawn.dtype, rows));
-            self->are_rows_drawn = true;
-            lmo_array_copy(context, *rows, drawn);
-        }
-    } else if (rows) {
-        *rows = cloud.positions;
+    const lmo_cells *cells = &self->task->data->cells[table];
+    const lmo_measure cloud = self->task->data->clouds[table];
+    const int64_t count =
+        lmo_min(cloud.positions.rows, self->aligns ? MOST_ALIGNED_SAMPLE : MOST_SAMPLE);
+    LMO_TRY(lmo_array_allocate(context, count, cloud.positions.cols, self->map->targets.dtype,
+                               &out->positions));
+    out->weights = lmo_allocate(context, count, sizeof *out->weights);
+    if (!out->weights)
+        return LMO_ERROR_MEMORY;
+    self->are_drawn[table] = count < cloud.positions.rows;
+    if (!self->are_drawn[table]) {
+        self->cells[table] = cells->measure.positions;
+        self->rows[table] = cloud.positions;
+        memcpy(out->weights, cloud.weights, (size_t)count * sizeof *out->weights);
+        return LMO_OK;
     }
-    const lmo_array given = cloud.positions;
-    cloud.positions =
-        lmo_scratch_take_array(&scratch, given.rows, given.cols, self->map->targets.dtype);
-    LMO_TRY(scratch.status);
-    lmo_frame_enter(context, frame, given, cloud.positions);
-    return lmo_measure_clone(context, cloud, out);
+    lmo_weigh_equally(*out);
+    LMO_TRY(draw_rows(self, cells->measure, count, &self->cells[table]));
+    if (cells->has_missing)
+        return draw_rows(self, cloud, count, &self->rows[table]);
+    self->rows[table] = self->cells[table];
+    return LMO_OK;
+}
+
+/* An alignment is a match with other weights, and with gains that suit those. */
+static lmo_status weigh_populations(lmo_fit *self)
+{
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    const lmo_array frame = self->frames.aligned;
+    lmo_measure clouds[] = {self->sample, self->target_sample};
+    double *gain = lmo_scratch_take(&scratch, 2 * frame.cols, sizeof *gain);
+    for (int t = 0; t < 2; t++) {
+        clouds[t].positions =
+            lmo_scratch_take_array(&scratch, self->rows[t].rows, frame.cols, LMO_F32);
+        LMO_TRY(scratch.status);
+        LMO_TRY(lmo_map_enter(scratch.context, &(lmo_map){.frame = t ? self->frames.target : frame},
+                              self->rows[t], clouds[t].positions));
+    }
+    double *shift = gain + frame.cols, *origin = lmo_frame_row(frame, LMO_ORIGIN),
+           *stretch = lmo_frame_row(frame, LMO_STRETCH);
+    const double *image = lmo_frame_row(frame, LMO_IMAGE), *unit = lmo_frame_row(frame, LMO_UNIT);
+    for (int64_t col = 0; col < frame.cols; col++) {
+        const bool moves = stretch[col] > 0 && unit[col] > 0;
+        gain[col] = moves ? lmo_clip(1 / stretch[col], 1e-6, 1e6) : 1;
+        shift[col] = moves ? lmo_clip((origin[col] - image[col]) / unit[col], -1e6, 1e6) : 0;
+    }
+    LMO_TRY(lmo_weigh_populations(scratch.context, clouds[0], clouds[1], self->task->settings.seed,
+                                  gain, shift, &self->shares));
+    for (int64_t col = 0; col < frame.cols; col++) {
+        stretch[col] *= gain[col];
+        origin[col] -= stretch[col] > 0 ? shift[col] * unit[col] / stretch[col] : 0;
+    }
+    return LMO_OK;
+}
+
+static lmo_status find_target_quantiles(lmo_fit *self)
+{
+    const lmo_array frame = self->frames.target;
+    self->quantiles = lmo_allocate(lmo_context_of(self), frame.cols, sizeof *self->quantiles);
+    if (!self->quantiles)
+        return LMO_ERROR_MEMORY;
+    LMO_TRY(lmo_find_quantiles(
+        lmo_context_of(self), (lmo_measure){self->cells[1], .weights = self->target_sample.weights},
+        NULL, self->quantiles));
+    for (int64_t col = 0; col < frame.cols; col++)
+        for (double *knot = self->quantiles[col].knots, *end = knot + LMO_KNOTS; knot < end; knot++)
+            *knot = lmo_clip(*knot, lmo_frame_row(frame, LMO_SOURCE_LOW)[col],
+                             lmo_frame_row(frame, LMO_SOURCE_HIGH)[col]);
+    return LMO_OK;
 }
 
 /* E‖y - y′‖·(1/N + 1/M), with the effective sizes of weighted samples. */
@@ -91,6 +160,63 @@ static lmo_status find_floor(lmo_fit *self)
     return LMO_OK;
 }
 
+lmo_status lmo_fit_enter_target(lmo_fit *self, lmo_array entry)
+{
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    lmo_map model = {.frame = lmo_scratch_take_like(&scratch, self->frames.target)};
+    lmo_curve *own = lmo_scratch_take(&scratch, entry.rows, sizeof *own);
+    LMO_TRY(scratch.status);
+    lmo_array_copy(scratch.context, model.frame, self->frames.target);
+    for (int64_t col = 0; col < entry.rows; col++) {
+        own[col] = ((const lmo_curve *)entry.data)[col];
+        memcpy(own[col].from, self->quantiles[col].knots, sizeof own->from);
+        if (own[col].kind != LMO_CURVE_SCORES) {
+            own[col].kind = LMO_CURVE_NONE;
+            continue;
+        }
+        model.entry.data = own;
+        lmo_array_set(model.frame, LMO_SOURCE_LOW, col, own[col].to[0]);
+        lmo_array_set(model.frame, LMO_SOURCE_HIGH, col, own[col].to[LMO_KNOTS - 1]);
+    }
+    if (self->floor > 0 && !self->is_scored && !model.entry.data)
+        return LMO_OK;
+    lmo_source_cache_clear(&self->target_cache);
+    self->floor = 0;
+    self->is_scored = model.entry.data != NULL;
+    if (self->is_scored)
+        LMO_TRY(lmo_find_parted(&scratch, self->rows[1], NULL, &model.parted));
+    LMO_TRY(lmo_map_enter(scratch.context, &model, self->rows[1], self->target_sample.positions));
+    return find_floor(self);
+}
+
+/* Three or four channels of 8 bits, from 0 to `top`, of which over half the levels are spanned. */
+static bool are_colours(lmo_array cells, double top)
+{
+    double most = 0;
+    for (int64_t k = 0; (cells.cols == 3 || cells.cols == 4) && k < lmo_array_count(cells); k++) {
+        const double level = lmo_array_get(cells, 0, k) * (UINT8_MAX / top);
+        if (!(level >= 0 && level <= UINT8_MAX && fabs(level - round(level)) < 1e-3))
+            return false;
+        most = level > most && level < UINT8_MAX ? level : most;
+    }
+    return most > UINT8_MAX / 2.0;
+}
+
+static double choose_blur(const lmo_fit *self)
+{
+    const double given = self->task->settings.blur / self->frames.size;
+    const bool is_old = self->progress.steps > 0 && !self->map->ends.data;
+    bool has_colours = !is_old && given == 0 && !self->aligns;
+    for (int t = 0; t < 2 && has_colours; t++)
+        has_colours = are_colours(self->cells[t], UINT8_MAX) || are_colours(self->cells[t], 1);
+    double widest = 0;
+    for (int64_t col = 0; has_colours && col < self->cells[1].cols; col++)
+        widest = fmax(widest, self->task->data->scaling.gain[col] *
+                                  (self->quantiles[col].knots[LMO_KNOTS - 1] -
+                                   self->quantiles[col].knots[0]));
+    return has_colours ? COLOUR_BLUR * widest / self->frames.size : given;
+}
+
 lmo_status lmo_fit_begin(lmo_fit *self)
 {
     lmo_context *context = lmo_context_of(self);
@@ -101,17 +227,30 @@ lmo_status lmo_fit_begin(lmo_fit *self)
         const lmo_dtype dtype =
             lmo_choose_precision(task->settings.precision, is_long, self->frames.radius);
         self->progress.bits = dtype == LMO_F32 ? 32 : 64;
-        LMO_TRY(lmo_map_make(context, self->frames.still, dtype, &self->map));
+        LMO_TRY(lmo_map_make(context, &(lmo_map){.frame = self->frames.still}, dtype, &self->map));
     }
     const lmo_map *map = self->map;
-    LMO_TRY(take_sample(self, self->task->data->clouds[0], map->frame, &self->rows, &self->sample));
-    LMO_TRY(take_sample(self, self->task->data->clouds[1], self->frames.target, NULL,
-                        &self->target_sample));
+    LMO_TRY(take_sample(self, 0, &self->sample));
+    LMO_TRY(take_sample(self, 1, &self->target_sample));
+    LMO_TRY(self->aligns ? weigh_populations(self) : LMO_OK);
+    LMO_TRY(find_target_quantiles(self));
+    self->blur = choose_blur(self);
+    LMO_TRY(lmo_fit_enter_target(self, map->entry));
     const lmo_array points = self->sample.positions;
+    LMO_TRY(lmo_map_enter(context, map, self->rows[0], points));
     for (int64_t step = 0; step < map->steps.rows; step++)
         LMO_TRY(lmo_map_take_step(context, lmo_map_step_at(map, step), points, points));
-    LMO_TRY(find_floor(self));
-    return lmo_fit_judge(self, map->frame, points, &self->progress.distance);
+    self->progress.distance = NAN;
+    return self->progress.steps > 0 ? lmo_fit_find_distance(self) : LMO_OK;
+}
+
+lmo_status lmo_fit_find_distance(lmo_fit *self)
+{
+    if (!isnan(self->progress.distance))
+        return LMO_OK;
+    if (self->progress.steps == 0) /* a step that failed may have left it with scores */
+        LMO_TRY(lmo_fit_enter_target(self, (lmo_array){0}));
+    return lmo_fit_judge(self, self->map, self->sample.positions, &self->progress.distance);
 }
 
 int64_t lmo_fit_slices(const lmo_fit *self)
@@ -123,7 +262,7 @@ int64_t lmo_fit_slices(const lmo_fit *self)
     return lmo_min(lmo_round_up(LEAST_SLICES, points.cols), MOST_SLICES);
 }
 
-static lmo_status clip_to_target(lmo_scratch *scratch, lmo_array frame, lmo_array points,
+static lmo_status clip_to_bounds(lmo_scratch *scratch, lmo_array frame, int row, lmo_array points,
                                  lmo_array *out)
 {
     double *low = lmo_scratch_take(scratch, 2 * frame.cols, sizeof *low);
@@ -133,24 +272,24 @@ static lmo_status clip_to_target(lmo_scratch *scratch, lmo_array frame, lmo_arra
     for (int64_t col = 0; col < frame.cols; col++) {
         const double image = lmo_array_get(frame, LMO_IMAGE, col);
         const double unit = lmo_array_get(frame, LMO_UNIT, col);
-        low[col] = unit > 0 ? (lmo_array_get(frame, LMO_TARGET_LOW, col) - image) / unit : 0;
-        high[col] = unit > 0 ? (lmo_array_get(frame, LMO_TARGET_HIGH, col) - image) / unit : 0;
+        low[col] = unit > 0 ? (lmo_array_get(frame, row, col) - image) / unit : 0;
+        high[col] = unit > 0 ? (lmo_array_get(frame, row + 1, col) - image) / unit : 0;
     }
-    for (int64_t i = 0; i < points.rows; i++) {
-        for (int64_t col = 0; col < points.cols; col++) {
-            double z = lmo_array_get(points, i, col);
-            z = z > low[col] ? z : low[col];
-            lmo_array_set(*out, i, col, z < high[col] ? z : high[col]);
-        }
-    }
+    for (int64_t i = 0; i < points.rows; i++)
+        for (int64_t col = 0; col < points.cols; col++)
+            lmo_array_set(*out, i, col,
+                          lmo_clip(lmo_array_get(points, i, col), low[col], high[col]));
     return LMO_OK;
 }
 
 /* Every judgement draws the same slices, so that their errors mostly cancel. */
-lmo_status lmo_fit_judge(lmo_fit *self, lmo_array frame, lmo_array points, double *distance)
+lmo_status lmo_fit_judge(lmo_fit *self, const lmo_map *map, lmo_array points, double *distance)
 {
     LMO_SCRATCH(scratch, lmo_context_of(self));
-    LMO_TRY(clip_to_target(&scratch, frame, points, &points));
+    if (!map->ends.data)
+        LMO_TRY(clip_to_bounds(&scratch, map->frame, LMO_TARGET_LOW, points, &points));
+    else if (!self->aligns && !self->is_scored)
+        LMO_TRY(clip_to_bounds(&scratch, self->frames.target, LMO_SOURCE_LOW, points, &points));
     const lmo_measure target = self->target_sample;
     double half;
     const lmo_reduction reduction = {
@@ -171,10 +310,17 @@ lmo_status lmo_fit_judge(lmo_fit *self, lmo_array frame, lmo_array points, doubl
 static lmo_status move_source(const lmo_fit *self, lmo_array points)
 {
     const lmo_array source = self->task->data->cells[0].measure.positions;
-    if (self->rows.data != source.data)
+    if (self->rows[0].data != source.data)
         return lmo_map_move(self->map, lmo_array_view(source), true, lmo_array_span(points));
-    lmo_frame_leave(lmo_context_of(self), self->map->frame, source, self->sample.positions, points);
+    lmo_map_leave(lmo_context_of(self), self->map, source, self->sample.positions, points);
+    lmo_map_end(lmo_context_of(self), self->map, source, points, points);
     return LMO_OK;
+}
+
+void lmo_fit_forget_points(lmo_fit *self)
+{
+    free(self->points.data);
+    self->points.data = NULL;
 }
 
 lmo_status lmo_fit_points(lmo_fit *self, lmo_array *out)
@@ -196,6 +342,9 @@ void lmo_fit_put_sections(lmo_fit *self, lmo_sections *sections)
 {
     lmo_sections_put(sections, "fit", (lmo_array){&self->progress, 1, PROGRESS_WORDS, LMO_F64});
     lmo_map_put_sections(self->map, sections);
+    if (self->aligns)
+        lmo_sections_put(sections, "shares",
+                         (lmo_array){self->shares.found, self->shares.populations + 1, 2, LMO_F64});
     const lmo_measure own = self->anchors, target = self->target_anchors;
     lmo_sections_put(sections, "x", own.positions);
     lmo_sections_put(sections, "a", lmo_vector_f64(own.weights, own.positions.rows));
@@ -240,10 +389,11 @@ static lmo_units units_of(lmo_array frame)
     return least < most ? LMO_UNITS_STANDARD : LMO_UNITS_RAW;
 }
 
-lmo_status lmo_fit_restore(lmo_task *task, const lmo_sections *saved)
+lmo_status lmo_fit_restore(lmo_task *task, const lmo_sections *saved, bool aligns)
 {
     const lmo_units given = task->settings.units;
-    LMO_TRY(lmo_fit_create(task, given ? given : units_of(lmo_sections_get(saved, "frame"))));
+    LMO_TRY(
+        lmo_fit_create(task, given ? given : units_of(lmo_sections_get(saved, "frame")), aligns));
     lmo_fit *self = task->work;
     lmo_context *context = lmo_context_of(self);
     lmo_array words;
@@ -257,7 +407,7 @@ lmo_status lmo_fit_restore(lmo_task *task, const lmo_sections *saved)
         progress.steps < lmo_divide_up(steps, LMO_MOST_STEPS_A_BLUR) ||
         progress.steps > INT16_MAX || progress.misses < 0 || progress.misses > progress.steps)
         return damaged(context);
-    if (steps == 0)
+    if (steps == 0 && !map->linear.data)
         map->targets.dtype = progress.bits == 32 ? LMO_F32 : LMO_F64;
     LMO_TRY(restore_anchors(self, lmo_sections_get(saved, "x"), lmo_sections_get(saved, "a"),
                             steps > 0 ? map->sources.rows / steps : 0, &self->anchors));
@@ -269,5 +419,6 @@ lmo_status lmo_fit_restore(lmo_task *task, const lmo_sections *saved)
                       lmo_array_get(map->frame, LMO_IMAGE, col));
         lmo_array_set(self->frames.target, LMO_UNIT, col, lmo_array_get(map->frame, LMO_UNIT, col));
     }
-    return lmo_fit_begin(self);
+    LMO_TRY(lmo_fit_begin(self));
+    return progress.is_done ? lmo_fit_finish(self) : LMO_OK;
 }

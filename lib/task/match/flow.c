@@ -1,7 +1,18 @@
 /* A match whose source descends onto the target's own points. */
 #include "task/match/match.h"
 
+#include "task/match/fit.h"
+
 #include <math.h>
+
+/* A flow ends near the target's atoms, and not on them: within this share of a column's deviation.
+ */
+#define SLACK 0.05
+
+typedef struct source_flow {
+    lmo_flow flow;
+    lmo_misfit misfit;
+} source_flow;
 
 static lmo_status start(lmo_flow *self, bool chooses)
 {
@@ -10,7 +21,7 @@ static lmo_status start(lmo_flow *self, bool chooses)
     return lmo_dataset_particles(lmo_context_of(self), &source, &self->particles);
 }
 
-const lmo_flow_class lmo_source_flow = {sizeof(lmo_flow), lmo_flow_dispose, start, false, 0};
+const lmo_flow_class lmo_source_flow = {sizeof(source_flow), lmo_flow_dispose, start, false, 0};
 
 /* The points are held within the target's range only once they have arrived, as bounds would gather
  * a far source in one corner. A given step size asks for the plain method. */
@@ -29,12 +40,6 @@ static void clip_at_end(lmo_flow *self)
         for (int64_t col = 0; col < points.cols; col++)
             lmo_array_set(points, i, col,
                           fmax(least[col], fmin(lmo_array_get(points, i, col), most[col])));
-}
-
-static lmo_status run(lmo_task *task, lmo_outcome *outcome)
-{
-    LMO_TRY(lmo_flow_take_steps(task->work, clip_at_end));
-    return lmo_flow_find_outcome(task->work, outcome);
 }
 
 static lmo_status measure(lmo_task *task, lmo_figure figure, double *value)
@@ -70,9 +75,44 @@ static lmo_status read_points(lmo_task *task, lmo_scratch *scratch, lmo_array *p
     return LMO_OK;
 }
 
+static lmo_status judge_columns(lmo_task *task, lmo_misfit *out)
+{
+    LMO_SCRATCH(scratch, lmo_context_of(task));
+    const lmo_data *data = task->data;
+    lmo_measure moved = data->cells[0].measure;
+    const int64_t count = moved.positions.cols;
+    lmo_quantiles *own = lmo_scratch_take(&scratch, 2 * count, sizeof *own);
+    LMO_TRY(read_points(task, &scratch, &moved.positions));
+    LMO_TRY(lmo_find_quantiles(scratch.context, moved, NULL, own));
+    LMO_TRY(lmo_find_quantiles(scratch.context, data->cells[1].measure, NULL, own + count));
+    *out = (lmo_misfit){0};
+    for (int64_t col = 0; col < count; col++)
+        lmo_misfit_add(out, &own[col], &own[count + col], count, col,
+                       lmo_knots_gap(own[col].knots, own[count + col].knots,
+                                     SLACK * lmo_target_survey(data)->deviation[col]));
+    return LMO_OK;
+}
+
+static lmo_status run(lmo_task *task, lmo_outcome *outcome)
+{
+    source_flow *self = task->work;
+    LMO_TRY(lmo_flow_take_steps(&self->flow, clip_at_end));
+    LMO_TRY(lmo_flow_find_outcome(&self->flow, outcome));
+    LMO_TRY(judge_columns(task, &self->misfit));
+    if (*outcome == LMO_OUTCOME_CONVERGED && self->misfit.count > 0)
+        *outcome = LMO_OUTCOME_STALLED;
+    return LMO_OK;
+}
+
+static void judge(lmo_task *task)
+{
+    lmo_flow_judge(task);
+    lmo_misfit_say(task, ((const source_flow *)task->work)->misfit);
+}
+
 const lmo_task_class lmo_match_flow_class = {
     LMO_MATCH_ENTRIES,          .run = run,
-    .measure = measure,         .judge = lmo_flow_judge,
+    .measure = measure,         .judge = judge,
     .read_points = read_points, .weights = lmo_flow_weights,
     .method = lmo_flow_method,  .form = LMO_FORM_FLOW,
     .save = lmo_flow_save,

@@ -7,8 +7,9 @@
 #include <float.h>
 #include <math.h>
 
-/* Fills a frame's source bounds and origin, and gives the cloud's root mean square radius in the
- * task's units. The moments are of offsets from the median, in units of the range. */
+/* Fills a frame's source bounds and origin, leaves the deviations as its stretch, and gives the
+ * cloud's root mean square radius in the task's units. The moments are of offsets from the median,
+ * in units of the range. */
 static lmo_status describe(const lmo_data *data, bool is_source, lmo_array frame, double *radius)
 {
     const lmo_measure cloud = data->clouds[!is_source];
@@ -38,6 +39,7 @@ static lmo_status describe(const lmo_data *data, bool is_source, lmo_array frame
     for (int64_t col = 0; col < count; col++) {
         const double deviation = sqrt(fmax(0, squares[col] - means[col] * means[col])) / gains[col];
         lmo_frame_row(frame, LMO_ORIGIN)[col] = columns->median[col] + means[col] / gains[col];
+        lmo_frame_row(frame, LMO_STRETCH)[col] = deviation;
         *radius = hypot(*radius, deviation * data->scaling.gain[col]);
     }
     return LMO_OK;
@@ -58,10 +60,9 @@ static double reach_of(lmo_array frame)
     return reach;
 }
 
-static void complete(lmo_array frame, int64_t col, double image, double stretch, double unit,
-                     const double bounds[2], const double range[2])
+static void complete(lmo_array frame, int64_t col, double image, double stretch, double unit)
 {
-    const double rest[] = {image, stretch, unit, bounds[0], bounds[1], range[0], range[1]};
+    const double rest[] = {image, stretch, unit, -DBL_MAX, DBL_MAX};
     for (int row = LMO_IMAGE; row < LMO_FRAME_ROWS; row++)
         lmo_array_set(frame, row, col, rest[row - LMO_IMAGE]);
 }
@@ -71,34 +72,26 @@ lmo_status lmo_choose_frames(const lmo_data *data, lmo_frames *out)
     lmo_context *context = lmo_context_of(data);
     const int64_t rows = LMO_FRAME_ROWS;
     lmo_array all;
-    LMO_TRY(lmo_array_allocate(context, 4 * rows, data->scaling.count, LMO_F64, &all));
+    LMO_TRY(lmo_array_allocate(context, 3 * rows, data->scaling.count, LMO_F64, &all));
     *out = (lmo_frames){lmo_array_rows(all, 0, rows), lmo_array_rows(all, rows, 2 * rows),
-                        lmo_array_rows(all, 2 * rows, 3 * rows),
-                        .target = lmo_array_rows(all, 3 * rows, 4 * rows)};
+                        .target = lmo_array_rows(all, 2 * rows, 3 * rows)};
     double source_radius, target_radius;
     LMO_TRY(describe(data, true, out->aligned, &source_radius));
     LMO_TRY(describe(data, false, out->target, &target_radius));
     /* Outliers are most of the distances in a target that is nearly one point. */
     out->size = fmin(data->spread.median, 2 * target_radius);
     out->size = out->size > 0 ? out->size : target_radius > 0 ? target_radius : 1;
-    const double stretch =
-        isfinite(target_radius / source_radius) ? target_radius / source_radius : 1;
     for (int64_t col = 0; col < all.cols; col++) {
         const double image = lmo_array_get(out->target, LMO_ORIGIN, col);
         const double unit = out->size * data->scaling.scale[col];
-        for (int row = LMO_SOURCE_LOW; row <= LMO_ORIGIN; row++) {
-            const double value = row == LMO_ORIGIN ? image : lmo_array_get(out->aligned, row, col);
-            lmo_array_set(out->still, row, col, value);
-            lmo_array_set(out->bounded, row, col, value);
-        }
-        const double any[] = {-DBL_MAX, DBL_MAX};
-        const double range[] = {data->surveys[1].least[col], data->surveys[1].most[col]};
-        const double bounds[] = {lmo_array_get(out->target, LMO_SOURCE_LOW, col),
-                                 lmo_array_get(out->target, LMO_SOURCE_HIGH, col)};
-        complete(out->still, col, image, 1, unit, any, any);
-        complete(out->bounded, col, image, 1, unit, range, range);
-        complete(out->aligned, col, image, unit > 0 ? stretch : 1, unit, bounds, range);
-        complete(out->target, col, image, 1, unit, any, any);
+        const double stretch = lmo_array_get(out->target, LMO_STRETCH, col) /
+                               lmo_array_get(out->aligned, LMO_STRETCH, col);
+        for (int row = LMO_SOURCE_LOW; row <= LMO_ORIGIN; row++)
+            lmo_array_set(out->still, row, col,
+                          row == LMO_ORIGIN ? image : lmo_array_get(out->aligned, row, col));
+        complete(out->still, col, image, 1, unit);
+        complete(out->aligned, col, image, unit > 0 && isfinite(stretch) ? stretch : 1, unit);
+        complete(out->target, col, image, 1, unit);
     }
     out->radius = fmax(reach_of(out->aligned), reach_of(out->target));
     if (lmo_check_finite(context, all, LMO_ERROR_NUMERICAL, "") != LMO_OK)

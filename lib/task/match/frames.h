@@ -4,11 +4,10 @@
 
 #include "data/data.h"
 
-/* Four frames as in map.h, with one image and one unit. They share one allocation. */
+/* Three frames as in map.h, with one image and one unit. They share one allocation. */
 typedef struct lmo_frames {
     lmo_array still;   /* leaves the source where it is */
-    lmo_array bounded; /* only clips it to the target's range */
-    lmo_array aligned; /* shifts and stretches it onto the target's centre and size */
+    lmo_array aligned; /* gives each of its columns the target's mean and deviation */
     lmo_array target;  /* takes in the target itself */
     double size;       /* the unit, in the task's units */
     double radius;     /* in the frame, of the box that holds both clouds once they are aligned */

@@ -7,15 +7,16 @@
 #include "base/view.h"
 #include "data/missing.h"
 #include "linalg/arithmetic.h"
+#include "linalg/strided.h"
 #include "reduce/reduce.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
+    STRIP = 64,
     BLOCK_NUMBERS = 1 << 17,
     LEAST_BLOCK_ROWS = 4096,
     METHOD_ROWS = 32 /* exact sums take one method for any number */
@@ -27,10 +28,10 @@ static void dispose(void *handle)
 {
     lmo_map *self = handle;
     lmo_release(self->schema);
-    free(self->frame.data);
-    free(self->targets.data);
-    free(self->sources.data);
-    free(self->steps.data);
+    const lmo_array parts[] = {self->frame,  self->ends,    self->entry,   self->exit, self->linear,
+                               self->parted, self->targets, self->sources, self->steps};
+    for (size_t k = 0; k < sizeof parts / sizeof *parts; k++)
+        free(parts[k].data);
 }
 
 void lmo_map_destroy(lmo_map *map)
@@ -49,18 +50,19 @@ static lmo_status extend(lmo_context *context, lmo_array head, lmo_array more, l
     return LMO_OK;
 }
 
-lmo_status lmo_map_make(lmo_context *context, lmo_array frame, lmo_dtype dtype, lmo_map **out)
+lmo_status lmo_map_make(lmo_context *context, const lmo_map *model, lmo_dtype dtype, lmo_map **out)
 {
     lmo_map *self = lmo_handle_create(context, sizeof *self, dispose);
     if (!self)
         return LMO_ERROR_MEMORY;
-    self->targets = (lmo_array){NULL, 0, frame.cols, dtype};
-    const lmo_array lacking = {NULL, LMO_FRAME_ROWS - frame.rows, frame.cols, LMO_F64};
-    const lmo_status status = extend(context, frame, lacking, &self->frame);
-    for (int64_t col = 0; status == LMO_OK && lacking.rows > 0 && col < frame.cols; col++) {
-        lmo_array_set(self->frame, LMO_TARGET_LEAST, col, -DBL_MAX);
-        lmo_array_set(self->frame, LMO_TARGET_MOST, col, DBL_MAX);
-    }
+    self->targets = (lmo_array){NULL, 0, model->frame.cols, dtype};
+    const lmo_array from[] = {model->frame, model->ends,   model->entry,
+                              model->exit,  model->linear, model->parted};
+    lmo_array *to[] = {&self->frame, &self->ends,   &self->entry,
+                       &self->exit,  &self->linear, &self->parted};
+    lmo_status status = LMO_OK;
+    for (size_t k = 0; status == LMO_OK && k < sizeof from / sizeof *from; k++)
+        status = from[k].data ? extend(context, (lmo_array){0}, from[k], to[k]) : LMO_OK;
     return lmo_end_constructor(status, self, out);
 }
 
@@ -102,55 +104,163 @@ lmo_map_step lmo_map_step_at(const lmo_map *self, int64_t index)
 }
 
 typedef struct crossing {
-    lmo_array frame, rows, points, moved;
+    const lmo_map *map;
+    lmo_array rows, from, to; /* `from` is left out on the way in */
 } crossing;
 
-static inline double clip(double x, double low, double high)
+static inline double fitted_value(const lmo_map *map, int64_t col, double given)
 {
-    x = x > low ? x : low;
-    return x < high ? x : high;
+    const double *ends = map->ends.data;
+    const int64_t count = map->ends.cols;
+    return !ends || isnan(given) ? given
+                                 : lmo_clip(given, ends[LMO_FITTED_LEAST * count + col],
+                                            ends[LMO_FITTED_MOST * count + col]);
+}
+
+static uint64_t entry_hash(const lmo_map *map, lmo_array rows, int64_t row)
+{
+    const uint64_t hash = lmo_hash_row(rows, row);
+    for (int64_t k = 0; k < map->parted.rows; k++)
+        if (((const double *)map->parted.data)[k] == lmo_parted_key(hash))
+            return lmo_mix_hash(hash, (uint64_t)(map->first_row + row));
+    return hash;
+}
+
+/* `key` tells a map's curves apart. A cell beyond the fitted range stays beyond every split. */
+static inline double part_of(uint64_t hash, int64_t key, double excess)
+{
+    return excess != 0
+               ? excess > 0
+               : (double)(lmo_mix_hash(lmo_mix_hash(hash, (uint64_t)key), 0) >> 11) * 0x1p-53;
+}
+
+/* Up to STRIP cells of a row, from column `first`, as they reach the frame. */
+static void read_strip(const crossing *self, int64_t row, int64_t first, int64_t count,
+                       uint64_t hash, double *restrict out)
+{
+    const lmo_curve *curves = self->map->entry.data;
+    const double *ends = self->map->ends.data;
+    const int64_t cols = self->rows.cols;
+    for (int64_t k = 0; k < count; k++)
+        out[k] = lmo_array_get(self->rows, row, first + k);
+    for (int64_t k = 0; ends && k < count; k++) { /* NaN passes these tests */
+        const double least = ends[LMO_FITTED_LEAST * cols + first + k],
+                     most = ends[LMO_FITTED_MOST * cols + first + k];
+        out[k] = out[k] < least ? least : out[k];
+        out[k] = out[k] > most ? most : out[k];
+    }
+    for (int64_t k = 0, col = first; curves && k < count; k++, col++)
+        if (curves[col].kind != LMO_CURVE_NONE && !isnan(out[k]))
+            out[k] = lmo_follow_curve(
+                &curves[col], out[k],
+                part_of(hash, 2 * col, lmo_array_get(self->rows, row, col) - out[k]));
+}
+
+/* Each loop has no branch, so that it runs in vectors. */
+static void cross_strip(const crossing *self, int64_t row, int64_t first, int64_t count,
+                        uint64_t hash)
+{
+    double given[STRIP], x[STRIP], z[STRIP], now[STRIP];
+    const int64_t cols = self->rows.cols;
+    const double *own = (const double *)self->map->frame.data + first;
+    const double *origin = own + LMO_ORIGIN * cols, *image = own + LMO_IMAGE * cols,
+                 *stretch = own + LMO_STRETCH * cols, *unit = own + LMO_UNIT * cols;
+    read_strip(self, row, first, count, hash, given);
+    for (int64_t k = 0; k < count; k++) {
+        x[k] = lmo_clip(given[k], own[LMO_SOURCE_LOW * cols + k], own[LMO_SOURCE_HIGH * cols + k]);
+        const double offset =
+            lmo_clip(stretch[k] * (x[k] - origin[k]) / unit[k], -FARTHEST, FARTHEST);
+        z[k] = (unit[k] > 0) & !isnan(given[k]) ? offset : 0;
+    }
+    /* Only a move within the frame has its rounding, so what stays there is exact. */
+    for (int64_t k = 0; self->from.data && k < count; k++)
+        now[k] = lmo_array_get(self->from, row, first + k) -
+                 (self->from.dtype == LMO_F32 ? (double)(float)z[k] : z[k]);
+    for (int64_t k = 0; self->from.data && k < count; k++) {
+        const bool is_still = (origin[k] == image[k]) & (stretch[k] == 1);
+        const double start = image[k] + stretch[k] * (x[k] - origin[k]);
+        const double y = lmo_clip((is_still ? x[k] : start) + unit[k] * now[k],
+                                  own[LMO_TARGET_LOW * cols + k], own[LMO_TARGET_HIGH * cols + k]);
+        const double excess = stretch[k] * (given[k] - x[k]);
+        z[k] = is_still & (y == x[k]) ? given[k] : y + excess;
+    }
+    for (int64_t k = 0; k < count; k++)
+        lmo_array_set(self->to, row, first + k, z[k]);
 }
 
 static void cross_frame(void *job, lmo_range range)
 {
     const crossing self = *(const crossing *)job;
-    const int64_t count = self.frame.cols;
     for (int64_t i = range.begin; i < range.end; i++) {
+        const uint64_t hash = self.map->entry.data ? entry_hash(self.map, self.rows, i) : 0;
+        for (int64_t first = 0; first < self.rows.cols; first += STRIP)
+            cross_strip(&self, i, first, lmo_min(STRIP, self.rows.cols - first), hash);
+    }
+}
+
+void lmo_map_leave(lmo_context *context, const lmo_map *self, lmo_array rows, lmo_array points,
+                   lmo_array left)
+{
+    lmo_parallel_for(context, rows.rows, lmo_row_grain(4 * rows.cols), cross_frame,
+                     &(crossing){self, rows, points, left});
+}
+
+void lmo_map_turn(lmo_context *context, lmo_array linear, lmo_array from, lmo_array to)
+{
+    const int64_t count = from.cols;
+    lmo_multiply(context, lmo_array_span(to), lmo_array_span(from),
+                 lmo_array_span(lmo_array_rows(linear, 0, count)));
+    for (int64_t i = 0; i < to.rows; i++)
+        for (int64_t col = 0; col < count; col++)
+            lmo_array_set(to, i, col,
+                          lmo_array_get(to, i, col) + lmo_array_get(linear, count, col));
+}
+
+lmo_status lmo_map_enter(lmo_context *context, const lmo_map *self, lmo_array rows,
+                         lmo_array points)
+{
+    LMO_SCRATCH(scratch, context);
+    const lmo_array first = self->linear.data ? lmo_scratch_take_like(&scratch, points) : points;
+    LMO_TRY(scratch.status);
+    lmo_map_leave(context, self, rows, (lmo_array){0}, first);
+    if (self->linear.data)
+        lmo_map_turn(context, self->linear, first, points);
+    return LMO_OK;
+}
+
+static void cross_ends(void *job, lmo_range range)
+{
+    const crossing self = *(const crossing *)job;
+    const int64_t count = self.rows.cols;
+    const lmo_curve *curves = self.map->exit.data;
+    for (int64_t i = range.begin; i < range.end; i++) {
+        const uint64_t hash = curves ? lmo_hash_row(self.rows, i) : 0;
         for (int64_t col = 0; col < count; col++) {
-            const double *own = (const double *)self.frame.data + col;
-            const double origin = own[LMO_ORIGIN * count], image = own[LMO_IMAGE * count];
-            const double stretch = own[LMO_STRETCH * count], unit = own[LMO_UNIT * count];
+            const double *own = (const double *)self.map->ends.data + col;
             const double given = lmo_array_get(self.rows, i, col);
-            const double x = clip(given, own[LMO_SOURCE_LOW * count], own[LMO_SOURCE_HIGH * count]);
-            const double offset = stretch * (x - origin);
-            const double first = unit > 0 ? clip(offset / unit, -FARTHEST, FARTHEST) : 0;
-            if (!self.moved.data) {
-                lmo_array_set(self.points, i, col, first);
-                continue;
-            }
-            /* Only the steps' own move has their rounding, so what they leave alone is exact. */
-            const double move = lmo_array_get(self.points, i, col) -
-                                (self.points.dtype == LMO_F32 ? (double)(float)first : first);
-            const bool is_still = origin == image && stretch == 1;
-            const double y = clip((is_still ? x : image + offset) + unit * move,
-                                  own[LMO_TARGET_LOW * count], own[LMO_TARGET_HIGH * count]);
-            lmo_array_set(self.moved, i, col,
-                          clip(is_still && y == x ? given : y + stretch * (given - x),
-                               own[LMO_TARGET_LEAST * count], own[LMO_TARGET_MOST * count]));
+            const double excess = given - fitted_value(self.map, col, given);
+            double y = lmo_array_get(self.from, i, col);
+            if (curves && curves[col].kind != LMO_CURVE_NONE && !isnan(y))
+                y = lmo_follow_curve(&curves[col], y, part_of(hash, 2 * col + 1, excess));
+            y = lmo_clip(y, own[LMO_TARGET_LEAST * count], own[LMO_TARGET_MOST * count]) +
+                own[LMO_SLOPE * count] * excess;
+            y = own[LMO_IS_WHOLE * count] != 0 ? round(y) + 0.0 : y;
+            lmo_array_set(self.to, i, col,
+                          isnan(given)
+                              ? given
+                              : lmo_clip(y, own[LMO_FLOOR * count], own[LMO_CEILING * count]));
         }
     }
 }
 
-void lmo_frame_leave(lmo_context *context, lmo_array frame, lmo_array rows, lmo_array points,
-                     lmo_array moved)
+void lmo_map_end(lmo_context *context, const lmo_map *self, lmo_array rows, lmo_array left,
+                 lmo_array moved)
 {
-    lmo_parallel_for(context, rows.rows, lmo_row_grain(4 * rows.cols), cross_frame,
-                     &(crossing){frame, rows, points, moved});
-}
-
-void lmo_frame_enter(lmo_context *context, lmo_array frame, lmo_array rows, lmo_array points)
-{
-    lmo_frame_leave(context, frame, rows, points, (lmo_array){0});
+    if (self->ends.data)
+        lmo_parallel_for(context, rows.rows, lmo_row_grain(4 * rows.cols), cross_ends,
+                         &(crossing){self, rows, left, moved});
+    else if (moved.data != left.data)
+        lmo_array_copy(context, moved, left);
 }
 
 /* The anchors' mean less the point, over ε. The sum is exact, so that no row affects another. */
@@ -198,8 +308,7 @@ lmo_status lmo_map_method(const lmo_map *self, lmo_array points, lmo_method *met
     return LMO_OK;
 }
 
-/* Marks in `to` the cells that `from` lacks. */
-static void copy_missing(lmo_array to, lmo_array from)
+void lmo_copy_missing(lmo_array to, lmo_array from)
 {
     for (int64_t k = 0; k < lmo_array_count(from); k++)
         if (isnan(lmo_array_get(from, 0, k)))
@@ -207,45 +316,48 @@ static void copy_missing(lmo_array to, lmo_array from)
 }
 
 static lmo_status check_block(lmo_context *context, lmo_array block, int64_t first,
-                              lmo_status status, const char *name)
+                              bool may_be_missing, lmo_status status, const char *name)
 {
     if (lmo_check_finite(context, block, status, name) == LMO_OK)
         return LMO_OK;
-    int64_t k = 0;
-    while (isfinite(lmo_array_get(block, 0, k)))
-        k++;
-    return LMO_FAIL(context, status, "%s has %g in row %" PRId64 ", column %" PRId64, name,
-                    lmo_array_get(block, 0, k), first + k / block.cols, k % block.cols);
+    for (int64_t k = 0; k < lmo_array_count(block); k++) {
+        const double cell = lmo_array_get(block, 0, k);
+        if (may_be_missing ? isinf(cell) : !isfinite(cell))
+            return LMO_FAIL(context, status, "%s has %g in row %" PRId64 ", column %" PRId64, name,
+                            cell, first + k / block.cols, k % block.cols);
+    }
+    return LMO_OK;
 }
 
 static lmo_status move_block(const lmo_map *self, lmo_view rows, bool may_be_missing,
-                             lmo_span moved, int64_t first)
+                             lmo_span moved)
 {
+    const int64_t first = self->first_row;
     lmo_context *context = lmo_context_of(self);
     LMO_SCRATCH(scratch, context);
     const lmo_array given = lmo_scratch_take_like(&scratch, lmo_view_as_array(rows));
     const lmo_array points =
         lmo_scratch_take_array(&scratch, rows.rows, rows.cols, self->targets.dtype);
+    const lmo_array left = lmo_scratch_take_array(&scratch, rows.rows, rows.cols, LMO_F64);
     const lmo_array result =
         lmo_scratch_take_array(&scratch, rows.rows, rows.cols, (lmo_dtype)moved.dtype);
     LMO_TRY(scratch.status);
     lmo_gather(context, given, rows);
     const bool has_missing =
-        check_block(context, given, first, LMO_ERROR_ARGUMENT, "rows") != LMO_OK;
+        check_block(context, given, first, false, LMO_ERROR_ARGUMENT, "rows") != LMO_OK;
     if (has_missing && !may_be_missing)
         return LMO_ERROR_ARGUMENT;
-    lmo_frame_enter(context, self->frame, given, points);
+    LMO_TRY(lmo_map_enter(context, self, given, points));
     if (has_missing && self->steps.rows > 0) {
-        copy_missing(points, given);
+        lmo_copy_missing(points, given);
         lmo_fill_missing(context,
                          (lmo_hot_deck){points, .donors = lmo_map_step_at(self, 0).sources});
     }
     for (int64_t step = 0; step < self->steps.rows; step++)
         LMO_TRY(lmo_map_take_step(context, lmo_map_step_at(self, step), points, points));
-    lmo_frame_leave(context, self->frame, given, points, result);
-    LMO_TRY(check_block(context, result, first, LMO_ERROR_NUMERICAL, "the result"));
-    if (has_missing)
-        copy_missing(result, given);
+    lmo_map_leave(context, self, given, points, left);
+    lmo_map_end(context, self, given, left, result);
+    LMO_TRY(check_block(context, result, first, has_missing, LMO_ERROR_NUMERICAL, "the result"));
     lmo_scatter(context, moved, result);
     return LMO_OK;
 }
@@ -261,7 +373,9 @@ lmo_status lmo_map_move(const lmo_map *self, lmo_view rows, bool may_be_missing,
                     first * rows.row_stride * (int64_t)lmo_dtype_size((lmo_dtype)rows.dtype);
         out.data = (char *)moved.data +
                    first * moved.row_stride * (int64_t)lmo_dtype_size((lmo_dtype)moved.dtype);
-        LMO_TRY(move_block(self, some, may_be_missing, out, first));
+        lmo_map model = *self;
+        model.first_row = first;
+        LMO_TRY(move_block(&model, some, may_be_missing, out));
     }
     return LMO_OK;
 }

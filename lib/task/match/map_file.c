@@ -10,6 +10,11 @@ static const lmo_format map_format = {{'\x89', 'L', 'M', 'O', 'M', 'A', 'P', '\n
 void lmo_map_put_sections(const lmo_map *self, lmo_sections *sections)
 {
     lmo_sections_put(sections, "frame", self->frame);
+    lmo_sections_put(sections, "ends", self->ends);
+    lmo_sections_put(sections, "entry", self->entry);
+    lmo_sections_put(sections, "parted", self->parted);
+    lmo_sections_put(sections, "exit", self->exit);
+    lmo_sections_put(sections, "linear", self->linear);
     if (self->steps.rows == 0)
         return;
     lmo_sections_put(sections, "targets", self->targets);
@@ -26,6 +31,23 @@ static lmo_status damaged(lmo_context *context, const lmo_format *format, const 
 static bool is_finite(lmo_context *context, lmo_array array)
 {
     return lmo_check_finite(context, array, LMO_ERROR_FORMAT, "") == LMO_OK;
+}
+
+/* It may be left out. */
+static bool is_like(lmo_context *context, lmo_array part, lmo_array model)
+{
+    return !part.data || (part.rows == model.rows && part.cols == model.cols &&
+                          part.dtype == model.dtype && is_finite(context, part));
+}
+
+static bool are_curves(lmo_context *context, lmo_array part, int64_t count)
+{
+    bool sound = is_like(context, part, (lmo_array){NULL, count, LMO_CURVE_WORDS, LMO_F64});
+    const lmo_curve *curves = part.data;
+    for (int64_t col = 0; sound && curves && col < count; col++)
+        for (int k = 1; k < LMO_KNOTS; k++)
+            sound &= curves[col].from[k - 1] <= curves[col].from[k];
+    return sound;
 }
 
 static bool are_sound(lmo_context *context, const lmo_map *stored)
@@ -62,18 +84,32 @@ lmo_status lmo_map_from_sections(lmo_context *context, const lmo_format *format,
                                  const lmo_sections *sections, lmo_map **out)
 {
     const lmo_map stored = {.frame = lmo_sections_get(sections, "frame"),
+                            .ends = lmo_sections_get(sections, "ends"),
+                            .entry = lmo_sections_get(sections, "entry"),
+                            .parted = lmo_sections_get(sections, "parted"),
+                            .exit = lmo_sections_get(sections, "exit"),
+                            .linear = lmo_sections_get(sections, "linear"),
                             .targets = lmo_sections_get(sections, "targets"),
                             .sources = lmo_sections_get(sections, "sources"),
                             .steps = lmo_sections_get(sections, "steps")};
     const lmo_array frame = stored.frame;
-    if ((frame.rows != LMO_FRAME_ROWS && frame.rows != LMO_TARGET_LEAST) || frame.cols < 1 ||
-        frame.dtype != LMO_F64 || !is_finite(context, frame))
+    if (frame.rows != LMO_FRAME_ROWS || frame.cols < 1 || frame.dtype != LMO_F64 ||
+        !is_finite(context, frame))
         return damaged(context, format, "a frame");
     const bool has_steps = stored.steps.data || stored.sources.data || stored.targets.data;
     if (has_steps && !are_sound(context, &stored))
         return damaged(context, format, "steps");
+    const int64_t count = frame.cols;
+    const lmo_dtype dtype = has_steps            ? stored.targets.dtype
+                            : stored.linear.data ? stored.linear.dtype
+                                                 : LMO_F64;
+    if (!is_like(context, stored.ends, (lmo_array){NULL, LMO_END_ROWS, count, LMO_F64}) ||
+        !is_like(context, stored.linear, (lmo_array){NULL, count + 1, count, dtype}) ||
+        !is_like(context, stored.parted, (lmo_array){NULL, stored.parted.rows, 1, LMO_F64}) ||
+        !are_curves(context, stored.entry, count) || !are_curves(context, stored.exit, count))
+        return damaged(context, format, "parts");
     lmo_map *self;
-    LMO_TRY(lmo_map_make(context, frame, has_steps ? stored.targets.dtype : LMO_F64, &self));
+    LMO_TRY(lmo_map_make(context, &stored, dtype, &self));
     return lmo_end_constructor(copy_parts(format, sections, &stored, self), self, out);
 }
 

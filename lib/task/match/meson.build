@@ -1,10 +1,16 @@
 sources += files(
   'anchors.c',
+  'batches.c',
+  'columns.c',
+  'curves.c',
   'fit.c',
   'flow.c',
   'frames.c',
   'map.c',
   'map_file.c',
   'match.c',
+  'populations.c',
+  'shares.c',
+  'simple.c',
   'steps.c',
 )

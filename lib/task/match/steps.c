@@ -1,12 +1,11 @@
-/* The recipe of a match: the smoothest map that does the job. After an alignment it takes gradient
- * steps of size 1 on the Sinkhorn divergence, at a falling blur, and keeps those that pay. */
+/* What no simple map explains is left to gradient steps of size 1 on the Sinkhorn divergence, at a
+ * falling blur. Those that lower the distance are kept. */
 #include "task/match/fit.h"
 
 #include "base/integer.h"
 #include "objective/sinkhorn/transport.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -28,18 +27,10 @@ enum {
 #define NEARLY_RESOLVED 0.04
 #define HALF_RESOLVED 0.5
 #define RESOLVED 0.8
-/* Of the floor. Aligned clouds that are this close hold the same points, but for a stray or two. */
-#define COPIES 0.01
 /* The noise in the distance between two samples reaches about this many times its mean. */
 #define NOISY_FLOORS 4
 /* In the frame: about what the anchors themselves leave, however many the rows. */
 #define ANCHORS_FLOOR 1e-3
-
-/* In the frame; 0 if none is given. */
-static double given_blur(const lmo_fit *self)
-{
-    return self->task->settings.blur / self->frames.size;
-}
 
 int64_t lmo_fit_steps_planned(const lmo_fit *self)
 {
@@ -50,20 +41,9 @@ int64_t lmo_fit_steps_planned(const lmo_fit *self)
                : expected;
 }
 
-static double far_distance(const lmo_fit *self)
+double lmo_fit_far_distance(const lmo_fit *self)
 {
     return fmax(NOISY_FLOORS * self->floor, ANCHORS_FLOOR);
-}
-
-bool lmo_fit_is_far(const lmo_fit *self)
-{
-    return self->progress.distance > far_distance(self);
-}
-
-/* Whether a setting, and not the distance, says how far to go. */
-static bool has_given_end(const lmo_fit *self)
-{
-    return given_blur(self) > 0 || lmo_task_has(self->task, LMO_TASK_STEPS);
 }
 
 /* The distance that sampling noise would leave. A step removes the noise that is coarser than its
@@ -77,37 +57,6 @@ static double noise_left(const lmo_fit *self)
     const double dimension = (double)map->frame.cols;
     const double blur = lmo_map_step_at(map, map->steps.rows - 1).blur;
     return self->floor * blur * 1.1 * dimension / (dimension + 2);
-}
-
-static void forget_points(lmo_fit *self)
-{
-    free(self->points.data);
-    self->points.data = NULL;
-}
-
-static lmo_status align(lmo_fit *self)
-{
-    lmo_context *context = lmo_context_of(self);
-    LMO_SCRATCH(scratch, context);
-    const lmo_array points = lmo_scratch_take_like(&scratch, self->sample.positions);
-    LMO_TRY(scratch.status);
-    lmo_array frame = self->frames.aligned;
-    lmo_frame_enter(context, frame, self->rows, points);
-    double distance;
-    LMO_TRY(lmo_fit_judge(self, frame, points, &distance));
-    if (distance < self->progress.distance) {
-        lmo_array_copy(context, self->sample.positions, points);
-    } else {
-        frame = self->frames.bounded;
-        LMO_TRY(lmo_fit_judge(self, frame, self->sample.positions, &distance));
-    }
-    lmo_array_copy(context, self->map->frame, frame);
-    self->progress.distance = distance;
-    forget_points(self);
-    self->progress.steps = 1;
-    self->progress.is_done =
-        self->progress.distance <= (has_given_end(self) ? 0 : COPIES * self->floor);
-    return LMO_OK;
 }
 
 static lmo_status find_anchors(lmo_fit *self, lmo_measure sample, lmo_measure *anchors)
@@ -195,7 +144,7 @@ static lmo_status try_step(lmo_scratch *scratch, lmo_fit *fit, double blur, tria
     LMO_TRY(solve(scratch, fit, self->anchors[k], blur, &self->steps[k], &resolved));
     LMO_TRY(
         lmo_map_take_step(scratch->context, self->steps[k], self->points[k], self->points[k + 1]));
-    LMO_TRY(lmo_fit_judge(fit, fit->map->frame, self->points[k + 1], &self->distances[k + 1]));
+    LMO_TRY(lmo_fit_judge(fit, fit->map, self->points[k + 1], &self->distances[k + 1]));
     if (k == 0)
         self->resolved = resolved;
     if (self->distances[k + 1] < self->distances[self->best])
@@ -210,7 +159,7 @@ static bool repeats_blur(const lmo_fit *fit, const trial *self)
 {
     const double before = self->distances[self->count - 1], after = self->distances[self->count];
     return self->count < LMO_MOST_STEPS_A_BLUR && self->resolved > NEARLY_RESOLVED &&
-           self->resolved < HALF_RESOLVED && after > far_distance(fit) / NOISY_FLOORS &&
+           self->resolved < HALF_RESOLVED && after > lmo_fit_far_distance(fit) / NOISY_FLOORS &&
            (after < MOST_LEFT_IF_GAIN * before || (self->count == 1 && lmo_fit_is_far(fit)));
 }
 
@@ -221,7 +170,7 @@ static lmo_status keep_best(lmo_scratch *scratch, lmo_fit *fit, trial *self)
     lmo_array_copy(scratch->context, fit->anchors.positions, self->anchors[self->best]);
     lmo_array_copy(scratch->context, fit->sample.positions, self->points[self->best]);
     fit->progress.distance = self->distances[self->best];
-    forget_points(fit);
+    lmo_fit_forget_points(fit);
     return LMO_OK;
 }
 
@@ -230,7 +179,7 @@ static lmo_status try_transport(lmo_fit *self)
     LMO_TRY(find_anchors(self, self->sample, &self->anchors));
     LMO_TRY(find_anchors(self, self->target_sample, &self->target_anchors));
     lmo_fit_progress *progress = &self->progress;
-    const double least_blur = given_blur(self);
+    const double least_blur = self->blur;
     const double blur = fmax(least_blur, FIRST_BLUR * exp2(-0.5 * (double)(progress->steps - 1)));
     LMO_SCRATCH(scratch, lmo_context_of(self));
     trial tried = {.anchors = {self->anchors.positions},
@@ -241,9 +190,10 @@ static lmo_status try_transport(lmo_fit *self)
     while (repeats_blur(self, &tried));
 
     const double left = tried.distances[tried.best] / progress->distance;
-    const bool is_free = !has_given_end(self) && progress->distance <= noise_left(self);
+    const bool chooses = !lmo_fit_has_given_end(self);
+    const bool is_free = chooses && progress->distance <= noise_left(self);
     /* Such a step learns the anchors by heart, and scatters all other rows. */
-    const bool overfits = !has_given_end(self) && tried.resolved > HALF_RESOLVED;
+    const bool overfits = chooses && tried.resolved > HALF_RESOLVED;
     const bool is_needless = overfits && progress->distance <= self->floor;
     if (left < (is_free || overfits ? MOST_LEFT_IF_KEPT : 1) && !is_needless)
         LMO_TRY(keep_best(&scratch, self, &tried));
@@ -258,12 +208,11 @@ static lmo_status try_transport(lmo_fit *self)
         progress->misses >= (tried.resolved > NEARLY_RESOLVED ? 1 : MOST_MISSES) ||
         (is_near && tried.count > 1);
     progress->is_done = has_arrived || is_needless || progress->distance == 0 ||
-                        (is_free && left >= MOST_LEFT_IF_KEPT) ||
-                        (!has_given_end(self) && is_enough);
+                        (is_free && left >= MOST_LEFT_IF_KEPT) || (chooses && is_enough);
     return LMO_OK;
 }
 
 lmo_status lmo_fit_step(lmo_fit *self)
 {
-    return self->progress.steps == 0 ? align(self) : try_transport(self);
+    return self->progress.steps == 0 ? lmo_fit_simple_map(self) : try_transport(self);
 }

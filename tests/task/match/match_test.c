@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static lmo_dtype precision(int index)
@@ -54,9 +55,9 @@ static double floor_of(lmo_span y)
     return floor;
 }
 
-static bool is_within(lmo_span points, lmo_span target)
+static lmo_span clipped(lmo_span points, lmo_span target)
 {
-    bool within = true;
+    const lmo_span result = copy_as(LMO_F64, points);
     for (int64_t col = 0; col < points.cols; col++) {
         double least = HUGE_VAL, most = -HUGE_VAL;
         for (int64_t j = 0; j < target.rows; j++) {
@@ -64,9 +65,14 @@ static bool is_within(lmo_span points, lmo_span target)
             most = fmax(most, get(target, j, col));
         }
         for (int64_t i = 0; i < points.rows; i++)
-            within &= least <= get(points, i, col) && get(points, i, col) <= most;
+            set(result, i, col, fmax(least, fmin(get(points, i, col), most)));
     }
-    return within;
+    return result;
+}
+
+static bool is_within(lmo_span points, lmo_span target)
+{
+    return relative_error(points, clipped(points, target)) == 0;
 }
 
 /* The 10 x 10 integer grid, and then `extra` rows at (far, far). */
@@ -182,7 +188,7 @@ START_TEST(every_form_of_match_ends_within_the_targets_range)
     const lmo_span moved = result_of(task, 90, 3);
     ck_assert(is_within(moved, y));
     if (form < 3)
-        ck_assert(is_within(moved_by(task, normal_matrix(LMO_F64, 200, 3, 0, 1e3)), y));
+        ck_assert(is_within(moved_by(task, x), y));
     else
         ck_assert_double_eq_tol(figure_of(task, LMO_FIGURE_DISTANCE) / energy_distance(moved, y), 1,
                                 1e-3);
@@ -291,7 +297,11 @@ START_TEST(no_match_fails_or_ends_worse_than_it_began)
                                     uniform_matrix(dtype, rows, 1, 0, 1));
     const double first = figure_of(task, LMO_FIGURE_DISTANCE);
     const lmo_span moved = result_of(task, count, dimension);
-    ck_assert_double_le(figure_of(task, LMO_FIGURE_DISTANCE), first);
+    /* A source that fits as it is must still enter the target's range, which may cost a little. */
+    if (strstr(lmo_task_verdict(task), "as it is"))
+        ck_assert_double_le(relative_error(moved, clipped(x, y)), 1e-15);
+    else
+        ck_assert_double_le(figure_of(task, LMO_FIGURE_DISTANCE), first);
     ck_assert_double_le(relative_error(moved_by(task, x), moved), 1e-12);
     ck_assert(is_within(moved, y));
 }

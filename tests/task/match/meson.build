@@ -1,8 +1,10 @@
-test(
-  'match',
-  executable('match_test', 'match_test.c', dependencies: support_dep),
-  timeout: 600,
-)
+foreach name : ['match', 'columns', 'align']
+  test(
+    name == 'columns' ? 'match_columns' : name,
+    executable(name + '_test', name + '_test.c', dependencies: support_dep),
+    timeout: 600,
+  )
+endforeach
 test(
   'map',
   executable('map_test', 'map_test.c', dependencies: internal_dep),

@@ -26,7 +26,8 @@ class MapTest(ProgramTest):
         header, rows = self.read("trace.csv").decode().split("\n", 1)
         self.assertEqual(header, "step,energy_distance")
         distances = [row[1] for row in from_csv(rows)]
-        self.assertEqual(distances, sorted(distances, reverse=True))
+        # The last comes after each column has been given the target's quantiles.
+        self.assertEqual(distances[:-1], sorted(distances[:-1], reverse=True))
         self.assertAlmostEqual(distances[0], energy_mmd(SOURCE, TARGET), delta=1e-9)
         self.assertAlmostEqual(distances[-1], energy_mmd(moved, TARGET), delta=1e-9)
         self.assertEqual(self.points(*self.clouds, "--objective=sinkhorn"), moved)
@@ -92,6 +93,46 @@ class MapTest(ProgramTest):
         self.refuse(["no map"], "-n3", "x.csv", "--save-map=map", status=2)
         self.refuse(["needs the smooth map"], *self.clouds, "--norm=l1", "--save-map=map")
         self.assertNotIn("map", self.files())
+
+
+def batch(seed, left, right, shift):
+    """Two far populations, of these sizes."""
+    rows = normal_cloud(seed, left + right)
+    return [[x + shift + 12 * (i >= left), y - shift] for i, (x, y) in enumerate(rows)]
+
+
+class AlignTest(ProgramTest):
+    def test_a_batch_keeps_its_populations_where_a_match_would_not(self):
+        files = (
+            self.write("x.csv", batch(1, 180, 120, 2)),
+            self.write("y.csv", batch(2, 120, 180, 0)),
+        )
+        moved = self.points(*files, "--align", "--save-map=map")
+        self.assertRegex(self.said, r"the source and the target: +60.0% +40.0%")
+        self.assertLess(max(map(math.dist, moved, batch(1, 180, 120, 0))), 1)
+        self.assertLess(max(map(math.dist, moved, self.points("--apply=map", "x.csv"))), 1e-5)
+        self.succeed(*files)
+        self.assertIn("use align", self.said)
+
+    def test_a_column_tells_the_batches(self):
+        sizes = [(100, 0, 2), (80, 80, 0), (0, 100, -2)]
+        truth = [row for k, size in enumerate(sizes) for row in batch(k, *size[:2], 0)]
+        for names, flags in [("abc", []), ("312", ["--columns=u,v"])]:
+            rows = [f"{names[k]},{u},{v}\n" for k in range(3) for u, v in batch(k, *sizes[k])]
+            self.write("all.csv", "run,u,v\n" + "".join(rows))
+            lines = self.succeed("all.csv", "--batch-column=run", *flags).splitlines()[1:]
+            self.assertEqual([line[0] for line in lines], [row[0] for row in rows])
+            moved = from_csv("".join(line[2:] + "\n" for line in lines))
+            self.assertLess(max(map(math.dist, moved, truth)), 1.5)
+            self.assertIn("run (the batches)", self.said)
+        self.refuse(['"day" is not one column'], "all.csv", "--batch-column=day")
+        for flags, words in [
+            ("--batch-column=run all.csv", "one file"),
+            ("--batch-column=run --save-map=map", "--align two files"),
+            ("--batch-column=run --form=flow", "an alignment has no"),
+            ("--align -n3", "aligns nothing"),
+        ]:
+            self.refuse([words], "all.csv", *flags.split(), status=2)
 
 
 if __name__ == "__main__":
