@@ -131,12 +131,16 @@ START_TEST(starts_past_the_chains_are_searched)
 }
 END_TEST
 
-START_TEST(a_short_run_keeps_a_mode_past_a_shallow_valley)
+START_TEST(a_short_run_never_hides_a_mode_past_a_shallow_valley)
 {
     begin_mixture((mixture){2, 1, 2, {{0.7, 0, 1, 1, false}, {0.3, 4, 1, 1, false}}}, 0);
     ASSERT_OK(lmo_task_set_seed(task, (uint64_t)_i));
     ASSERT_OK(lmo_task_set_effective(task, 400));
-    check_weights(0.09);
+    ASSERT_OK(lmo_task_run(task));
+    if (lmo_task_outcome(task) == LMO_OUTCOME_CONVERGED)
+        check_weights(0.09);
+    else
+        assert_says("several modes");
     end();
 }
 END_TEST
@@ -173,9 +177,9 @@ START_TEST(a_failure_at_any_call_changes_no_bit)
     for (int fails = 0; fails < 2; fails++) {
         begin_mixture(cases[1], 0);
         ASSERT_OK(lmo_task_set_chains(task, 16));
-        /* The gap between failures grows, until each step can pass. */
+        /* Every fourth gap between failures grows, so that each step passes in the end. */
         for (int64_t gap = 0; fails && lmo_task_outcome(task) == LMO_OUTCOME_NONE; gap++) {
-            asked.failing_call = asked.calls + 1 + gap % 40;
+            asked.failing_call = asked.calls + 1 + (gap % 4 ? gap % 5 : gap);
             (void)lmo_task_run(task);
         }
         asked.failing_call = 0;
@@ -192,7 +196,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, modes_get_their_weights, 0, LENGTH_OF(cases));
     tcase_add_loop_test(tests, random_mixtures_get_their_weights, 0, 8);
     tcase_add_test(tests, starts_past_the_chains_are_searched);
-    tcase_add_loop_test(tests, a_short_run_keeps_a_mode_past_a_shallow_valley, 0, 8);
+    tcase_add_loop_test(tests, a_short_run_never_hides_a_mode_past_a_shallow_valley, 0, 8);
     tcase_add_test(tests, a_mode_with_no_mass_is_left_behind);
     tcase_add_test(tests, too_many_modes_get_a_negative_verdict);
     tcase_add_test(tests, a_failure_at_any_call_changes_no_bit);

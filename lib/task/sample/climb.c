@@ -159,18 +159,20 @@ static bool step(const climb *self, climber *each, lmo_states trial, int64_t row
     return false;
 }
 
-/* Whether a lead went where a centre did: to its peak, unless that is a spike in which the lead
- * began; or the same way into a neck, where the density rises without end. */
-static bool follows(lmo_context *context, lmo_array white, const climber *ends, int64_t row,
+/* Whether a lead went where a centre did: to its peak, unless that is a spike within the mode and
+ * the lead began in it; or the same way into a neck, where the density rises without end. */
+static bool follows(const lmo_metric *metric, lmo_array white, const climber *ends, int64_t row,
                     int centre)
 {
-    if (lmo_are_near(white, row, centre))
-        return !ends[row].began_high && ends[row].height < ends[centre].height + 1;
     const double *a = lmo_row(white, row), *b = lmo_row(white, centre);
-    const double lengths = lmo_dot(context, a, a, white.cols) * lmo_dot(context, b, b, white.cols);
+    const double length = sqrt(lmo_dot(metric->context, b, b, white.cols));
+    if (lmo_are_near(white, row, centre))
+        return !(ends[row].began_high && length < metric->radius) &&
+               ends[row].height < ends[centre].height + 1;
+    const double along = lmo_dot(metric->context, a, b, white.cols) / length;
     return ends[row].is_high && ends[centre].is_high &&
            !(ends[row].is_at_peak && ends[centre].is_at_peak) &&
-           lmo_dot(context, a, b, white.cols) > ALIGNED * sqrt(lengths);
+           along > ALIGNED * sqrt(lmo_dot(metric->context, a, a, white.cols));
 }
 
 /* A scout that found no peak has no claim on a trial, but for the first that looks wide. Other
@@ -190,7 +192,7 @@ static lmo_status sift(lmo_mixture *mixture, lmo_array points, const climber *en
         bool is_spent = isnan(end.height) ||
                         (mixture->are_scouts && !end.is_at_peak && (!end.is_wide || has_wide));
         for (int k = 0; k < mixture->count; k++)
-            is_spent |= follows(scratch.context, white, ends, row, k);
+            is_spent |= follows(&newest->metric, white, ends, row, k);
         has_wide |= end.is_wide;
         leads->heights[lead] = is_spent ? -(double)INFINITY : end.height;
         leads->are_prominent[lead] = end.is_prominent;

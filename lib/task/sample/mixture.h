@@ -25,6 +25,7 @@ typedef struct lmo_mixture {
     bool has_trial;   /* the ensemble after the last mode, which may prove to be no new one */
     bool is_confined; /* it began at a prominent peak, and is kept from leaking out */
     bool has_too_many;
+    int64_t visits; /* of its chains to known modes, while it tunes */
     int trials, misses;
 
     lmo_leads leads;

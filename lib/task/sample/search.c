@@ -19,6 +19,9 @@ static const double NEAREST_SCOUT = 3, FARTHEST_SCOUT = 4096;
 /* Their climbs may cost this share of the calls so far, if that is over the least. */
 static const double SCOUTING_SHARE = 0.1;
 
+/* A trial that spends over this share of its time in a known mode is a part of that. */
+static const double MOST_VISITS = 0.002;
+
 void lmo_mixture_free(lmo_mixture *self)
 {
     for (int k = 0; k <= LMO_MAX_MODES; k++)
@@ -84,12 +87,13 @@ static void drop_negligible_modes(lmo_mixture *self)
     }
 }
 
-/* Whether the trial's centre and level are those of a known mode, up to the noise of few chains. */
+/* Whether the trial's chains pass freely into a known mode, or have its centre and level up to the
+ * noise of their number. */
 static lmo_status is_known(const lmo_mixture *self, const lmo_ensemble *trial, bool *known)
 {
     const lmo_array points = self->chains.points,
                     centre = {trial->metric.centre, 1, points.cols, LMO_F64};
-    *known = false;
+    *known = (double)self->visits > 1 + MOST_VISITS * (double)(points.rows * trial->in_phase);
     for (int k = 0; k < self->count; k++) {
         const lmo_ensemble *mode = &self->modes[k];
         double distance;
@@ -101,9 +105,9 @@ static lmo_status is_known(const lmo_mixture *self, const lmo_ensemble *trial, b
     return LMO_OK;
 }
 
-/* Gathers the trial's chains that have crossed a shallow valley into a known mode. One that is far
- * higher than that mode is in a narrow one within it. */
-static lmo_status confine(lmo_mixture *self, lmo_ensemble *trial)
+/* Gathers the chains of a confined trial that have crossed a shallow valley, and counts another's
+ * visits to known modes. A chain that is far higher than a mode is in a narrow one within it. */
+static lmo_status watch_crossings(lmo_mixture *self, lmo_ensemble *trial)
 {
     const lmo_array points = trial->chains.points;
     LMO_SCRATCH(scratch, self->density->context);
@@ -115,10 +119,15 @@ static lmo_status confine(lmo_mixture *self, lmo_ensemble *trial)
     for (int k = 0; k < self->count; k++) {
         LMO_TRY(lmo_metric_distances(&self->modes[k].metric, points, other));
         for (int64_t row = 0; row < points.rows; row++)
-            strays[row] |= other[row] < own[row] &&
-                           trial->chains.log_density[row] < lmo_ensemble_ceiling(&self->modes[k]);
+            strays[row] |=
+                other[row] < (self->is_confined ? own[row] : self->modes[k].metric.radius) &&
+                trial->chains.log_density[row] < lmo_ensemble_ceiling(&self->modes[k]);
     }
-    lmo_ensemble_gather(trial, strays);
+    if (self->is_confined)
+        lmo_ensemble_gather(trial, strays);
+    else if (trial->phase != LMO_PHASE_ARRIVING)
+        for (int64_t row = 0; row < points.rows; row++)
+            self->visits += strays[row];
     return LMO_OK;
 }
 
@@ -127,8 +136,7 @@ static lmo_status advance_trial(lmo_mixture *self)
 {
     lmo_ensemble *trial = &self->modes[self->count];
     LMO_TRY(lmo_ensemble_advance(trial));
-    if (self->is_confined)
-        LMO_TRY(confine(self, trial));
+    LMO_TRY(watch_crossings(self, trial));
     const bool is_done = trial->phase == LMO_PHASE_FROZEN;
     if (trial->phase == LMO_PHASE_ARRIVING ||
         (!is_done && trial->in_phase > 1 && trial->in_phase != trial->block_begin))
@@ -176,6 +184,7 @@ static lmo_status begin_trial(lmo_mixture *self, int64_t lead)
     LMO_TRY(lmo_ensemble_create(self->density, leads, self->chains, ensemble_seed(self), self->unit,
                                 &self->modes[self->count]));
     self->has_trial = true;
+    self->visits = 0;
     self->is_confined = leads->are_prominent[lead];
     for (int64_t k = 0; k < points.rows; k++)
         if (k == lead || lmo_are_near(white, k, lead))
@@ -266,5 +275,6 @@ void lmo_mixture_retune(lmo_mixture *self, const bool *strays, bool shortens_ste
         lmo_ensemble_gather(&self->modes[k], strays);
         lmo_ensemble_retune(&self->modes[k], shortens_steps);
     }
+    self->scouted = 0; /* a fit that spanned two modes may have hidden one from the scouts */
     self->is_settled = false;
 }
