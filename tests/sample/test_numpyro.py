@@ -80,7 +80,7 @@ def test_a_run_goes_on_in_the_precision_of_jax():
 
 def test_a_failure_names_the_site():
     def funnel():
-        tau = numpyro.sample("tau", dist.LogNormal(0, 2))
+        tau = numpyro.sample("tau", dist.LogNormal(0, 1))
         numpyro.sample("theta", dist.Normal(0, tau).expand([8]))
 
     with pytest.warns(RuntimeWarning, match="along tau, as in a funnel") as caught:

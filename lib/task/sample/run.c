@@ -208,6 +208,8 @@ lmo_status lmo_sampler_run(lmo_task *task, lmo_outcome *outcome)
     LMO_TRY(scratch.status);
     if (self->outcome == LMO_OUTCOME_NONE && task->stage_end == 1 && !self->is_previewed)
         begin_attempt(self, 0);
+    if (self->outcome != LMO_OUTCOME_NONE)
+        LMO_TRY(review(self)); /* every run writes its verdict anew */
     while (self->outcome == LMO_OUTCOME_NONE) {
         if (is_review_due(self)) {
             LMO_TRY(review(self));
