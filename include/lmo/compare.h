@@ -1,15 +1,17 @@
 /** @file
  * The task of telling whether two samples differ, and where.
  *
- * It is a permutation test, whose level is exact at every size if the rows are independent draws.
- * With no setting it combines nine Gaussian bandwidths, and past 20,000 rows in all it takes linear
- * time. Run it with lmo_task_run(), and then ask lmo_task_measure() for #LMO_FIGURE_P_VALUE. The
- * witness and the columns' tests are computed when they are first read. Until a run has reached its
- * end, asking for any result is #LMO_ERROR_ARGUMENT.
+ * It is a permutation test, whose level is exact at every size if the rows are independent draws. A
+ * series is noticed, and tested in blocks. With no setting, one p-value covers the columns, their
+ * residuals on each other, their ties, clusters and nine Gaussian kernels. Past 20,000 rows in all
+ * it takes linear time. Run it with lmo_task_run(), and then ask lmo_task_measure() for
+ * #LMO_FIGURE_P_VALUE. The effect and the witness are computed when they are first read. Until a
+ * run has reached its end, asking for any result is #LMO_ERROR_ARGUMENT.
  *
  * Of the shared settings it takes the seed, the units and the precision, and these:
- * - lmo_task_set_kernel() tests by that one kernel. The median distance, like the units, is that of
- *   the pooled rows. The energy kernel's default bandwidth is 1, which gives the energy distance.
+ * - lmo_task_set_kernel() tests by that one kernel alone. The median distance, like the units, is
+ * that of the pooled rows. The energy kernel's default bandwidth is 1, which gives the energy
+ * distance.
  * - lmo_task_set_objective() with #LMO_TASK_DRMMD, or lmo_task_set_lambda(), tests by DrMMD, with
  *   the covariance of the pooled rows. The default kernel is then one Gaussian.
  * - lmo_task_set_exact() sums over all pairs of rows, however many there are.
@@ -42,6 +44,22 @@ LMO_API lmo_status lmo_task_set_permutations(lmo_task *task, int64_t permutation
  * at all of them if there are fewer. */
 LMO_API lmo_status lmo_task_set_rank(lmo_task *task, int64_t rank);
 
+/** With `enabled` = 1, takes the rows for independent draws, whatever their order suggests. */
+LMO_API lmo_status lmo_task_set_independent(lmo_task *task, int32_t enabled);
+
+/** Makes every split move whole groups, such as the rows of one customer. The N x 1 and M x 1 views
+ * have a finite number for each row of x and of y, and are not kept. Rows of one sample with one
+ * number are a group, and groups are taken as independent. It contradicts independent rows. */
+LMO_API lmo_status lmo_task_set_groups(lmo_task *task, lmo_view of_x, lmo_view of_y);
+
+/** Puts into words how large the difference is, and what changed. */
+LMO_API lmo_status lmo_task_explain(lmo_task *task);
+
+/** Those words, in UTF-8 lines that each end in a newline; or "" before lmo_task_explain(). The
+ * first line tells the effect. If the samples differ, each of the others tells one change, the
+ * clearest first. They call x A and y B, and last as long as the task. */
+LMO_API const char *lmo_task_explanation(const lmo_task *task);
+
 /** Writes the witness at the N rows of x and the M rows of y, to N x 1 and M x 1 spans of either
  * precision. It is positive where x is denser than y. Its kernel is the one that saw the largest
  * difference: see #LMO_FIGURE_WITNESS_BANDWIDTH. */
@@ -56,9 +74,10 @@ LMO_API lmo_status lmo_task_read_excess_rows(lmo_task *task, int32_t sample, int
  * rising p-value, and then by falling gap.
  *
  * The p-values are adjusted for the number of columns: if the samples have one law, the chance that
- * any is at most α is at most α. A gap is the largest difference between the samples in the share
- * of rows below a value, over 32 quantiles of the pooled column; or in the share of a level, or of
- * missing cells. */
+ * any is at most α is at most α. Unless a kernel was named, none is under the comparison's own.
+ * A gap is the largest difference between the samples in the share
+ * of rows below a value, over some 50 quantiles of the pooled column; or in the share of a level,
+ * or of missing cells. */
 LMO_API lmo_status lmo_task_read_differing_columns(lmo_task *task, int64_t *columns,
                                                    double *p_values, double *gaps, int64_t count);
 

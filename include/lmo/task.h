@@ -254,6 +254,8 @@ typedef enum lmo_figure {
     LMO_FIGURE_POPULATIONS = 22, /**< Those that an alignment found in its target. */
     LMO_FIGURE_BATCHES = 23,     /**< The number of batches in an alignment of batches. */
     LMO_FIGURE_REFERENCE = 24,   /**< The one of them that is the target of the others. */
+    /** The rows in each block, if a comparison took its samples for series. */
+    LMO_FIGURE_BLOCK_ROWS = 29,
     /** A comparison's p-value: the share of the splits whose statistic is at least the given one's.
      */
     LMO_FIGURE_P_VALUE = 30,
@@ -269,12 +271,17 @@ typedef enum lmo_figure {
     LMO_FIGURE_LEAST_P_VALUE = 35,
     /** 1 if its p-value is at most its level, and else 0. */
     LMO_FIGURE_DIFFER = 36,
-    LMO_FIGURE_CHAINS = 40,            /**< A sample's chains. */
-    LMO_FIGURE_DRAWS = 41,             /**< The draws that each has so far. */
-    LMO_FIGURE_THINNING = 42,          /**< The transitions from one draw to the next. */
-    LMO_FIGURE_DIVERGENCES = 43,       /**< Those of all chains that diverged, since the warm-up. */
-    LMO_FIGURE_ACCEPTANCE = 44,        /**< Their mean chance of acceptance. */
-    LMO_FIGURE_GRADIENTS = 45,         /**< The calls of the log density since the warm-up. */
+    /** Its effect, from 0 to 1: an estimate from below of the share of one sample's rows that would
+     * have to change to give it the other's law. It is 0 unless the samples differ. */
+    LMO_FIGURE_EFFECT = 37,
+    LMO_FIGURE_EFFECT_LOW = 38,  /**< The start of the effect's interval, at the task's level. */
+    LMO_FIGURE_EFFECT_HIGH = 39, /**< Its end. */
+    LMO_FIGURE_CHAINS = 40,      /**< A sample's chains. */
+    LMO_FIGURE_DRAWS = 41,       /**< The draws that each has so far. */
+    LMO_FIGURE_THINNING = 42,    /**< The transitions from one draw to the next. */
+    LMO_FIGURE_DIVERGENCES = 43, /**< Those of all chains that diverged, since the warm-up. */
+    LMO_FIGURE_ACCEPTANCE = 44,  /**< Their mean chance of acceptance. */
+    LMO_FIGURE_GRADIENTS = 45,   /**< The calls of the log density since the warm-up. */
     LMO_FIGURE_WARM_UP_GRADIENTS = 46, /**< Those before. */
     LMO_FIGURE_MODES = 47,             /**< The modes that it has found. */
     LMO_FIGURE_WIDTH = 50,             /**< The number of a network's neurons. */

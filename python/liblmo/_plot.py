@@ -23,12 +23,13 @@ def some_rows(count: int, most: int = MOST_POINTS) -> Any:
     return slice(None) if count <= most else np.random.default_rng(0).choice(count, most, False)
 
 
-def _new_axes() -> "Axes":
+def new_panels(count: int) -> "list[Axes]":
     try:
         from matplotlib import pyplot
     except ImportError as error:
         raise ImportError("plot() needs matplotlib: pip install matplotlib") from error
-    return pyplot.subplots(layout="constrained")[1]
+    size = (4.5 * count, 4.8) if count > 1 else None
+    return list(pyplot.subplots(1, count, squeeze=False, figsize=size, layout="constrained")[1][0])
 
 
 @dataclass
@@ -65,7 +66,7 @@ class Picture:
                 raise ValueError(f"there is no column of numbers named {column!r}")
         pair = [names.index(each) if isinstance(each, str) else each for each in columns or (0, 1)]
         pair = pair if len(names) > 1 else [0]
-        self = cls(axes or _new_axes(), values, lambda points: points[:, pair])
+        self = cls(axes or new_panels(1)[0], values, lambda points: points[:, pair])
         labels = [str(names[k]) for k in pair] + ["density"]
         if columns is None and len(names) > 2:
             cloud = np.concatenate(list(backdrop.values())) if backdrop else values

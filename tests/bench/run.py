@@ -49,6 +49,8 @@ def measure_peak(build, isa):
 
 
 def duration(seconds):
+    if seconds != seconds:
+        return ""
     scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
     return f"{float(f'{seconds * scale:.3g}'):g} {unit}"
 

@@ -482,6 +482,7 @@ START_TEST(of_tasks_on_tables)
     SWEEP(lmo_task_describe_column(FIRST(match), INT32(1, 2), COLUMN(COLS), NULL, out_integers));
     SWEEP(lmo_task_form(FIRST(match), spoil_pointer(out_integers)));
     SWEEP(lmo_task_set_level(FIRST(comparison), REAL(0.1, 0, 0.6)));
+    SWEEP(lmo_task_set_independent(FIRST(comparison), INT32(1, -1, 2)));
     SWEEP(lmo_task_set_bandwidth(FIRST(comparison), POSITIVE));
     SWEEP(lmo_task_check_settings(FIRST(comparison)));
     ASSERT_OK(lmo_task_create_table_match(context, own.table, own.table, &own.match));

@@ -31,7 +31,7 @@ def test_p_is_the_count_over_all_splits(random, kernel):
 
 def test_frames_are_compared_by_name(frames):
     result = liblmo.compare(*frames)
-    assert (result.pvalue, result.standardised, result.labels) == (0.001, True, ["name"])
+    assert (result.pvalue, result.standardised, result.labels) == (0.001, True, [])
     assert [each.name for each in result.columns if each.pvalue <= 0.05] == ["size"]
     assert frames[0]["size"].iloc[result.excess[0][:10]].max() < 0
     assert frames[1]["size"].iloc[result.excess[1][:10]].min() > 1.5
@@ -50,6 +50,8 @@ def test_a_pickle_has_every_result(frames):
     result = liblmo.compare(*frames, rank=20)
     copy = pickle.loads(pickle.dumps(result))
     assert (copy.pvalue, copy.rank, copy.columns) == (result.pvalue, 20, result.columns)
+    assert (copy.effect, copy.effect_interval) == (result.effect, result.effect_interval)
+    assert str(copy) == str(result)
     np.testing.assert_array_equal(copy.witness[1], result.witness[1])
     with pytest.raises(ValueError, match="pickled"):
         copy.plot()
@@ -58,7 +60,63 @@ def test_a_pickle_has_every_result(frames):
 def test_the_plot_shows_the_column_that_differs(frames):
     assert liblmo.compare(*frames).plot().get_xlabel() == "size"
     assert liblmo.compare(*frames).plot(columns=("depth", "price")).get_ylabel() == "price"
+    assert len(liblmo.compare(*frames).plot().figure.axes) == 3
+    assert liblmo.compare(*frames, columns="name").plot().get_title() == "Each column alone"
     assert liblmo.compare([1, 2, 3], [4, 5, 6]).plot().get_title() == "p = 0.1"
+
+
+def test_changes_are_told_in_words(random):
+    def flights():
+        carrier = random.choice(["AA", "UA", "DL"], 1000)
+        return pd.DataFrame({"carrier": carrier, "air_time": random.lognormal(5, 0.5, 1000)})
+
+    x, y = flights(), flights()
+    y.loc[:599, "air_time"] = np.nan
+    y.loc[950:, "carrier"] = "ZZ"
+    result = liblmo.compare(x, y)
+    assert result.changes == [
+        "air_time: missing 0% → 60% (p = 0.001)",
+        "carrier: new level ZZ, 0% → 5% (p = 0.001)",
+    ]
+    assert result.effect_interval[0] < 0.65 < result.effect_interval[1] + 0.03
+    assert str(result).splitlines()[::2] == [result.verdict, f"  {result.changes[0]}"]
+
+
+def test_one_of_many_columns_decides_the_verdict(random):
+    x, y = random.normal(size=(2, 500, 200))
+    y[:, 150] += 0.5
+    result = liblmo.compare(x, y)
+    assert result.differ and result.columns[0].name == 150
+    assert result.changes[0].startswith("151st column: ")
+
+
+def test_groups_are_a_column_or_labels(random):
+    def visits():
+        patient = random.permutation(np.repeat(np.arange(30), 20))
+        value = 3 * random.normal(size=30)[patient] + random.normal(size=600)
+        return pd.DataFrame({"patient": [f"p{k}" for k in patient], "value": value})
+
+    x, y = visits(), visits()
+    assert liblmo.compare(x, y, ignore="patient").pvalue == 0.001
+    result = liblmo.compare(x, y, groups="patient")
+    assert not result.differ and "30 of A and 30 of B" in result.verdict
+    for labels in (x.patient[::-1], y.patient), (list(x.patient), y.patient.to_numpy()):
+        assert liblmo.compare(x, y, ignore="patient", groups=labels).pvalue == result.pvalue
+    arrays = [np.c_[each.value, each.patient.str[1:].astype(int)] for each in (x, y)]
+    assert liblmo.compare(*arrays, groups=1).pvalue == result.pvalue
+    for groups, words in ("nurse", "no column of x"), (x.patient, "a pair"), (([1], [2]), "600"):
+        with pytest.raises(ValueError, match=words):
+            liblmo.compare(x, y, groups=groups)
+    with pytest.raises(ValueError, match="contradict"):
+        liblmo.compare(x, y, groups="patient", independent=True)
+
+
+def test_a_series_is_noticed(random):
+    x, y = random.normal(size=(2, 2000)).cumsum(1)
+    result = liblmo.compare(x, y)
+    assert result.block_rows > 500 and result.verdict.startswith("Cannot tell")
+    result = liblmo.compare(x, y, independent=True)
+    assert result.block_rows is None and result.differ
 
 
 def test_refusals(clouds):

@@ -3,8 +3,8 @@
 import json
 import re
 import shutil
-import statistics
 import unittest
+from itertools import accumulate
 from xml.etree import ElementTree
 
 from program import ProgramTest, as_csv, energy_mmd, from_csv, normal_cloud
@@ -23,16 +23,8 @@ class CompareTest(ProgramTest):
     def test_a_difference_is_told_with_its_column(self):
         verdict = self.succeed(*self.samples(2))
         self.assertTrue(verdict.startswith("The samples differ: p = 0.001, the least"), verdict)
-        self.assertRegex(verdict, r"1 column differs.*\n.*\n  0.001 .* height\n")
+        self.assertRegex(verdict, r"\nEffect: \d+% .*\n  height: .*% → .*% \(p = 0.001\)\n\n")
         self.assertEqual(len(re.findall(r"(?m)^  row \d+: height = ", verdict)), 10)
-
-    def test_quartiles(self):
-        columns = [[x for (x,) in normal_cloud(seed, 401, 1, mean=seed)] for seed in (0, -1)]
-        files = [self.write(f"{i}.csv", [[x] for x in column]) for i, column in enumerate(columns)]
-        verdict = self.succeed(*files)
-        for column in columns:
-            quartiles = statistics.quantiles(column, method="inclusive")
-            self.assertIn(", ".join(f"{each:.6g}" for each in quartiles), verdict)
 
     def test_no_difference(self):
         verdict = self.succeed(*self.samples(0), "--fail-if-different")
@@ -40,18 +32,49 @@ class CompareTest(ProgramTest):
         self.assertNotIn("Rows of", verdict)
 
     def test_a_difference_becomes_an_exit_status(self):
-        self.finish(self.start(*self.samples(2), "--fail-if-different"), 3)
+        files = self.samples(2)
+        self.finish(self.start(*files, "--fail-if-different"), 3)
+        self.finish(self.start(*files, "--fail-above=0.3"), 3)
+        result = self.result(*files, "--fail-above=0.9")
+        # Unit normals that are 2 apart have a total variation distance of erf(1/√2).
+        self.assertTrue(result["effect_low"] < 0.683 < result["effect_high"])
+        self.assertEqual([each.partition(":")[0] for each in result["changes"]], ["height"])
+
+    def test_groups_move_whole(self):
+        def visits(seed):
+            levels, noise = normal_cloud(seed, 20, 1), normal_cloud(seed + 9, 400, 1)
+            rows = (f"p{k % 20},{5 * levels[k % 20][0] + noise[k][0]}\n" for k in range(400))
+            return self.write(f"{seed}.csv", "patient,value\n" + "".join(rows))
+
+        files = visits(1), visits(2)
+        self.assertTrue(self.result(*files, "--ignore=patient", "--independent")["differ"])
+        verdict = self.succeed(*files, "--group-column=patient", "--fail-if-different")
+        self.assertIn("20 of A and 20 of B", verdict)
+        self.assertIn("Not compared: patient (the groups)", verdict)
+        self.refuse(["nurse"], *files, "--group-column=nurse")
+        self.refuse(["contradicts"], *files, "--group-column=1", "--independent", status=2)
+
+    def test_a_short_series_cannot_pass_a_check(self):
+        walks = (accumulate(x for (x,) in normal_cloud(seed, 400, 1)) for seed in (1, 2))
+        files = [self.write(f"{i}.csv", [[x] for x in walk]) for i, walk in enumerate(walks)]
+        self.assertGreater(self.result(*files)["block_rows"], 100)
+        self.refuse(["could never fail", "too short"], *files, "--fail-above=0.1")
+        self.assertIsNone(self.result(*files, "--independent")["block_rows"])
 
     def test_a_difference_in_no_single_column(self):
         rising = self.write("a.csv", [[k + 0.5, k + 0.5] for k in range(50)])
         falling = self.write("b.csv", [[k + 0.5, 49.5 - k] for k in range(50)])
-        self.assertIn("No column differs", self.succeed(rising, falling))
+        result = self.result(rising, falling)
+        self.assertEqual([each["pvalue"] for each in result["columns"]], [1, 1])
+        self.assertIn("rows unlike any in", result["changes"][0])
 
-    def test_a_column_that_differs_is_told_though_the_whole_does_not(self):
+    def test_a_named_kernel_tests_alone(self):
         first = self.write("a.csv", [[a, b / 20] for a, b in normal_cloud(1, 60)])
         second = self.write("b.csv", [[a, b / 20 + 0.1] for a, b in normal_cloud(2, 50)])
-        verdict = self.succeed(first, second, "--kernel=gaussian")
-        self.assertRegex(verdict, r"(?s)^No difference found.*1 column differs.*column 2\n")
+        self.assertIn("\n  2nd column: ", self.succeed(first, second, "--no-standardise"))
+        verdict = self.succeed(first, second, "--no-standardise", "--kernel=gaussian")
+        self.assertTrue(verdict.startswith("No difference found"), verdict)
+        self.assertNotIn("2nd column", verdict)
 
     def test_a_test_that_cannot_reject_says_so(self):
         files = self.write("a.csv", "1.5\n2\n3\n"), self.write("b.csv", "11.5\n12\n13\n")
@@ -77,7 +100,7 @@ class CompareTest(ProgramTest):
     def test_rows_keep_their_numbers_past_dropped_ones(self):
         first = self.write("a.csv", "name,v\np,NA\nq,0.5\nr,NA\ns,NA\nt,1.5\nu,9.5\n")
         second = self.write("b.csv", "name,v\np,0.5\nq,1.5\nr,1\n")
-        flags = "--drop-incomplete", "--bandwidth=1", "--witness=w.csv", "--top=1"
+        flags = "--drop-incomplete", "--bandwidth=1", "--witness=w.csv", "--top=1", "--ignore=name"
         result = self.result(first, second, *flags)
         self.assertEqual([each["row"] for each in result["a"]["excess"]], [6])
         self.assertEqual((result["labels"], result["columns"][0]["column"]), (["name"], 2))
@@ -112,7 +135,7 @@ class CompareTest(ProgramTest):
         first, second = self.samples(0)
         self.refuse(["one.csv", "at least 2"], first, self.write("one.csv", "1.5,2.5\n"))
         self.refuse(["three.csv"], first, self.write("three.csv", normal_cloud(1, 5, 3)))
-        self.refuse(["DrMMD"], first, second, "--kernel=energy", "--lambda=1")
+        self.refuse(["DrMMD"], first, second, "--kernel=energy", "--lambda=1", status=2)
         self.refuse(["a.csv"], first, second, "--witness=a.csv")
         self.refuse(["two files"], first, status=2)
         self.refuse(["no weights"], first, second, "--weight-column=width", status=2)

@@ -27,22 +27,44 @@ static int show_progress(void *bar, double done)
     return 0;
 }
 
+static bool tell_dependence(const job *work)
+{
+    lmo_view groups[2];
+    for (int i = 0; i < 2; i++) {
+        const table *data = &work->sides[i].data;
+        int64_t col = 0;
+        while (col < data->width && !data->columns[col].is_group)
+            col++;
+        groups[i] = table_view(data);
+        groups[i].data = data->singles ? (void *)(data->singles + col) : data->values + col;
+        groups[i].cols = 1;
+    }
+    return succeeded(work->context,
+                     work->given->tables.group_column
+                         ? lmo_task_set_groups(work->task, groups[0], groups[1])
+                         : lmo_task_set_independent(work->task, work->given->independent));
+}
+
 static bool test(job *work)
 {
     progress bar = progress_start();
     const bool ok =
         succeeded(work->context, lmo_task_set_progress(work->task, show_progress, &bar)) &&
-        succeeded(work->context, lmo_task_run(work->task));
+        succeeded(work->context, lmo_task_run(work->task)) &&
+        succeeded(work->context, lmo_task_explain(work->task));
     lmo_task_set_progress(work->task, NULL, NULL);
     progress_erase(&bar);
     TRY(ok);
-    const double level = work->given->task.level, least = figure_of(work, LMO_FIGURE_LEAST_P_VALUE);
+    const options *given = work->given;
+    const bool is_check = given->fails_if_different || given->fail_above >= 0;
     work->differs = figure_of(work, LMO_FIGURE_DIFFER) > 0;
+    work->fails =
+        is_check && work->differs && figure_of(work, LMO_FIGURE_EFFECT) > given->fail_above;
     /* A check that cannot fail must not pass. */
-    if (least > level && work->given->fails_if_different)
-        return FAIL("p cannot fall under %.3g, so --fail-if-different could never fail at a level "
-                    "of %g; it needs more rows or more --permutations",
-                    least, level);
+    if (is_check && figure_of(work, LMO_FIGURE_LEAST_P_VALUE) > given->task.level)
+        return FAIL("--fail-%s could never fail. %s",
+                    given->fails_if_different ? "if-different" : "above",
+                    lmo_task_verdict(work->task));
     return true;
 }
 
@@ -93,7 +115,8 @@ bool run_job(job *work)
     TRY(succeeded(work->context, lmo_task_create_table_comparison(work->context, a->handle,
                                                                   b->handle, &work->task)));
     work->is_misused = !pass_on_flags(work->context, &given->task, work->task);
-    return !work->is_misused && test(work) && read_rows(work) && read_columns(work);
+    return !work->is_misused && tell_dependence(work) && test(work) && read_rows(work) &&
+           read_columns(work);
 }
 
 void job_free(job *work)

@@ -17,7 +17,7 @@ typedef struct job {
     side sides[2];
     lmo_context *context;
     lmo_task *task;
-    bool differs, is_misused;
+    bool differs, fails, is_misused;
 
     /* The places of the columns that count, with those that differ most first. */
     int64_t count, *places;

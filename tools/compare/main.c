@@ -73,8 +73,5 @@ int main(int argc, char **argv)
         note("Try lmo-compare --help.");
     job_free(&work);
     obey_interrupt();
-    return work.is_misused                            ? EXIT_USAGE
-           : !ok                                      ? EXIT_FAILURE
-           : work.differs && given.fails_if_different ? EXIT_DIFFERENT
-                                                      : 0;
+    return work.is_misused ? EXIT_USAGE : !ok ? EXIT_FAILURE : work.fails ? EXIT_DIFFERENT : 0;
 }

@@ -15,7 +15,9 @@ static bool read_flags(int argc, char **argv, options *given)
          .real = &given->task.level, 1e-6, 0.5, "a number from 1e-6 to 0.5"},
         {"fail-if-different", NULL, "exit with status 3 if the samples differ",
          .choice = &given->fails_if_different},
-        {"top", "N", "how many columns and rows to list (default: 5)", .integer = &given->top,
+        {"fail-above", "EFFECT", "the same, if the effect is also above this share of the rows",
+         .real = &given->fail_above, 0, 1 - DBL_EPSILON, "a share from 0 to under 1"},
+        {"top", "N", "how many changes and rows to list (default: 5)", .integer = &given->top,
          .least = 1, .most = INT32_MAX},
         {"json", NULL, "write the result for a script", .choice = &given->json},
         {"plot", "FILE", "a .png, .svg or .pdf picture, drawn by gnuplot", .text = &given->plot},
@@ -26,10 +28,14 @@ static bool read_flags(int argc, char **argv, options *given)
         {.help = "Tables"},
         READING_FLAGS(&given->tables),
         UNIT_FLAGS(&given->task),
+        {"group-column", "COLUMN", "rows with one value in it, such as a customer's, move together",
+         .text = &given->tables.group_column},
+        {"independent", NULL, "take the rows as independent (default: unless they are a series)",
+         .choice = &given->independent},
         {.help = "Test"},
         {"kernel", "NAME",
-         "one kernel: energy, gaussian, imq, laplace, matern32 or matern52 (default: Gaussians of "
-         "nine bandwidths)",
+         "one kernel alone: energy, gaussian, imq, laplace, matern32 or matern52 (default: nine "
+         "Gaussians, beside tests of the columns)",
          .choice = &given->task.kernel, .choices = kernel_names},
         {"bandwidth", "S", "that kernel's (default: the median distance)",
          POSITIVE(&given->task.bandwidth)},
@@ -61,7 +67,7 @@ static bool read_flags(int argc, char **argv, options *given)
 
 bool parse_options(int argc, char **argv, options *given)
 {
-    *given = (options){.task = NO_TASK_FLAGS, .top = 5};
+    *given = (options){.task = NO_TASK_FLAGS, .top = 5, .fail_above = -1};
     given->task.level = 0.05;
     TRY(read_flags(argc, argv, given));
     if (given->wants_help || given->wants_version)
@@ -72,5 +78,9 @@ bool parse_options(int argc, char **argv, options *given)
     given->paths[1] = argv[optind + 1];
     if (given->tables.weight_column)
         return FAIL("a permutation test takes no weights; --ignore leaves a column out");
+    if (given->independent && given->tables.group_column)
+        return FAIL("--independent contradicts --group-column");
+    if (given->fails_if_different && given->fail_above >= 0)
+        return FAIL("--fail-if-different contradicts --fail-above");
     return check_reading(&given->tables);
 }

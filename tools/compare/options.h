@@ -10,7 +10,8 @@ typedef struct options {
     reading tables;
     task_flags task;
     int64_t top;
-    int json, fails_if_different, quiet, wants_help, wants_version;
+    double fail_above; /* negative for none */
+    int independent, json, fails_if_different, quiet, wants_help, wants_version;
 } options;
 
 /* Prints the help if that is asked for. */

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum {
     MOST_POINTS = 2000,
@@ -80,8 +81,8 @@ static void write_rows(FILE *script, const job *work, const int64_t ranks[2])
         write_axis(script, work, 'y', ranks[1]);
     else
         write_witness_axis(script, work);
-    fprintf(script, "set title '%s: p = %.3g'\nplot ",
-            work->differs ? "The samples differ" : "No difference found",
+    const char *verdict = lmo_task_verdict(work->task);
+    fprintf(script, "set title '%.*s: p = %.3g'\nplot ", (int)strcspn(verdict, ":"), verdict,
             figure_of(work, LMO_FIGURE_P_VALUE));
     for (int i = 0; i < 2; i++)
         fprintf(script, "%s$rows%d with points pt 7 ps %g lc '#70%s' title '%c'", i > 0 ? ", " : "",

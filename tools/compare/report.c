@@ -71,63 +71,28 @@ static void write_scope(FILE *file, const job *work)
     free(text);
 }
 
-/* The quartiles of numbers, or the commonest text; and the share that is missing. */
-static void write_profile(FILE *file, const table *data, int64_t col)
+/* Returns a copy of the next line of the library's explanation, or NULL at its end. */
+static char *next_words(const char **rest)
 {
-    const levels *known = &data->columns[col].text;
-    const bool is_text = data->columns[col].role == COLUMN_TEXT;
-    double *shares = allocate(known->count, sizeof *shares), missing = 0, quartiles[5] = {0};
-    int64_t best = 0;
-    for (int64_t row = 0; row < data->rows; row++) {
-        const double cell = view_at(table_view(data), row, col);
-        missing += isnan(cell) ? 100 / (double)data->rows : 0;
-        if (is_text && !isnan(cell) &&
-            (shares[(int64_t)cell] += 100 / (double)data->rows) > shares[best])
-            best = (int64_t)cell;
-    }
-    char text[128] = "";
-    if (is_text)
-        snprintf(text, sizeof text, "%.16s %.3g%%", known->texts[best], shares[best]);
-    else if (lmo_table_read_quantiles(data->handle, col, quartiles, 5) == LMO_OK &&
-             !isnan(quartiles[0]))
-        snprintf(text, sizeof text, "%.6g, %.6g, %.6g", quartiles[1], quartiles[2], quartiles[3]);
-    if (missing > 0)
-        snprintf(strchr(text, '\0'), 32, "%s%.3g%% missing", *text ? "; " : "", missing);
-    fputs("  ", file);
-    write_text(file, text, false);
-    fprintf(file, "%*s", (int)fmax(0, 26 - (double)strlen(text)), "");
-    free(shares);
+    const size_t length = strcspn(*rest, "\n");
+    char *line = length > 0 ? or_exit(strndup(*rest, length)) : NULL;
+    *rest += length + (length > 0);
+    return line;
 }
 
-static void write_columns(FILE *file, const job *work)
+static void write_explanation(FILE *file, const job *work)
 {
-    const int64_t cols = work->count;
+    const char *rest = lmo_task_explanation(work->task);
     int64_t count = 0;
-    while (count < cols && work->p_values[count] <= work->given->task.level)
-        count++;
-    if (count == 0) {
-        fputs("\nNo column differs clearly by itself: the difference is in how they go together, "
-              "or is spread thinly.\n",
-              file);
-        return;
+    for (char *line; (line = next_words(&rest)); free(line), count++) {
+        if (count <= work->given->top) {
+            fputs(count > 0 ? "  " : "", file);
+            write_text(file, line, false);
+            fputc('\n', file);
+        }
     }
-    fprintf(file, "\n%" PRId64 " column%s by %s, with p adjusted for their number:\n", count,
-            count == 1 ? " differs" : "s differ", count == 1 ? "itself" : "themselves");
-    fprintf(file, "  %-7s %6s  %-26s  %-26s  column\n", "p", "gap", "quartiles or level in A",
-            "in B");
-    for (int64_t i = 0; i < at_most_top(work, count); i++) {
-        fprintf(file, "  %-7.3g %5.1f%%", work->p_values[i], 100 * work->gaps[i]);
-        write_profile(file, &work->sides[0].data, ranked(work, 0, i));
-        write_profile(file, &work->sides[1].data, ranked(work, 1, i));
-        fputs("  ", file);
-        write_title(file, work, i);
-        fputc('\n', file);
-    }
-    if (count > work->given->top)
-        fprintf(file, "  and %" PRId64 " more; --top lists them\n", count - work->given->top);
-    fputs("A gap is the largest difference in the share of rows below a value, at a level, or "
-          "missing.\n",
-          file);
+    if (count - 1 > work->given->top)
+        fprintf(file, "  and %" PRId64 " more; --top lists them\n", count - 1 - work->given->top);
 }
 
 static void write_excess(FILE *file, const job *work, int sample)
@@ -156,16 +121,11 @@ bool write_verdict(FILE *file, const void *content)
 {
     const job *work = content;
     fprintf(file, "%s\n", lmo_task_verdict(work->task));
+    write_explanation(file, work);
+    fputc('\n', file);
     write_scope(file, work);
-    if (work->differs) {
-        write_columns(file, work);
-        write_excess(file, work, 0);
-        write_excess(file, work, 1);
-    } else if (work->p_values[0] <= work->given->task.level) {
-        fputs("\nThe columns have a test of their own, with its own chance of a false alarm.",
-              file);
-        write_columns(file, work);
-    }
+    for (int sample = 0; work->differs && sample < 2; sample++)
+        write_excess(file, work, sample);
     return true;
 }
 
@@ -201,6 +161,10 @@ bool write_json(FILE *file, const void *content)
     } figures[] = {
         {"pvalue", LMO_FIGURE_P_VALUE},
         {"least_pvalue", LMO_FIGURE_LEAST_P_VALUE},
+        {"effect", LMO_FIGURE_EFFECT},
+        {"effect_low", LMO_FIGURE_EFFECT_LOW},
+        {"effect_high", LMO_FIGURE_EFFECT_HIGH},
+        {"block_rows", LMO_FIGURE_BLOCK_ROWS},
         {"splits", LMO_FIGURE_SPLITS},
         {"statistic", LMO_FIGURE_STATISTIC},
         {"unbiased_mmd2", LMO_FIGURE_UNBIASED_MMD2},
@@ -214,7 +178,14 @@ bool write_json(FILE *file, const void *content)
     fprintf(file, "{\n  \"differ\": %s,\n  ", work->differs ? "true" : "false");
     fputs("\"verdict\": ", file);
     write_text(file, lmo_task_verdict(work->task), true);
-    fputs(",\n  ", file);
+    fputs(",\n  \"changes\": [", file);
+    const char *rest = strchr(lmo_task_explanation(work->task), '\n') + 1;
+    for (char *line; (line = next_words(&rest)); free(line)) {
+        fputs("\n    ", file);
+        write_text(file, line, true);
+        fputs(*rest ? "," : "", file);
+    }
+    fputs("],\n  ", file);
     write_json_number(file, "level", work->given->task.level);
     for (size_t i = 0; i < sizeof figures / sizeof *figures; i++) {
         fputs(",\n  ", file);

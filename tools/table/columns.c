@@ -92,10 +92,14 @@ bool choose_columns(column_choice *choice, table *data)
             choice->was_ignored = allocate((int64_t)strlen(how->ignore) + 1, sizeof(bool));
         give_roles(how->ignore, COLUMN_IGNORED, choice->was_ignored, data);
     }
-    if (how->batch_column && give_role(how->batch_column, COLUMN_WEIGHT, data) != 1)
-        return FAIL("--batch-column: \"%s\" is not one column", how->batch_column);
+    const char *labels = how->group_column ? how->group_column : how->batch_column;
+    if (labels && give_role(labels, COLUMN_WEIGHT, data) != 1)
+        return FAIL("--%s-column: \"%s\" is not one column", how->group_column ? "group" : "batch",
+                    labels);
     for (table_column *each = data->columns; each < data->columns + data->width; each++) {
         each->is_batch = each->role == COLUMN_WEIGHT; /* which no other column is yet */
+        each->is_group = each->is_batch && how->group_column;
+        each->has_no_codes &= !each->is_group; /* long identifiers must stay distinct */
         each->role = each->is_batch ? COLUMN_NUMBERS : each->role;
     }
     const int64_t weights =

@@ -83,7 +83,8 @@ const char *why_left_out(const table *data, int64_t col)
     const table_column *own = &data->columns[col];
     if (own->place >= 0 || is_margin(data, col))
         return NULL;
-    return own->is_batch                ? " (the batches)"
+    return own->is_group                ? " (the groups)"
+           : own->is_batch              ? " (the batches)"
            : own->role == COLUMN_WEIGHT ? " (the weights)"
                                         : reasons[own->kind - LMO_COLUMN_NUMBER];
 }

@@ -16,7 +16,7 @@ enum {
 
 /* All zeros leaves everything to the file. */
 typedef struct reading {
-    const char *columns, *ignore, *weight_column, *batch_column;
+    const char *columns, *ignore, *weight_column, *batch_column, *group_column;
     int drop_incomplete, header, no_header, decimal, hash, by_position;
     int64_t skip;
     bool one_column;    /* so 1,5 is one number */

@@ -22,7 +22,8 @@ typedef struct table_column {
     char *name; /* "" for none */
     column_role role;
     bool is_chosen;    /* by --columns */
-    bool is_batch;     /* by --batch-column */
+    bool is_batch;     /* by --batch-column or --group-column: it is read, and does not count */
+    bool is_group;     /* by the second of those */
     bool is_filled;    /* some cell of it is not empty */
     bool has_no_codes; /* digits with leading zeros are numbers in it */
     levels text;

@@ -9,8 +9,7 @@
 #include <string.h>
 
 enum {
-    /* More would add little power, and a split costs their square. */
-    MOST_SMALLER_BINS = 64,
+    MOST_MIDDLING = 1024,
     LEAST_RESTING_ROWS = 256,
     BATCH = 32
 };
@@ -50,7 +49,8 @@ static void count_up(int32_t *items, int64_t count)
 typedef struct shuffling {
     lmo_bins *bins;
     uint64_t seed;
-    int32_t *orders[2];
+    int32_t *orders[2];                /* of each sample's units */
+    int64_t bounds[LMO_MOST_BINS + 1]; /* of the bins, in units */
 } shuffling;
 
 static void draw_splits(void *job, lmo_range range)
@@ -78,7 +78,7 @@ static void list_splits(lmo_bins *self)
 {
     const int chosen = self->split_length - 1;
     const size_t bytes = (size_t)self->split_length * sizeof *self->splits;
-    uint16_t split[MOST_SMALLER_BINS + 1] = {0};
+    uint16_t split[LMO_MOST_SMALLER_BINS + 1] = {0};
     for (int i = 0; i <= chosen; i++)
         split[i] = (uint16_t)(i < chosen ? i : self->moving);
     for (int64_t index = 1; index < self->split_count;) {
@@ -101,47 +101,67 @@ static int64_t count_splits(int bins, int chosen, int64_t most)
     return count;
 }
 
-static void cut(lmo_bins *self)
+static void cut(lmo_bins *self, int64_t *bounds)
 {
-    self->smaller = self->rows[1] < self->rows[0];
-    const int64_t few = self->rows[self->smaller], many = self->rows[!self->smaller];
-    self->size = lmo_divide_up(few, MOST_SMALLER_BINS);
-    const int chosen = (int)(few / self->size);
+    self->smaller = self->units[1].count < self->units[0].count;
+    const int64_t few = self->units[self->smaller].count, many = self->units[!self->smaller].count;
+    /* In a middling sample the splits would cost more than all the rest. */
+    const bool is_middling = few > LMO_MOST_SMALLER_BINS && few <= MOST_MIDDLING;
+    const int64_t size = lmo_divide_up(few, LMO_MOST_SMALLER_BINS >> is_middling);
+    const int chosen = (int)(few / size);
     self->split_length = chosen + 1;
-    self->moving = (int)lmo_min(LMO_MOST_MOVING_BINS, chosen + many / self->size);
+    self->moving = (int)lmo_min(LMO_MOST_MOVING_BINS, chosen + many / size);
     for (int bin = 0; bin <= self->moving; bin++)
-        self->starts[bin] = bin * self->size;
+        bounds[bin] = bin * size;
 
-    const int64_t first = self->moving * self->size + few % self->size, rest = few + many - first;
+    const int64_t first = self->moving * size + few % size, rest = few + many - first;
     const int pieces = (int)lmo_min(LMO_MOST_RESTING_BINS, 1 + rest / LEAST_RESTING_ROWS);
     for (int piece = 0; piece <= pieces; piece++)
-        self->starts[self->moving + 1 + piece] = first + rest * piece / pieces;
+        bounds[self->moving + 1 + piece] = first + rest * piece / pieces;
     self->count = self->moving + 1 + pieces;
 }
 
 static void shuffle_samples(void *job, lmo_range range)
 {
     const shuffling *self = job;
-    const lmo_bins *bins = self->bins;
-    for (int64_t sample = range.begin; sample < range.end; sample++) {
-        const int64_t rows = bins->rows[sample];
-        int32_t *order = self->orders[sample];
-        count_up(order, rows);
-        shuffle(order, rows, rows, (lmo_stream){self->seed, LMO_PURPOSE_BINS, sample});
-        for (int bin = 0; bin < bins->count; bin++) {
-            if (bins->samples[bin] == sample) {
-                const int64_t count = lmo_bin_rows(bins, bin);
-                memcpy(bins->origins + bins->starts[bin], order, (size_t)count * sizeof *order);
-                order += count;
-            }
-        }
+    const int64_t count = self->bins->units[range.begin].count;
+    count_up(self->orders[range.begin], count);
+    shuffle(self->orders[range.begin], count, count,
+            (lmo_stream){self->seed, LMO_PURPOSE_BINS, range.begin});
+}
+
+static int64_t unit_start(const lmo_bins *self, int sample, int64_t unit)
+{
+    const lmo_sampling_units *own = &self->units[sample];
+    return own->order ? own->starts[unit] : unit * self->rows[sample] / own->count;
+}
+
+static void fill_bins(lmo_bins *self, shuffling *job)
+{
+    for (int bin = 0; bin < self->count; bin++) {
+        const int sample = self->samples[bin];
+        const lmo_sampling_units *own = &self->units[sample];
+        const int64_t count = job->bounds[bin + 1] - job->bounds[bin];
+        const int32_t *units = job->orders[sample];
+        const bool are_rows = !own->order && own->count == self->rows[sample];
+        int64_t filled = self->starts[bin];
+        if (are_rows)
+            memcpy(self->origins + filled, units, (size_t)count * sizeof *units);
+        for (int64_t k = 0; !are_rows && k < count; k++)
+            for (int64_t i = unit_start(self, sample, units[k]),
+                         end = unit_start(self, sample, units[k] + 1);
+                 i < end; i++)
+                self->origins[filled++] = own->order ? own->order[i] : (int32_t)i;
+        self->starts[bin + 1] = filled + are_rows * count;
+        job->orders[sample] += count;
     }
 }
 
 lmo_status lmo_bins_shuffle(lmo_context *context, lmo_bins *self, uint64_t seed,
                             int64_t permutations)
 {
-    cut(self);
+    shuffling job = {.bins = self, .seed = seed};
+    cut(self, job.bounds);
     const int64_t all = count_splits(self->moving, self->split_length - 1, permutations + 1);
     self->has_all_splits = all <= permutations + 1;
     self->split_count = lmo_min(all, permutations + 1);
@@ -151,10 +171,8 @@ lmo_status lmo_bins_shuffle(lmo_context *context, lmo_bins *self, uint64_t seed,
     if (!self->origins || !self->splits)
         return LMO_ERROR_MEMORY;
     LMO_SCRATCH(scratch, context);
-    shuffling job = {self,
-                     seed,
-                     {lmo_scratch_take(&scratch, self->rows[0], sizeof(int32_t)),
-                      lmo_scratch_take(&scratch, self->rows[1], sizeof(int32_t))}};
+    for (int sample = 0; sample < 2; sample++)
+        job.orders[sample] = lmo_scratch_take(&scratch, self->units[sample].count, sizeof(int32_t));
     LMO_TRY(scratch.status);
 
     lmo_parallel_for(context, self->has_all_splits ? 1 : self->split_count, 128, draw_splits, &job);
@@ -164,6 +182,7 @@ lmo_status lmo_bins_shuffle(lmo_context *context, lmo_bins *self, uint64_t seed,
     for (int i = 0; i < self->split_length; i++)
         self->samples[self->splits[i]] = (uint8_t)self->smaller;
     lmo_parallel_for(context, 2, 1, shuffle_samples, &job);
+    fill_bins(self, &job);
     return LMO_OK;
 }
 

@@ -11,16 +11,25 @@
 #include "reduce/grouped.h"
 
 enum {
+    /* More would add little power, and a split costs their square. */
+    LMO_MOST_SMALLER_BINS = 64,
     LMO_MOST_MOVING_BINS = 256,
     /* Of the larger sample. There are several, to share among threads. */
     LMO_MOST_RESTING_BINS = LMO_MOST_BINS - LMO_MOST_MOVING_BINS - 1
 };
 
+/* What a shuffle keeps whole: a sample's single rows, its groups, or blocks of its series. */
+typedef struct lmo_sampling_units {
+    int64_t count;
+    int32_t *order;  /* the rows, group by group; NULL without groups */
+    int32_t *starts; /* of each group in that order, and then the end; they share its allocation */
+} lmo_sampling_units;
+
 typedef struct lmo_bins {
     int64_t rows[2]; /* of each sample */
-    int smaller;     /* the sample with fewer */
-    int64_t size;    /* of the bins that move, which come first */
-    int count, moving;
+    lmo_sampling_units units[2];
+    int smaller;                       /* the sample with fewer of those */
+    int count, moving;                 /* the bins that move come first */
     int64_t starts[LMO_MOST_BINS + 1]; /* among the pooled rows */
     uint8_t samples[LMO_MOST_BINS];    /* that each came from */
     int32_t *origins;                  /* of each pooled row, within its sample */
@@ -33,10 +42,15 @@ typedef struct lmo_bins {
     bool has_all_splits;
 } lmo_bins;
 
-/* `self` starts with its rows and zeros, and needs freeing after a failure too. */
+/* `self` starts with its rows, its units and zeros, and needs freeing after a failure too. */
 lmo_status lmo_bins_shuffle(lmo_context *context, lmo_bins *self, uint64_t seed,
                             int64_t permutations);
 void lmo_bins_free(lmo_bins *self);
+
+static inline bool lmo_has_dependent_rows(const lmo_bins *self)
+{
+    return self->units[0].count < self->rows[0] || self->units[1].count < self->rows[1];
+}
 
 static inline int64_t lmo_bin_rows(const lmo_bins *self, int bin)
 {

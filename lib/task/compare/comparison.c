@@ -20,15 +20,15 @@ enum {
     CHEAP_PAIRS = 1 << 26
 };
 #define LAMBDA 1e-3
-#define LEVEL 0.05
 
 static void release_choices(lmo_comparison *self)
 {
     lmo_bins_free(&self->bins);
     free(self->pool.rows.data);
     free(self->coefficients);
+    free(self->statistics);
     self->pool = (lmo_pooled_sample){0};
-    self->coefficients = NULL;
+    self->coefficients = self->statistics = NULL;
 }
 
 static void dispose(void *task)
@@ -36,7 +36,10 @@ static void dispose(void *task)
     lmo_comparison *self = task;
     release_choices(self);
     free(self->witness);
-    free(self->columns);
+    free(self->variables);
+    free(self->explanation);
+    free(self->bins.units[0].order);
+    free(self->bins.units[1].order);
     lmo_task_dispose(task);
 }
 
@@ -96,9 +99,11 @@ static lmo_status prepare(lmo_task *task)
     for (int t = 0; t < 2; t++)
         LMO_TRY(check_unweighted(context, task->data->clouds[t], task->tables[t]->name));
     choose_rank(self, lmo_data_width(task->data));
+    LMO_TRY(lmo_choose_blocks(self));
     LMO_TRY(lmo_bins_shuffle(context, &self->bins, given->seed,
                              given->permutations > 0 ? given->permutations : PERMUTATIONS));
-    LMO_TRY(lmo_comparison_pool(self));
+    self->statistics = lmo_allocate(context, LMO_VIEWS * self->bins.split_count, sizeof(double));
+    LMO_TRY(self->statistics ? lmo_comparison_pool(self) : LMO_ERROR_MEMORY);
     LMO_TRY(choose_kernel(self));
     if (self->rank == 0)
         return LMO_OK;
@@ -145,6 +150,8 @@ static lmo_status run(lmo_task *task, lmo_outcome *outcome)
     LMO_TRY(lmo_test_splits(self, sums, &self->statistic));
     if (self->bandwidths == 1)
         self->statistic = self->objective;
+    else
+        LMO_TRY(lmo_test_views(self));
     self->has_run = true;
     return LMO_OK;
 }
@@ -170,8 +177,6 @@ static double bandwidth_of(const lmo_comparison *self, int index)
 static double choice_of(const lmo_comparison *self, lmo_figure figure)
 {
     const lmo_bins *bins = &self->bins;
-    /* Between samples of one size, a split ties with its mirror image. */
-    const int ties = bins->has_all_splits && bins->rows[0] == bins->rows[1] ? 2 : 1;
     switch (figure) {
     case LMO_FIGURE_BANDWIDTH:
         return bandwidth_of(self, median_bandwidth(self));
@@ -182,45 +187,64 @@ static double choice_of(const lmo_comparison *self, lmo_figure figure)
     case LMO_FIGURE_SPLITS:
         return (double)bins->split_count;
     case LMO_FIGURE_LEAST_P_VALUE:
-        return ties / (double)bins->split_count;
+        return lmo_least_p_value(bins);
+    case LMO_FIGURE_BLOCK_ROWS:
+        return self->block > 0 ? (double)self->block : (double)NAN;
     default:
         return NAN;
     }
 }
 
-static double level_of(const lmo_task *task)
-{
-    return task->settings.level > 0 ? task->settings.level : LEVEL;
-}
-
 static void judge(lmo_task *task)
 {
     const lmo_comparison *self = (const lmo_comparison *)task;
-    const double p = self->p_value, least = choice_of(self, LMO_FIGURE_LEAST_P_VALUE),
-                 level = level_of(task);
-    if (least > level)
+    const double p = self->p_value, least = lmo_least_p_value(&self->bins),
+                 level = lmo_comparison_level(self);
+    const lmo_sampling_units *units = self->bins.units;
+    if (least > level && self->block > 0 && self->bins.has_all_splits) {
         lmo_task_say(
             task,
-            "Cannot tell: p = %.3g, and with %" PRId64
-            " splits of the rows it cannot fall to %g. That needs more rows, or more permutations.",
-            p, self->bins.split_count, level);
+            "Cannot tell: the rows are a series that is too short, as neighbours are alike "
+            "over blocks of %" PRId64 " rows. If their order means nothing, say that they "
+            "are independent.",
+            self->block);
+        return;
+    }
+    if (least > level)
+        lmo_task_say(task,
+                     "Cannot tell: p = %.3g, and with %" PRId64
+                     " splits of the rows it cannot fall "
+                     "to %g. That needs more %s, or more permutations.",
+                     p, self->bins.split_count, level, units->order ? "groups" : "rows");
     else if (p <= level)
         lmo_task_say(task, "The samples differ: p = %.3g%s.", p,
                      p <= least ? ", the least that this test can give" : "");
     else
         lmo_task_say(task, "No difference found: p = %.3g, which is above the level of %g.", p,
                      level);
+    if (self->block > 0)
+        lmo_task_say(task, " The rows are a series, so they were tested in blocks of %" PRId64 ".",
+                     self->block);
+    if (units->order)
+        lmo_task_say(task, " Whole groups were moved: %" PRId64 " of A and %" PRId64 " of B.",
+                     units[0].count, units[1].count);
 }
 
 static lmo_status measure(lmo_task *task, lmo_figure figure, double *value)
 {
-    const lmo_comparison *self = (const lmo_comparison *)task;
+    lmo_comparison *self = (lmo_comparison *)task;
     switch (figure) {
+    case LMO_FIGURE_EFFECT:
+    case LMO_FIGURE_EFFECT_LOW:
+    case LMO_FIGURE_EFFECT_HIGH:
+        LMO_TRY(self->has_run ? lmo_find_effect(self) : LMO_OK);
+        *value = self->effect[figure - LMO_FIGURE_EFFECT];
+        break;
     case LMO_FIGURE_P_VALUE:
         *value = self->p_value;
         break;
     case LMO_FIGURE_DIFFER:
-        *value = self->p_value <= level_of(task);
+        *value = lmo_samples_differ(self);
         break;
     case LMO_FIGURE_STATISTIC:
         *value = self->statistic;

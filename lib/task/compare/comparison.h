@@ -3,7 +3,7 @@
 #ifndef LMO_TASK_COMPARE_COMPARISON_H
 #define LMO_TASK_COMPARE_COMPARISON_H
 
-#include "task/compare/bins.h"
+#include "task/compare/variables.h"
 #include "task/task.h"
 
 #include <lmo/compare.h>
@@ -15,11 +15,6 @@ typedef struct lmo_pooled_sample {
     double unit;   /* the rows' unit of length, in the task's: a power of two near their spread */
     double median; /* distance between two of them that differ */
 } lmo_pooled_sample;
-
-typedef struct lmo_column_test {
-    double p_value, gap;
-    int64_t place;
-} lmo_column_test;
 
 typedef struct lmo_comparison {
     lmo_task task;
@@ -34,10 +29,17 @@ typedef struct lmo_comparison {
 
     bool has_run;
     double p_value, statistic, objective, unbiased;
-    int strongest;            /* the bandwidth that saw most */
-    double *coefficients;     /* bandwidths x rank: each witness, as weights on the landmarks */
-    double *witness;          /* at x's rows and then y's, once it has been read */
-    lmo_column_test *columns; /* those that differ most first, once they have been read */
+    int strongest;        /* the bandwidth that saw most */
+    double *coefficients; /* bandwidths x rank: each witness, as weights on the landmarks */
+    double *witness;      /* at x's rows and then y's, once it has been read */
+
+    bool is_independent, has_views, has_effect;
+    int64_t block;      /* the rows in a block of a series, or 0 */
+    double *statistics; /* views x splits */
+    lmo_variable *variables;
+    int64_t variable_count;
+    double effect[3];  /* and then the ends of its interval */
+    char *explanation; /* once it has been asked for */
 } lmo_comparison;
 
 extern const lmo_task_class lmo_comparison_class;
@@ -47,8 +49,39 @@ static inline lmo_radial lmo_comparison_kernel(const lmo_comparison *self, int b
     return (lmo_radial){self->kernel.kind, self->kernel.bandwidth * exp2(-0.5 * bandwidth)};
 }
 
+static inline double lmo_comparison_level(const lmo_comparison *self)
+{
+    return self->task.settings.level > 0 ? self->task.settings.level : 0.05;
+}
+
+static inline bool lmo_samples_differ(const lmo_comparison *self)
+{
+    return self->p_value <= lmo_comparison_level(self);
+}
+
+/* Between samples of one size, a split ties with its mirror image. */
+static inline double lmo_least_p_value(const lmo_bins *bins)
+{
+    const bool has_mirror = bins->has_all_splits && bins->units[0].count == bins->units[1].count;
+    return (1 + has_mirror) / (double)bins->split_count;
+}
+
+static inline double *lmo_view_statistics(const lmo_comparison *self, lmo_view_kind view)
+{
+    return self->statistics + view * self->bins.split_count;
+}
+
 /* Refuses a comparison that has not been run to its end. */
 lmo_status lmo_comparison_check_run(const lmo_comparison *self);
+
+/* where.c: opens a function that reads `what`. Its caller then keeps the task alive. */
+lmo_status lmo_check_comparison_results(const lmo_task *task, const char *what);
+
+/* The place of the column that a coordinate belongs to. */
+int64_t lmo_column_of(const lmo_expansion *expansion, int64_t coordinate);
+
+/* dependence.c: chooses the bins' units, unless they are groups. */
+lmo_status lmo_choose_blocks(lmo_comparison *self);
 
 /* pool.c: chooses the units and the precision, and fills the pool from the shuffled bins. */
 lmo_status lmo_comparison_pool(lmo_comparison *self);
@@ -57,6 +90,9 @@ lmo_status lmo_comparison_pool(lmo_comparison *self);
  * those reach: there the smaller sample has a fair share, however large the other is. */
 lmo_array lmo_take_spaced_rows(lmo_scratch *scratch, lmo_array all, int64_t count);
 lmo_array lmo_take_landmarks(lmo_scratch *scratch, const lmo_comparison *self, int64_t count);
+
+/* Writes the bin of each of those landmarks. */
+void lmo_find_landmark_bins(const lmo_bins *bins, int64_t count, int32_t *found);
 
 /* Σ k(z, z′) over the rows of each pair of bins, as bins x bins x bandwidths numbers. */
 typedef struct lmo_bin_sums {
@@ -77,20 +113,25 @@ lmo_status lmo_multiply_bin_features(lmo_comparison *self, double lambda, lmo_bi
 /* statistic.c: MMD² for the given split, at one bandwidth. */
 double lmo_given_mmd(const lmo_comparison *self, lmo_bin_sums sums, int bandwidth, bool unbiased);
 
-/* Sets the p-value and the strongest bandwidth, and gives the largest standardised statistic. */
+/* Sets the kernels' view, its p-value and the strongest bandwidth,
+ * and gives the largest standardised statistic. */
 lmo_status lmo_test_splits(lmo_comparison *self, lmo_bin_sums sums, double *largest);
-
-/* Westfall and Young's largest statistic. Standardises one statistic over all the splits, whose
- * values lie `stride` apart, and raises each split's entry in `largest` to it. Returns the given
- * split's, lowered by `rounding` so that its ties count against it. One that does not vary raises
- * nothing, and returns -∞. */
-double lmo_raise_largest(const double *values, int64_t stride, int64_t count, double rounding,
-                         double *largest);
 
 /* The share of the splits whose largest statistic is at least `given`. */
 double lmo_share_at_least(const double *largest, int64_t count, double given);
 
-/* columns.c: writes each coordinate's adjusted p-value and its gap. */
-lmo_status lmo_test_coordinates(const lmo_comparison *self, lmo_column_test *columns);
+/* views.c: finds the variables and their p-values, once. Unless the user named a kernel, it also
+ * replaces the p-value by that of all the views. */
+lmo_status lmo_test_views(lmo_comparison *self);
+
+/* Raises the views' statistics by features, which it reorders. */
+lmo_status lmo_view_features(lmo_comparison *self, lmo_feature *features, int64_t count);
+
+/* columns.c makes the variables, and leaves room for the one that clusters.c adds. */
+lmo_status lmo_view_columns(lmo_comparison *self);
+lmo_status lmo_view_clusters(lmo_comparison *self);
+
+/* effect.c: fills the effect, once. */
+lmo_status lmo_find_effect(lmo_comparison *self);
 
 #endif

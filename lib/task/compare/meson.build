@@ -1,9 +1,15 @@
 sources += files(
   'bins.c',
+  'clusters.c',
   'columns.c',
   'comparison.c',
+  'dependence.c',
+  'effect.c',
   'features.c',
   'pool.c',
+  'ranking.c',
   'statistic.c',
+  'views.c',
   'where.c',
+  'words.c',
 )

@@ -153,8 +153,20 @@ lmo_array lmo_take_spaced_rows(lmo_scratch *scratch, lmo_array all, int64_t coun
     return out;
 }
 
+static int64_t landmark_reach(const lmo_bins *bins, int64_t count)
+{
+    return lmo_max(count, bins->starts[bins->moving]);
+}
+
+void lmo_find_landmark_bins(const lmo_bins *bins, int64_t count, int32_t *found)
+{
+    for (int32_t i = 0, bin = 0; i < count; found[i++] = bin)
+        while (spaced_row(landmark_reach(bins, count), i, count) >= bins->starts[bin + 1])
+            bin++;
+}
+
 lmo_array lmo_take_landmarks(lmo_scratch *scratch, const lmo_comparison *self, int64_t count)
 {
-    const int64_t end = lmo_max(count, self->bins.starts[self->bins.moving]);
+    const int64_t end = landmark_reach(&self->bins, count);
     return lmo_take_spaced_rows(scratch, lmo_array_rows(self->pool.rows, 0, end), count);
 }

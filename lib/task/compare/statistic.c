@@ -39,28 +39,44 @@ typedef struct testing {
     const double *sums;
     double *margins;    /* each bin's sums over all the others and itself */
     double *statistics; /* splits x bandwidths */
+    double totals[LMO_SQUARES];
 } testing;
 
 /* With the sum S within the smaller sample's n rows, and the sum R between those and all n + m,
- * MMD² is a constant plus (1/n + 1/m)²·(S - 2R·n/(n + m)). */
+ * MMD² is a constant plus (1/n + 1/m)²·(S - 2R·n/(n + m)). Bins of groups differ in size, so n
+ * varies, and with it the share of the sum over all pairs in that constant. */
 static inline void find_statistics(const testing *self, int64_t index, int64_t bandwidths)
 {
     const lmo_bins *bins = &self->comparison->bins;
     const uint16_t *split = lmo_split(bins, index);
     const double few = (double)bins->rows[bins->smaller], many = (double)bins->rows[!bins->smaller];
-    const double share = few / (few + many), factor = 1 / few + 1 / many;
-    double halves[LMO_SQUARES] = {0};
+    int64_t rows = 0;
+    for (int i = 0; i < bins->split_length; i++)
+        rows += lmo_bin_rows(bins, split[i]);
+    const double share = (double)rows / (few + many), factor = 1 / few + 1 / many;
+    const double given = few / (few + many);
+    double halves[LMO_SQUARES];
+    for (int64_t s = 0; s < bandwidths; s++)
+        halves[s] = (share - given) * (share + given) * self->totals[s] / 2;
     for (int i = 0; i < bins->split_length; i++) {
         const double *line = self->sums + (int64_t)split[i] * bins->count * bandwidths;
         const int64_t own = split[i] * bandwidths;
         double terms[LMO_SQUARES];
         for (int64_t s = 0; s < bandwidths; s++)
             terms[s] = line[own + s] / 2 - share * self->margins[own + s];
+        /* Explicit vectors keep the sums in registers. */
+        typedef double pair __attribute__((vector_size(16), aligned(8), may_alias));
+        pair pairs[LMO_SQUARES / 2] = {0};
+        double last = 0;
         for (int j = 0; j < i; j++) {
-#pragma GCC unroll 16
-            for (int64_t s = 0; s < bandwidths; s++)
-                terms[s] += line[split[j] * bandwidths + s];
+            const double *entry = line + split[j] * bandwidths;
+#pragma GCC unroll 4
+            for (int64_t s = 0; s < bandwidths / 2; s++)
+                pairs[s] += ((const pair *)entry)[s];
+            last += entry[bandwidths - 1];
         }
+        for (int64_t s = 0; s < bandwidths; s++)
+            terms[s] += s < bandwidths - 1 ? pairs[s / 2][s % 2] : last;
         for (int64_t s = 0; s < bandwidths; s++)
             halves[s] += terms[s];
     }
@@ -79,8 +95,12 @@ static void find_all_statistics(void *job, lmo_range range)
     }
 }
 
-double lmo_raise_largest(const double *values, int64_t stride, int64_t count, double rounding,
-                         double *largest)
+/* Westfall and Young's largest statistic. Standardises one statistic over all the splits, whose
+ * values lie `stride` apart, and raises each split's entry in `largest` to it. Returns the given
+ * split's, lowered by `rounding` so that its ties count against it. One that does not vary raises
+ * nothing, and returns -∞. */
+static double raise_largest(const double *values, int64_t stride, int64_t count, double rounding,
+                            double *largest)
 {
     double least = values[0], most = values[0], total = 0, squares = 0;
     for (int64_t i = 0; i < count; i++) {
@@ -117,16 +137,19 @@ lmo_status lmo_test_splits(lmo_comparison *self, lmo_bin_sums sums, double *larg
     const int64_t bins = self->bins.count, splits = self->bins.split_count;
     const int bandwidths = self->bandwidths;
     LMO_SCRATCH(scratch, lmo_context_of(self));
-    testing job = {self, sums.values,
+    testing job = {self,
+                   sums.values,
                    lmo_scratch_take_zeros(&scratch, bins * bandwidths, sizeof(double)),
-                   lmo_scratch_take(&scratch, splits * bandwidths, sizeof(double))};
-    double *maxima = lmo_scratch_take(&scratch, splits, sizeof *maxima);
+                   lmo_scratch_take(&scratch, splits * bandwidths, sizeof(double)),
+                   {0}};
+    double *maxima = lmo_view_statistics(self, LMO_VIEW_KERNELS);
     LMO_TRY(scratch.status);
     double sizes[LMO_SQUARES] = {0};
     for (int64_t pair = 0; pair < bins * bins; pair++) {
         double *margin = job.margins + pair / bins * bandwidths;
         for (int s = 0; s < bandwidths; s++) {
             margin[s] += sums.values[pair * bandwidths + s];
+            job.totals[s] += sums.values[pair * bandwidths + s];
             sizes[s] += fabs(sums.values[pair * bandwidths + s]);
         }
     }
@@ -138,12 +161,14 @@ lmo_status lmo_test_splits(lmo_comparison *self, lmo_bin_sums sums, double *larg
     const double share = (sums.is_by_rank ? FEATURE_ROUNDING : PAIR_ROUNDING) / rows / rows;
     double given = -HUGE_VAL;
     for (int s = 0; s < bandwidths; s++) {
-        const double standard = lmo_raise_largest(job.statistics + s, bandwidths, splits,
-                                                  share * sizes[s] + LEAST_ROUNDING, maxima);
+        const double standard = raise_largest(job.statistics + s, bandwidths, splits,
+                                              share * sizes[s] + LEAST_ROUNDING, maxima);
         self->strongest = standard > given ? s : self->strongest;
         given = fmax(given, standard);
     }
     self->p_value = lmo_share_at_least(maxima, splits, given);
-    *largest = isfinite(maxima[0]) ? maxima[0] : 0;
+    for (int64_t i = 0; i < splits; i++)
+        maxima[i] = isfinite(maxima[i]) ? maxima[i] : 0;
+    *largest = maxima[0];
     return LMO_OK;
 }

@@ -5,8 +5,7 @@
 #include "base/view.h"
 #include "reduce/reduce.h"
 
-/* Opens a reader. Its caller then keeps the task alive. */
-static lmo_status check_results(const lmo_task *task, const char *what)
+lmo_status lmo_check_comparison_results(const lmo_task *task, const char *what)
 {
     LMO_TRY(lmo_task_check_class(task, &lmo_comparison_class, what));
     return lmo_comparison_check_run((const lmo_comparison *)task);
@@ -61,7 +60,7 @@ static lmo_status find_witness(lmo_comparison *self)
 
 lmo_status lmo_task_read_witness(lmo_task *task, lmo_span at_x, lmo_span at_y)
 {
-    LMO_TRY(check_results(task, "witness"));
+    LMO_TRY(lmo_check_comparison_results(task, "witness"));
     LMO_KEEP(kept, task);
     lmo_comparison *self = (lmo_comparison *)task;
     lmo_context *context = lmo_context_of(task);
@@ -78,7 +77,7 @@ lmo_status lmo_task_read_witness(lmo_task *task, lmo_span at_x, lmo_span at_y)
 
 lmo_status lmo_task_read_excess_rows(lmo_task *task, int32_t sample, int64_t *rows, int64_t count)
 {
-    LMO_TRY(check_results(task, "rows in excess"));
+    LMO_TRY(lmo_check_comparison_results(task, "rows in excess"));
     LMO_KEEP(kept, task);
     lmo_comparison *self = (lmo_comparison *)task;
     LMO_SCRATCH(scratch, lmo_context_of(task));
@@ -109,50 +108,36 @@ lmo_status lmo_task_read_excess_rows(lmo_task *task, int32_t sample, int64_t *ro
     return LMO_OK;
 }
 
-/* A column differs as much as any of its coordinates. */
-static lmo_column_test test_of(const lmo_expansion *expansion, const lmo_column_test *coordinates,
-                               int64_t place)
+int64_t lmo_column_of(const lmo_expansion *expansion, int64_t coordinate)
 {
-    const lmo_indicators own = expansion->columns[place];
-    lmo_column_test test =
-        place < expansion->numbers ? coordinates[place] : (lmo_column_test){1, 0, place};
-    for (int64_t k = own.first_level; k < own.first_level + own.levels + (own.missing >= 0); k++)
-        test = (lmo_column_test){fmin(test.p_value, coordinates[k].p_value),
-                                 fmax(test.gap, coordinates[k].gap), place};
-    return test;
+    if (coordinate < expansion->numbers)
+        return coordinate;
+    for (int64_t place = 0;; place++) {
+        const lmo_indicators own = expansion->columns[place];
+        if (coordinate < own.first_level + own.levels + (own.missing >= 0))
+            return place;
+    }
 }
 
-static lmo_status find_columns(lmo_comparison *self)
+/* The largest difference in the share of the rows below a value, among those that have one. */
+static double gap_of(const lmo_variable *variable)
 {
-    LMO_TRY(lmo_task_prepare(&self->task));
-    if (self->columns)
-        return LMO_OK;
-    const lmo_expansion *expansion = &self->task.data->expansion;
-    const int64_t count = self->task.data->schema->used;
-    LMO_SCRATCH(scratch, lmo_context_of(self));
-    lmo_column_test *coordinates =
-        lmo_scratch_take(&scratch, expansion->width, sizeof *coordinates);
-    lmo_keyed *order = lmo_scratch_take(&scratch, 2 * count, sizeof *order);
-    LMO_TRY(scratch.status);
-    LMO_TRY(lmo_test_coordinates(self, coordinates));
-    self->columns = lmo_allocate(scratch.context, count, sizeof *self->columns);
-    if (!self->columns)
-        return LMO_ERROR_MEMORY;
-    for (int64_t place = 0; place < count; place++)
-        order[place] = (lmo_keyed){-test_of(expansion, coordinates, place).gap, place};
-    lmo_sort_keyed(order, order + count, count);
-    for (int64_t i = 0; i < count; i++)
-        order[i].key = test_of(expansion, coordinates, order[i].index).p_value;
-    lmo_sort_keyed(order, order + count, count);
-    for (int64_t i = 0; i < count; i++)
-        self->columns[i] = test_of(expansion, coordinates, order[i].index);
-    return LMO_OK;
+    double rows[2] = {0}, below[2] = {0}, gap = 0;
+    for (int sample = 0; sample < 2; sample++)
+        for (int k = 0; k < LMO_MISSING_CLASS; k++)
+            rows[sample] += variable->counts[sample][k];
+    for (int k = 0; k < LMO_MISSING_CLASS && rows[0] * rows[1] > 0; k++) {
+        below[0] += variable->counts[0][k];
+        below[1] += variable->counts[1][k];
+        gap = fmax(gap, fabs(below[0] / rows[0] - below[1] / rows[1]));
+    }
+    return gap;
 }
 
 lmo_status lmo_task_read_differing_columns(lmo_task *task, int64_t *columns, double *p_values,
                                            double *gaps, int64_t count)
 {
-    LMO_TRY(check_results(task, "tests of columns"));
+    LMO_TRY(lmo_check_comparison_results(task, "tests of columns"));
     LMO_KEEP(kept, task);
     lmo_comparison *self = (lmo_comparison *)task;
     lmo_context *context = lmo_context_of(task);
@@ -160,11 +145,35 @@ lmo_status lmo_task_read_differing_columns(lmo_task *task, int64_t *columns, dou
     LMO_TRY(lmo_check_pointer(context, p_values, "p_values"));
     LMO_TRY(lmo_check_pointer(context, gaps, "gaps"));
     LMO_TRY(lmo_check_range(context, count, 1, task->data->schema->used, "count"));
-    LMO_TRY(find_columns(self));
+    LMO_TRY(lmo_test_views(self));
+    const int64_t all = task->data->schema->used;
+    LMO_SCRATCH(scratch, context);
+    lmo_keyed *order = lmo_scratch_take(&scratch, 2 * all, sizeof *order);
+    struct {
+        double p_value, gap;
+    } *tests = lmo_scratch_take_zeros(&scratch, all, sizeof *tests);
+    LMO_TRY(scratch.status);
+    for (int64_t place = 0; place < all; place++)
+        tests[place].p_value = 1;
+    /* A column differs as much as any of its coordinates. */
+    for (int64_t k = 0; k < self->variable_count; k++) {
+        const lmo_variable *each = &self->variables[k];
+        if (each->view != LMO_VIEW_VALUES && (each->view != LMO_VIEW_TIES || self->bandwidths == 1))
+            continue;
+        const int64_t place = lmo_column_of(&task->data->expansion, each->coordinate);
+        tests[place].p_value = fmin(tests[place].p_value, each->p_value);
+        tests[place].gap = fmax(tests[place].gap, each->view == LMO_VIEW_VALUES ? gap_of(each) : 0);
+    }
+    for (int64_t place = 0; place < all; place++)
+        order[place] = (lmo_keyed){-tests[place].gap, place};
+    lmo_sort_keyed(order, order + all, all);
+    for (int64_t i = 0; i < all; i++)
+        order[i].key = tests[order[i].index].p_value;
+    lmo_sort_keyed(order, order + all, all);
     for (int64_t i = 0; i < count; i++) {
-        columns[i] = self->columns[i].place;
-        p_values[i] = self->columns[i].p_value;
-        gaps[i] = self->columns[i].gap;
+        columns[i] = order[i].index;
+        p_values[i] = order[i].key;
+        gaps[i] = tests[order[i].index].gap;
     }
     return LMO_OK;
 }

@@ -22,9 +22,15 @@ static lmo_status destroy(lmo_context *own, lmo_particles *samples[2], lmo_task 
     return LMO_OK;
 }
 
+static lmo_view first_column(lmo_span rows)
+{
+    rows.cols = 1;
+    return lmo_view_of(rows);
+}
+
 static lmo_span play(lmo_span x, lmo_span y, lmo_task_objective objective)
 {
-    const lmo_span results = zeros(LMO_F64, x.rows + y.rows + 3, 1);
+    const lmo_span results = zeros(LMO_F64, x.rows + y.rows + 4, 1);
     double *values = results.data;
     lmo_context *own;
     lmo_particles *samples[2];
@@ -36,7 +42,11 @@ static lmo_span play(lmo_span x, lmo_span y, lmo_task_objective objective)
     ATTEMPT(lmo_particles_wrap(own, y, &samples[1]));
     ATTEMPT(lmo_task_create_comparison(own, samples[0], samples[1], &task));
     ATTEMPT(lmo_task_set_objective(task, objective));
+    if (objective == LMO_TASK_DRMMD)
+        ATTEMPT(lmo_task_set_groups(task, first_column(x), first_column(y)));
     ATTEMPT(lmo_task_run(task));
+    ATTEMPT(lmo_task_explain(task));
+    ATTEMPT(lmo_task_measure(task, LMO_FIGURE_EFFECT_HIGH, values + 3 + x.rows + y.rows));
     ATTEMPT(lmo_task_measure(task, LMO_FIGURE_P_VALUE, values));
     ATTEMPT(lmo_task_read_differing_columns(task, &index, values + 1, values + 2, 1));
     ATTEMPT(lmo_task_read_excess_rows(task, 0, &index, 1));
@@ -49,7 +59,9 @@ static lmo_span play(lmo_span x, lmo_span y, lmo_task_objective objective)
 
 START_TEST(a_refused_request_changes_nothing_and_leaks_nothing)
 {
-    const lmo_span x = normal_matrix(LMO_F64, 5, 2, 0, 1), y = normal_matrix(LMO_F64, 6, 2, 1, 1);
+    const lmo_span x = normal_matrix(LMO_F64, 5, 2, 0, 1), y = normal_matrix(LMO_F64, 30, 2, 9, 1);
+    for (int64_t row = 0; row < y.rows; row++) /* a sorted file, which is looked at closely */
+        set(y, row, 1, (double)row);
     ledger = (resource_ledger){0};
     const lmo_span expected = play(x, y, (lmo_task_objective)_i);
     const int64_t requests = ledger.requests;

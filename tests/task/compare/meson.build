@@ -1,5 +1,5 @@
 comparing = files('comparing.c')
-foreach name : ['level', 'statistic', 'usage', 'where']
+foreach name : ['dependence', 'drift', 'level', 'statistic', 'usage', 'where']
   suite = executable(name + '_test', name + '_test.c', comparing, dependencies: support_dep)
   test('compare ' + name, suite, timeout: 600)
 endforeach

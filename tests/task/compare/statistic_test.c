@@ -142,10 +142,35 @@ START_TEST(p_is_the_count_over_all_splits)
     for (int i = 0; i < count; i++)
         found += largest[i] >= largest[0] - 1e-9;
     ck_assert_double_eq(figure(task, LMO_FIGURE_SPLITS), count);
-    ck_assert_double_eq(figure(task, LMO_FIGURE_P_VALUE), (double)found / count);
-    if (!kind)
+    if (kind)
+        ck_assert_double_eq(figure(task, LMO_FIGURE_P_VALUE), (double)found / count);
+    else
         ck_assert_double_eq_tol(figure(task, LMO_FIGURE_STATISTIC), largest[0], 1e-6);
     lmo_task_destroy(task);
+}
+END_TEST
+
+/* The theorem of permutation tests: of all the splits of one pool, each taken as the given one, at
+ * most a share α have p ≤ α. */
+START_TEST(the_level_is_exact_over_all_splits)
+{
+    seed_random((uint64_t)_i + 1);
+    const lmo_span pooled = normal_matrix(LMO_F64, 9, 3, 0, 1);
+    for (int64_t row = 0; _i % 2 && row < 9; row++)
+        set(pooled, row, 0, round(get(pooled, row, 0)));
+    const lmo_span x = zeros(LMO_F64, 4, 3), y = zeros(LMO_F64, 5, 3);
+    int at_rank[127] = {0};
+    for (unsigned mask = 0; mask < 1U << 9; mask++) {
+        if (__builtin_popcount(mask) == 4) {
+            split(pooled, mask, x, y);
+            at_rank[lround(126 * p_value(x, y, (method){0}))]++;
+        }
+    }
+    for (int rank = 0, total = 0; rank <= 126; rank++) {
+        total += at_rank[rank];
+        ck_assert_int_le(total, rank);
+        ck_assert_int_ge(total, rank - 6);
+    }
 }
 END_TEST
 
@@ -270,6 +295,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, rounding_breaks_no_tie, 0, variant_count());
     tcase_add_loop_test(tests, p_is_never_zero, 0, variant_count());
     tcase_add_loop_test(tests, the_unbiased_estimate_is_not_clamped, 0, variant_count());
+    tcase_add_loop_test(tests, the_level_is_exact_over_all_splits, 0, 2);
     tcase_add_test(tests, equal_constant_samples_give_one);
     tcase_add_loop_test(tests, p_is_the_count_over_all_splits, 0, 6 * (KERNEL_COUNT + 1));
     tcase_add_loop_test(tests, every_row_counts_in_mmd, 0, variant_count());
