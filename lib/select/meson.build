@@ -1,6 +1,7 @@
 sources += files(
   'candidates.c',
   'herding.c',
+  'partition.c',
   'pivoting.c',
   'simplex.c',
 )

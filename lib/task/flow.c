@@ -22,6 +22,7 @@ void lmo_flow_dispose(void *self)
                        flow->measurers[1]};
     for (size_t i = 0; i < sizeof handles / sizeof *handles; i++)
         lmo_release(handles[i]);
+    free(flow->positions.data);
     free(flow->weights);
 }
 
@@ -186,8 +187,7 @@ lmo_status lmo_flow_take_steps(lmo_flow *self, void (*each)(lmo_flow *self))
 
 double *lmo_flow_weights(const lmo_task *task)
 {
-    const lmo_flow *self = task->work;
-    return self->weights ? self->weights : self->particles->measure.weights;
+    return lmo_flow_points(task->work).weights;
 }
 
 static lmo_array units_of(const lmo_flow *self)

@@ -41,7 +41,8 @@ struct lmo_flow {
     lmo_choices choices;
 
     lmo_particles *particles;
-    double *weights;          /* in place of the particles' own; optional */
+    lmo_array positions; /* in place of the particles' own, like the weights; optional */
+    double *weights;
     lmo_objective *objective; /* NULL for points that do not move, like the stepper */
     lmo_stepper *stepper;
     lmo_method method; /* by which such points were chosen */
@@ -77,6 +78,15 @@ static inline lmo_measure lmo_flow_rows(const lmo_flow *self)
 static inline lmo_dataset lmo_flow_target(const lmo_flow *self)
 {
     return lmo_data_points(self->data, self->data->target, lmo_flow_dtype(self));
+}
+
+/* The result, as it is now. */
+static inline lmo_measure lmo_flow_points(const lmo_flow *self)
+{
+    lmo_measure points = self->particles->measure;
+    points.positions = self->positions.data ? self->positions : points.positions;
+    points.weights = self->weights ? self->weights : points.weights;
+    return points;
 }
 
 static inline int64_t lmo_flow_steps_taken(const lmo_flow *self)

@@ -44,13 +44,6 @@ static int64_t distance_slices(const lmo_flow *self)
                : 0;
 }
 
-static lmo_measure present_measure(const lmo_flow *self)
-{
-    lmo_measure measure = self->particles->measure;
-    measure.weights = self->weights ? self->weights : measure.weights;
-    return measure;
-}
-
 /* The steps' own objective serves where it is the same. */
 static lmo_status find_measurer(lmo_flow *self, bool by_energy, lmo_objective **out)
 {
@@ -73,7 +66,7 @@ static lmo_status evaluate(lmo_flow *self, bool by_energy, double *value)
 {
     lmo_objective *measurer;
     LMO_TRY(find_measurer(self, by_energy, &measurer));
-    lmo_evaluation evaluation = lmo_evaluation_of(present_measure(self));
+    lmo_evaluation evaluation = lmo_evaluation_of(lmo_flow_points(self));
     evaluation.value = value;
     LMO_TRY(lmo_objective_compute(measurer, &evaluation));
     *value *= 2; /* F is half of it */
@@ -85,7 +78,7 @@ static lmo_status estimate_distance(lmo_flow *self, double limit, double *distan
     lmo_dataset data = lmo_flow_target(self);
     data.limit = fmin(data.limit, limit);
     return lmo_estimate_energy_distance(
-        lmo_context_of(self), present_measure(self), &data,
+        lmo_context_of(self), lmo_flow_points(self), &data,
         lmo_max(distance_slices(self), lmo_data_width(self->data) > 1 ? 32 : 1), distance);
 }
 

@@ -128,6 +128,10 @@ def million_rows(context):
     yield from races(context, "million", ("new points", "Compress++", 8), ("rows", "Compress++", 5))
 
 
+def tenth_rows(context):
+    yield from races(context, "tenth", ("rows", "twinning", 5))
+
+
 def pixels_rows(context):
     yield from races(context, "pixels", ("new points", "KMeans", 2))
 

@@ -54,6 +54,8 @@ class Workload:
             from sklearn.datasets import load_digits
 
             self.data, self.count = np.ascontiguousarray(load_digits().data), 32
+        elif name == "tenth":
+            self.data, self.count = mixture(10**5, 10), 10**4
         else:
             rows, cols = {"mix2": (2**16, 2), "mix10": (2**16, 10), "million": (2**20, 10)}[name]
             self.data, self.count = mixture(rows, cols), math.isqrt(rows)

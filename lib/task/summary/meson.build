@@ -1,1 +1,1 @@
-sources += files('start.c', 'summary.c')
+sources += files('spread.c', 'start.c', 'summary.c')

@@ -5,6 +5,7 @@
 #include "linalg/arithmetic.h"
 #include "objective/stream.h"
 #include "select/herding.h"
+#include "select/partition.h"
 #include "select/pivoting.h"
 #include "select/simplex.h"
 
@@ -24,7 +25,10 @@ enum {
     FEW_SWEEPS = 4, /* for many rows, where each costs more than the pass over the data */
     /* Past this many points herding costs more than a start is worth. */
     MOST_HERDED_START = 4096,
-    MOST_PIVOTS = 1024
+    MOST_PIVOTS = 1024,
+    /* Herding is quadratic, so more real rows than the first are chosen in parts of the second. */
+    MOST_AT_ONCE = 2048,
+    PART = 300
 };
 /* A value this many spreads out pulls as any farther one does, and would drown the others' digits.
  */
@@ -48,9 +52,8 @@ static bool is_final(const lmo_flow *self)
            lmo_data_width(self->data) > self->data->expansion.numbers;
 }
 
-static int64_t count_candidates(const lmo_flow *self)
+static int64_t count_candidates(const lmo_flow *self, int64_t count)
 {
-    const int64_t count = self->task->count;
     if (!is_final(self))
         return lmo_max(START_CANDIDATES * count, 64);
     return lmo_max(lmo_max(LEAST_CANDIDATES * count, FEW_CANDIDATES),
@@ -69,6 +72,7 @@ static lmo_status check_enough_rows(const lmo_flow *self, int64_t rows, const ch
 
 /* Some of the candidates, in rising order. */
 typedef struct selection {
+    int64_t count;
     int64_t *picks;
     double *weights; /* if the summary has any */
     double value;    /* of F with those, but for a constant */
@@ -77,7 +81,7 @@ typedef struct selection {
 static lmo_status list_selection(lmo_scratch *scratch, const lmo_flow *self,
                                  const lmo_candidates *pool, int32_t *uses, selection *out)
 {
-    const int64_t count = self->task->count;
+    const int64_t count = out->count;
     out->picks = lmo_scratch_take(scratch, count, sizeof *out->picks);
     out->weights = lmo_scratch_take(scratch, count, sizeof *out->weights);
     double *means = lmo_scratch_take(scratch, count, sizeof *means);
@@ -118,7 +122,7 @@ static lmo_status select_rows(lmo_scratch *scratch, const lmo_flow *self,
                               const lmo_candidates *pool, double begin, double end, selection *out)
 {
     lmo_task *task = self->task;
-    const int64_t count = self->task->count, size = pool->points.rows;
+    const int64_t count = out->count, size = pool->points.rows;
     const bool pivots = task->settings.weighted && count <= lmo_min(size, MOST_PIVOTS);
     const double middle = pivots ? (begin + end) / 2 : end;
     int32_t *uses = lmo_scratch_take(scratch, size, sizeof *uses);
@@ -127,14 +131,14 @@ static lmo_status select_rows(lmo_scratch *scratch, const lmo_flow *self,
     bool distinct;
     LMO_TRY(wants_distinct_rows(self, size, &distinct));
     LMO_TRY(lmo_herd(lmo_task_reporter(task), lmo_flow_kernel(self), pool, count, distinct,
-                     !is_final(self)       ? START_SWEEPS
-                     : count > MOST_PIVOTS ? FEW_SWEEPS
-                                           : SWEEPS,
+                     !is_final(self)             ? START_SWEEPS
+                     : task->count > MOST_PIVOTS ? FEW_SWEEPS
+                                                 : SWEEPS,
                      uses));
     LMO_TRY(list_selection(scratch, self, pool, uses, out));
     if (!pivots)
         return LMO_OK;
-    selection other = {0};
+    selection other = {.count = count};
     lmo_task_begin_stage(task, middle, end);
     LMO_TRY(lmo_choose_pivots(lmo_task_reporter(task), lmo_flow_kernel(self), pool, count, uses));
     LMO_TRY(list_selection(scratch, self, pool, uses, &other));
@@ -143,28 +147,85 @@ static lmo_status select_rows(lmo_scratch *scratch, const lmo_flow *self,
     return LMO_OK;
 }
 
+static double spread_of(const lmo_flow *self)
+{
+    return lmo_kernel_scales(lmo_flow_kernel(self), self->data->spread, 0).spread;
+}
+
+/* Writes `count` of a dataset's rows, in rising order, and their weights if the summary has any.
+ * The work runs between two shares of the task's. */
+static lmo_status choose_among(lmo_flow *self, const lmo_dataset *data, int64_t count,
+                               const double stage[2], int64_t *rows, double *weights)
+{
+    lmo_task *task = self->task;
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    lmo_candidates pool;
+    LMO_TRY(lmo_draw_candidates(&scratch, data, self->data->extent, spread_of(self),
+                                task->settings.seed, count_candidates(self, count), &pool));
+    if (pool.points.rows < count)
+        LMO_TRY(check_enough_rows(self, pool.points.rows, " of positive weight"));
+    const double middle = 0.2 * stage[0] + 0.8 * stage[1];
+    lmo_task_begin_stage(task, stage[0], middle);
+    LMO_TRY(lmo_stream_means(lmo_task_reporter(task), data, lmo_flow_kernel(self), pool.points,
+                             pool.means, &self->method));
+    selection chosen = {.count = count};
+    LMO_TRY(select_rows(&scratch, self, &pool, middle, stage[1], &chosen));
+    for (int64_t i = 0; i < count; i++) {
+        rows[i] = (int64_t)pool.rows[chosen.picks[i]];
+        weights[i] = task->settings.weighted ? chosen.weights[i] : weights[i];
+    }
+    return LMO_OK;
+}
+
+/* Marks the rows that are chosen from one part. */
+static lmo_status choose_in_part(lmo_flow *self, const lmo_dataset *data, const lmo_partition *all,
+                                 int64_t part, bool *is_chosen)
+{
+    const int64_t *rows = all->rows + all->starts[part],
+                  size = all->starts[part + 1] - all->starts[part];
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    const lmo_measure own = {
+        lmo_scratch_take_array(&scratch, size, lmo_dataset_width(data), data->dtype),
+        .weights = lmo_scratch_take(&scratch, size, sizeof(double))};
+    LMO_TRY(scratch.status);
+    lmo_dataset_read(scratch.context, data, rows, 0, own.positions);
+    for (int64_t i = 0; i < size; i++)
+        own.weights[i] = data->measure.weights[rows[i]];
+    const double mass = lmo_total(scratch.context, own.weights, size), parts = (double)all->parts;
+    for (int64_t i = 0; i < size; i++)
+        own.weights[i] /= mass;
+    const int64_t count = lmo_chosen_before(all, part + 1) - lmo_chosen_before(all, part);
+    int64_t picks[PART];
+    LMO_TRY(choose_among(self, &(lmo_dataset){own, .dtype = data->dtype}, count,
+                         (double[]){(double)part / parts, (double)(part + 1) / parts}, picks,
+                         own.weights));
+    for (int64_t i = 0; i < count; i++)
+        is_chosen[rows[picks[i]]] = true;
+    return LMO_OK;
+}
+
 /* Fills the flow's rows, in rising order, and the weights if the summary has any. */
 static lmo_status choose_rows(lmo_flow *self, double *weights)
 {
-    lmo_task *task = self->task;
+    const lmo_task *task = self->task;
     const lmo_dataset data = clipped_target(self);
-    const lmo_radial kernel = lmo_flow_kernel(self);
+    int64_t *rows = ((lmo_summary *)self)->rows;
+    if (!task->settings.real_rows || task->count <= MOST_AT_ONCE || task->settings.weighted ||
+        task->team || lmo_summary_is_old(self))
+        return choose_among(self, &data, task->count,
+                            (double[]){0, task->settings.real_rows ? 1 : LMO_START_SHARE}, rows,
+                            weights);
     LMO_SCRATCH(scratch, lmo_context_of(self));
-    lmo_candidates pool;
-    LMO_TRY(lmo_draw_candidates(&scratch, &data, self->data->extent,
-                                lmo_kernel_scales(kernel, self->data->spread, 0).spread,
-                                task->settings.seed, count_candidates(self), &pool));
-    LMO_TRY(check_enough_rows(self, pool.points.rows, " of positive weight"));
-    const double end = task->settings.real_rows ? 1 : LMO_START_SHARE;
-    lmo_task_begin_stage(task, 0, 0.8 * end);
-    LMO_TRY(lmo_stream_means(lmo_task_reporter(task), &data, kernel, pool.points, pool.means,
-                             &self->method));
-    selection chosen = {0};
-    LMO_TRY(select_rows(&scratch, self, &pool, 0.8 * end, end, &chosen));
-    for (int64_t i = 0; i < self->task->count; i++) {
-        ((lmo_summary *)self)->rows[i] = (int64_t)pool.rows[chosen.picks[i]];
-        weights[i] = task->settings.weighted ? chosen.weights[i] : weights[i];
-    }
+    lmo_partition all = {.count = task->count, .parts = (task->count + PART - 1) / PART};
+    bool *is_chosen =
+        lmo_scratch_take_zeros(&scratch, data.measure.positions.rows, sizeof *is_chosen);
+    LMO_TRY(lmo_partition_rows(&scratch, &data, spread_of(self), &all));
+    LMO_TRY(check_enough_rows(self, all.starts[all.parts], " of positive weight"));
+    for (int64_t part = 0; part < all.parts; part++)
+        LMO_TRY(choose_in_part(self, &data, &all, part, is_chosen));
+    for (int64_t row = 0; row < data.measure.positions.rows; row++)
+        if (is_chosen[row])
+            *rows++ = row;
     return LMO_OK;
 }
 
@@ -237,7 +298,7 @@ lmo_status lmo_summary_start(lmo_flow *self, bool chooses)
 lmo_status lmo_summary_weigh(lmo_flow *self)
 {
     lmo_task *task = self->task;
-    const lmo_array positions = self->particles->measure.positions;
+    const lmo_array positions = lmo_flow_points(self).positions;
     const lmo_dataset data = clipped_target(self);
     LMO_SCRATCH(scratch, lmo_context_of(self));
     const lmo_array points = lmo_scratch_take_like(&scratch, positions);

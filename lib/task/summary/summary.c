@@ -41,6 +41,11 @@ static lmo_status run(lmo_task *task, lmo_outcome *outcome)
 {
     lmo_flow *flow = task->work;
     LMO_TRY(lmo_flow_take_steps(flow, NULL));
+    const bool is_usual = task->settings.kernel.kind == LMO_KERNEL_ENERGY &&
+                          flow->choices.blur == 0 && task->settings.step_size == 0 &&
+                          !lmo_summary_is_old(flow);
+    if (is_usual && lmo_flow_steps_taken(flow) > 0 && !flow->positions.data)
+        LMO_TRY(lmo_summary_spread(flow));
     if (task->settings.weighted && flow->stepper && !flow->weights)
         LMO_TRY(lmo_summary_weigh(flow));
     return lmo_flow_find_outcome(flow, outcome);
@@ -66,7 +71,7 @@ static lmo_status count_random_rows(lmo_flow *flow, double *count)
     LMO_SCRATCH(scratch, lmo_context_of(flow));
     lmo_dataset data = lmo_flow_target(flow);
     if (flow->data->spread.median > 0)
-        data.limit = lmo_largest(scratch.context, flow->particles->measure.positions) +
+        data.limit = lmo_largest(scratch.context, lmo_flow_points(flow).positions) +
                      CLIPPED * flow->data->spread.median;
     double distance, energy;
     LMO_TRY(lmo_flow_distance(flow, data.limit, &distance));
@@ -94,7 +99,7 @@ static lmo_status read_points(lmo_task *task, lmo_scratch *scratch, lmo_array *p
     *points = lmo_scratch_take_array(scratch, task->count, data->schema->used, LMO_F64);
     LMO_TRY(scratch->status);
     if (!self->cells.data) {
-        lmo_data_decode(data, self->flow.particles->measure.positions, true, *points);
+        lmo_data_decode(data, lmo_flow_points(&self->flow).positions, true, *points);
         return LMO_OK;
     }
     lmo_array_copy(scratch->context, *points, self->cells);

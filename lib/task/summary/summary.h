@@ -17,4 +17,14 @@ typedef struct lmo_summary {
 lmo_status lmo_summary_start(lmo_flow *self, bool chooses);
 lmo_status lmo_summary_weigh(lmo_flow *self);
 
+/* Stretches the flow's points, once their steps are done, in the directions where they fall short
+ * of the data's spread. */
+lmo_status lmo_summary_spread(lmo_flow *self);
+
+/* A run that release 1.1 saved, which had no categories, ends by that release's methods. */
+static inline bool lmo_summary_is_old(const lmo_flow *self)
+{
+    return !(self->data->schema->uses & LMO_USES_CATEGORIES);
+}
+
 #endif

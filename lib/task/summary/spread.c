@@ -1,0 +1,171 @@
+/* Giving new points the data's spread in every direction. The energy distance hardly sees a thin
+ * one, so its steps draw the points onto the ridge of correlated columns. */
+#include "task/summary/summary.h"
+
+#include "base/integer.h"
+#include "linalg/arithmetic.h"
+#include "linalg/strided.h"
+#include "linalg/svd.h"
+
+#include <math.h>
+
+enum {
+    LEAST_SAMPLE = 2048,
+    MOST_SAMPLE = 32768,
+    SAMPLE_A_COLUMN = 512,
+    MOST_ROUNDS = 5
+};
+
+/* Of the data's deviation in a direction: the share that the points are given; the part of that
+ * under which they need it; and the share under which they have only noise to stretch. */
+#define KEPT 0.95
+#define SHORT 0.92
+#define NOISE 0.03
+/* In a few outliers lies most of some thin directions' variance. So rows are drawn in to this many
+ * deviations past the usual Mahalanobis distance. */
+#define OUTLYING 4
+/* A column with less of its weight off its commonest value stays, as do the points on that value.
+ */
+#define VARIED 0.75
+/* A direction with less of the greatest variance is rounding. */
+#define FLAT 1e-11
+
+/* Centred rows, and their principal directions. All is in f64. */
+typedef struct cloud {
+    lmo_array rows, white; /* the second in the data's directions, over its deviations */
+    lmo_array axes;
+    double *deviations;
+} cloud;
+
+static cloud take_cloud(lmo_scratch *scratch, lmo_array from, const lmo_data *data)
+{
+    const int64_t width = data->expansion.numbers;
+    const cloud self = {lmo_scratch_take_array(scratch, from.rows, width, LMO_F64),
+                        lmo_scratch_take_array(scratch, from.rows, width, LMO_F64),
+                        lmo_scratch_take_array(scratch, width, width, LMO_F64),
+                        lmo_scratch_take(scratch, width, sizeof(double))};
+    for (int64_t i = 0; scratch->status == LMO_OK && i < from.rows; i++)
+        for (int64_t col = 0; col < width; col++)
+            lmo_array_set(
+                self.rows, i, col,
+                lmo_target_survey(data)->varying[col] < VARIED
+                    ? 0
+                    : fmax(-1e7, fmin(lmo_array_get(from, i, col) / data->spread.median, 1e7)));
+    return self;
+}
+
+/* Of `rows`, which it centres. */
+static lmo_status find_axes(lmo_context *context, lmo_array rows, cloud self)
+{
+    LMO_SCRATCH(scratch, context);
+    double *mean = lmo_scratch_take_zeros(&scratch, rows.cols, sizeof *mean), *x = rows.data;
+    const lmo_span products = lmo_array_span(lmo_scratch_take_like(&scratch, self.axes)),
+                   left = lmo_array_span(lmo_scratch_take_like(&scratch, self.axes));
+    LMO_TRY(scratch.status);
+    for (int64_t i = 0; i < rows.rows; i++)
+        for (int64_t col = 0; col < rows.cols; col++)
+            mean[col] += x[i * rows.cols + col];
+    for (int64_t i = 0; i < rows.rows; i++)
+        for (int64_t col = 0; col < rows.cols; col++)
+            x[i * rows.cols + col] -= mean[col] / (double)rows.rows;
+    lmo_multiply_symmetric(context, products, lmo_transposed(lmo_array_span(rows)),
+                           lmo_array_span(rows));
+    LMO_TRY(lmo_svd(context, products, left, self.deviations, lmo_array_span(self.axes)));
+    const double least = FLAT * self.deviations[0];
+    for (int64_t k = 0; k < rows.cols; k++)
+        self.deviations[k] =
+            self.deviations[k] > least ? sqrt(self.deviations[k] / (double)rows.rows) : 0;
+    return LMO_OK;
+}
+
+/* Fills a cloud's white rows, and draws its outliers in. Returns whether that lost it much
+ * variance. */
+static bool whiten(lmo_context *context, cloud self, cloud data)
+{
+    const int64_t width = self.rows.cols;
+    lmo_multiply(context, lmo_array_span(self.white), lmo_array_span(self.rows),
+                 lmo_transposed(lmo_array_span(data.axes)));
+    double lost = 0;
+    for (int64_t i = 0; i < self.rows.rows; i++) {
+        double *x = (double *)self.rows.data + i * width,
+               *z = (double *)self.white.data + i * width, square = 0;
+        for (int64_t k = 0; k < width; k++) {
+            z[k] = data.deviations[k] > 0 ? z[k] / data.deviations[k] : 0;
+            square += z[k] * z[k];
+        }
+        const double factor = (sqrt((double)width) + OUTLYING) / sqrt(square);
+        for (int64_t k = 0; factor < 1 && k < width; k++) {
+            x[k] *= factor;
+            z[k] *= factor;
+        }
+        lost += factor < 1 ? square * (1 - factor * factor) : 0;
+    }
+    return lost > (1 - KEPT) * (double)self.rows.rows;
+}
+
+/* Leaves in the points' rows their moves: the least, in white units, that give each direction so
+ * much of the data's deviation. */
+static void find_moves(lmo_context *context, cloud points, cloud data, double goal)
+{
+    const int64_t width = points.rows.cols;
+    const lmo_span moves = lmo_array_span(points.rows), white = lmo_array_span(points.white);
+    lmo_multiply(context, moves, white, lmo_transposed(lmo_array_span(points.axes)));
+    for (int64_t k = 0; k < lmo_array_count(points.rows); k++) {
+        const double share = points.deviations[k % width];
+        ((double *)moves.data)[k] *= share > NOISE ? fmax(0, goal / share - 1) : 0;
+    }
+    lmo_multiply(context, white, moves, lmo_array_span(points.axes));
+    for (int64_t k = 0; k < lmo_array_count(points.rows); k++)
+        ((double *)white.data)[k] *= data.deviations[k % width];
+    lmo_multiply(context, moves, white, lmo_array_span(data.axes));
+}
+
+lmo_status lmo_summary_spread(lmo_flow *self)
+{
+    const lmo_array ends = self->particles->measure.positions;
+    const int64_t width = self->data->expansion.numbers, rows = lmo_all_rows(lmo_flow_rows(self));
+    const double unit = self->data->spread.median;
+    if (width < 2 || ends.rows < 2 * width || !isnormal(unit))
+        return LMO_OK;
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    const int64_t size =
+        lmo_max(LEAST_SAMPLE, lmo_min(rows, lmo_min(SAMPLE_A_COLUMN * width, MOST_SAMPLE)));
+    const lmo_dataset target = lmo_flow_target(self);
+    lmo_measure sample;
+    LMO_TRY(lmo_dataset_sample(&scratch, &target, (lmo_stream){.purpose = LMO_PURPOSE_STATISTICS},
+                               size, &sample));
+    const cloud data = take_cloud(&scratch, sample.positions, self->data),
+                points = take_cloud(&scratch, ends, self->data);
+    LMO_TRY(scratch.status);
+    LMO_TRY(find_axes(scratch.context, points.rows, points));
+    for (int round = 0, has_outliers = 1; has_outliers && round < MOST_ROUNDS; round++) {
+        LMO_TRY(find_axes(scratch.context, data.rows, data));
+        has_outliers = whiten(scratch.context, data, data);
+        whiten(scratch.context, points, data);
+    }
+    LMO_TRY(find_axes(scratch.context, points.white, points));
+
+    /* Few points fall short even along the widest direction, and rightly so. */
+    const double goal = fmin(KEPT, points.deviations[0]),
+                 error = size < rows ? sqrt((double)width / (double)size) : 0;
+    bool is_short = false;
+    for (int64_t k = 0; k < width; k++)
+        is_short |=
+            points.deviations[k] > NOISE && points.deviations[k] < fmin(SHORT * goal, goal - error);
+    if (!is_short)
+        return LMO_OK;
+    find_moves(scratch.context, points, data, goal);
+    LMO_TRY(
+        lmo_array_allocate(scratch.context, ends.rows, ends.cols, ends.dtype, &self->positions));
+    lmo_array_copy(scratch.context, self->positions, ends);
+    const double *least = self->data->extent + ends.cols, *most = least + ends.cols;
+    for (int64_t i = 0; i < ends.rows; i++) {
+        for (int64_t col = 0; col < width; col++) {
+            const double moved =
+                lmo_array_get(ends, i, col) + unit * lmo_array_get(points.rows, i, col);
+            lmo_array_set(self->positions, i, col, fmax(least[col], fmin(moved, most[col])));
+        }
+    }
+    self->distance_stamp = 0;
+    return LMO_OK;
+}
