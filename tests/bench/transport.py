@@ -157,29 +157,27 @@ def shifted(components, rows, cols):
 
 
 def pot_transport(x, y, blur):
-    """The debiased map x + T(x) - S(x) after a shift and a stretch, from two solves to 1% of a
-    marginal. They are in f32 and without logarithms, if that has the range."""
+    """The debiased map x + T(x) - S(x), after a shift and a stretch. POT solves for T to 1% of a
+    marginal, without logarithms, and in f32 if that has the range. S takes the symmetric iteration,
+    which POT lacks and which is far faster."""
     import ot
 
     x = (x - x.mean(0)) * np.sqrt(y.var(0).sum() / x.var(0).sum()) + y.mean(0)
-    for dtype in ("f4", "f8"):
-        p, q = x.astype(dtype), y.astype(dtype)
-        with warnings.catch_warnings(record=True) as complaints:
-            warnings.simplefilter("always")
-            plans = [
-                ot.sinkhorn(
-                    ot.unif(len(p), p),
-                    ot.unif(len(r), p),
-                    ot.dist(p, r),
-                    2 * blur**2,
-                    stopThr=0.01 / len(p) ** 0.5,
-                )
-                for r in (q, p)
-            ]
-        if not complaints:
-            break
-    onto, own = (plan @ r / plan.sum(1)[:, None] for plan, r in zip(plans, (q, p), strict=True))
-    return x + onto - own
+    p, q = x.astype("f4"), y.astype("f4")
+    cost = ot.dist(p, q) / np.float32(2 * blur**2)
+    cost -= cost.min(1, keepdims=True)
+    cost -= cost.min(0)
+    own = np.exp(-np.minimum(ot.dist(p, p) / np.float32(2 * blur**2), 60))
+    scales, a = np.ones(len(p), "f4"), np.full(len(p), 1 / len(p), "f4")
+    for _ in range(6):
+        scales = np.sqrt(scales / (own @ scales))
+    with warnings.catch_warnings(record=True) as complaints:
+        warnings.simplefilter("always")
+        plan = ot.sinkhorn(a, a, np.minimum(cost, 60), 1, stopThr=0.01 / len(p) ** 0.5)
+    if complaints:
+        plan = ot.sinkhorn([], [], cost.astype(float), 1, stopThr=0.01 / len(p) ** 0.5)
+    onto = plan @ q / plan.sum(1)[:, None]
+    return x + onto - own @ (scales[:, None] * p) / (own @ scales)[:, None]
 
 
 def race_pot(context, name, x, y, required=None):

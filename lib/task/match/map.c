@@ -170,7 +170,7 @@ static void cross_strip(const crossing *self, int64_t row, int64_t first, int64_
         x[k] = lmo_clip(given[k], own[LMO_SOURCE_LOW * cols + k], own[LMO_SOURCE_HIGH * cols + k]);
         const double offset =
             lmo_clip(stretch[k] * (x[k] - origin[k]) / unit[k], -FARTHEST, FARTHEST);
-        z[k] = (unit[k] > 0) & !isnan(given[k]) ? offset : 0;
+        z[k] = ((unit[k] > 0) & !isnan(given[k])) ? offset : 0;
     }
     /* Only a move within the frame has its rounding, so what stays there is exact. */
     for (int64_t k = 0; self->from.data && k < count; k++)
@@ -182,7 +182,7 @@ static void cross_strip(const crossing *self, int64_t row, int64_t first, int64_
         const double y = lmo_clip((is_still ? x[k] : start) + unit[k] * now[k],
                                   own[LMO_TARGET_LOW * cols + k], own[LMO_TARGET_HIGH * cols + k]);
         const double excess = stretch[k] * (given[k] - x[k]);
-        z[k] = is_still & (y == x[k]) ? given[k] : y + excess;
+        z[k] = (is_still & (y == x[k])) ? given[k] : y + excess;
     }
     for (int64_t k = 0; k < count; k++)
         lmo_array_set(self->to, row, first + k, z[k]);

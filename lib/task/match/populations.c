@@ -74,7 +74,7 @@ static void seed_centres(lmo_context *context, lmo_measure cloud, const float *s
         while (row + 1 < rows.rows && left >= chances[row])
             left -= chances[row++];
         const lmo_array centre = lmo_array_rows(centres, k, k + 1);
-        memcpy(centre.data, lmo_array_rows(rows, row, row + 1).data, lmo_array_bytes(centre));
+        lmo_array_copy(context, centre, lmo_array_rows(rows, row, row + 1));
         measure_centres(context, rows, centre, distances);
         for (int64_t i = 0; i < rows.rows; i++) {
             const double chance = cloud.weights[i] * fabs((double)(distances[i] + squares[i]));

@@ -23,7 +23,7 @@ enum {
 /* A column may be constant within clusters, or throughout. */
 #define RIDGE 1e-4
 #define LEAST_VARIANCE 1e-12
-#define SETTLED 2e-3 /* a round's move, in the frame */
+#define SETTLED 5e-3 /* a round's move, in the frame */
 /* A population is the source's alone if its squared Mahalanobis distances are this many times those
  * of the best fitting one of some size, and longer by this much. A batch may shift each population
  * a little in its own way, so it must also lie this far off in the frame, unless the ratio is
@@ -180,7 +180,7 @@ static bool is_far_off(const mixture *model, const search *self, int p, const do
 {
     double square = 0, reach = 0;
     for (int64_t col = 0; col < model->cols; col++) {
-        const double mean = self->moments[2 * p * model->cols + col] / self->masses[p];
+        const double mean = self->moments[2 * model->cols * p + col] / self->masses[p];
         double aim = 0;
         for (int k = 0; k < model->count; k++)
             aim += within[k] / self->masses[p] * (double)model->centres[k * model->cols + col];
@@ -287,7 +287,7 @@ static lmo_status settle(const mixture *model, search *self, const double *still
         if (!self->is_foreign[population_of(self, i)])
             *score += self->source.weights[i] * self->logs[i];
     for (int p = 0; p < self->own->populations; p++) {
-        const double mass = self->masses[p], *moments = self->moments + 2 * p * model->cols;
+        const double mass = self->masses[p], *moments = self->moments + 2 * model->cols * p;
         *score += self->is_foreign[p] ? mass * (log(mass) - FOREIGN_COST) : 0;
         for (int64_t col = 0; col < model->cols; col++) {
             /* A population that is left out has the likelihood of a Gaussian of its own. */

@@ -22,9 +22,11 @@ enum {
 #define MOST_LEFT_IF_KEPT (2.0 / 3)
 /* Clouds that gains bring this much closer hold the same points, but for a stray or two. */
 #define COPIES 0.05
-/* A distance sees only the tail of a column whose middle 98% is this many times as wide as its
- * middle half. That is 3.4 for a normal law, and 5.4 for χ² of one degree. */
+/* A distance sees only the tail of a column whose middle 98% is so many times as wide as its middle
+ * half, and as its middle 80%. A normal law has 3.4 and 1.8, and χ² of one degree 5.4 and 2.5. The
+ * second tells a tail from clusters beside a large one. */
 #define LONG_TAIL 5
+#define THIN_TAIL 2.2
 #define HEAVY_ATOM 0.1
 #define TOGETHER 0.7   /* of a cell's rows, that are copies of one row */
 #define PLAIN_SHIFT 10 /* standard errors of a mean */
@@ -64,8 +66,9 @@ static bool fits(const lmo_fit *fit, const candidate *self)
 
 static bool is_long_tailed(const double *knots)
 {
-    return knots[lmo_knot_at(0.99)] - knots[lmo_knot_at(0.01)] >
-           LONG_TAIL * (knots[lmo_knot_at(0.75)] - knots[lmo_knot_at(0.25)]);
+    const double width = knots[lmo_knot_at(0.99)] - knots[lmo_knot_at(0.01)];
+    return width > LONG_TAIL * (knots[lmo_knot_at(0.75)] - knots[lmo_knot_at(0.25)]) &&
+           width > THIN_TAIL * (knots[lmo_knot_at(0.9)] - knots[lmo_knot_at(0.1)]);
 }
 
 lmo_status lmo_find_parted(lmo_scratch *scratch, lmo_array rows, const lmo_quantiles *columns,
