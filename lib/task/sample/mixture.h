@@ -60,7 +60,7 @@ lmo_status lmo_mixture_advance(lmo_mixture *self);
 
 /* Moves each lead uphill, for at most `steps` gradients, and sets its height. A lead is spent if it
  * reaches a known mode, or cannot be in one that matters. A failure changes nothing. */
-lmo_status lmo_mixture_climb(lmo_mixture *self, int64_t steps);
+lmo_status lmo_mixture_climb(lmo_mixture *mixture, int64_t steps);
 
 /* A mode whose log mass seems this much under another's is left out. The estimates grow rougher
  * with the dimension. */

@@ -36,8 +36,8 @@ static void thin(lmo_sampler *self)
     for (int64_t chain = 0; chain < self->chains; chain++)
         for (int64_t k = 0; k < kept; k++) {
             const int64_t to = chain * self->wanted + k, from = to + k + 1 + odd;
-            const lmo_array draw = lmo_array_rows(self->draws, from, from + 1);
-            memcpy(lmo_array_rows(self->draws, to, to + 1).data, draw.data, lmo_array_bytes(draw));
+            lmo_array_copy(lmo_context_of(self), lmo_array_rows(self->draws, to, to + 1),
+                           lmo_array_rows(self->draws, from, from + 1));
             double *statistics = lmo_row(self->statistics, from);
             for (int64_t skipped = k == 0 ? to : from - 1; skipped < from; skipped++)
                 statistics[LMO_DIVERGENCES] += lmo_row(self->statistics, skipped)[LMO_DIVERGENCES];

@@ -54,9 +54,9 @@ static lmo_array rows_of(const lmo_sampler *self, lmo_array all, int64_t chain)
 static void move_draws(const lmo_sampler *self, lmo_array to, lmo_array *from)
 {
     for (int64_t chain = 0; chain < self->chains && self->drawn > 0; chain++) {
-        const lmo_array rows = rows_of(self, *from, chain);
-        memcpy(lmo_array_rows(to, chain * (to.rows / self->chains), to.rows).data, rows.data,
-               lmo_array_bytes(rows));
+        const int64_t first = chain * (to.rows / self->chains);
+        lmo_array_copy(lmo_context_of(self), lmo_array_rows(to, first, first + self->drawn),
+                       rows_of(self, *from, chain));
     }
     free(from->data);
     *from = to;
