@@ -163,7 +163,7 @@ def test_a_batch_keeps_its_populations_and_so_do_its_new_rows(random):
         centres = moved[list("abcd")].groupby(kinds).mean()
         np.testing.assert_allclose(centres, 9 * np.eye(4)[:3], atol=0.7)
     np.testing.assert_allclose(
-        sorted(found.shares.tolist()), [[0.2, 0], [0.2, 0.7], [0.6, 0.3]], atol=0.01
+        sorted(found.shares.round(3).tolist()), [[0.2, 0], [0.2, 0.7], [0.6, 0.3]], atol=0.01
     )
     assert "use align" in liblmo.match(source, target).verdict
 
