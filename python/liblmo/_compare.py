@@ -182,12 +182,10 @@ def _read_groups(table: Table, groups: Any) -> Array:
     if frame := frame_of(groups):
         codes = frame.cells(0).values
         if frame.is_pandas:
-            import pandas
-
-            return table.in_row_order(pandas.Series(codes, frame.index), "groups")
+            return table.in_row_order(type(frame.native)(codes, frame.index), "groups")
         return codes
-    labels, codes = np.unique(groups, return_inverse=True)
-    return np.where(labels == labels, np.arange(len(labels)), np.nan)[codes]
+    labels, places = np.unique(groups, return_inverse=True)
+    return np.where(labels == labels, np.arange(len(labels)), np.nan)[places]
 
 
 def compare(

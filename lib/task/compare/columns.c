@@ -198,8 +198,9 @@ static void count_bins(void *job, lmo_range range)
                (size_t)(range.end - range.begin) * LMO_CLASSES * sizeof *self->counts);
     int32_t lines[BATCH], bin = (int32_t)range.begin;
     for (int64_t row = bins->starts[bin], end = bins->starts[range.end]; row < end; row += BATCH) {
-        const lmo_array rows =
-            lmo_array_rows(self->comparison->pool.rows, row, lmo_min(row + BATCH, end));
+        lmo_array rows = self->comparison->pool.rows;
+        rows.data = (char *)rows.data + (size_t)(row * rows.cols) * lmo_dtype_size(rows.dtype);
+        rows.rows = lmo_min(BATCH, end - row);
         for (int64_t i = 0; i < rows.rows; i++) {
             while (row + i >= bins->starts[bin + 1])
                 bin++;
