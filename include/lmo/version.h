@@ -9,7 +9,7 @@
 
 #define LMO_VERSION_MAJOR \
     1 /**< Rises when a program may need changes. It is the soname's number. */
-#define LMO_VERSION_MINOR 1 /**< Rises with additions to the interface. */
+#define LMO_VERSION_MINOR 2 /**< Rises with additions to the interface. */
 #define LMO_VERSION_PATCH 0 /**< Rises with fixes. */
 
 /** The headers' version as one number that orders releases: 1.2.3 is 10203. */

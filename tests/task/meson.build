@@ -4,4 +4,5 @@ endforeach
 
 subdir('compare')
 subdir('match')
+subdir('sample')
 subdir('train')

@@ -1,4 +1,4 @@
-/* A quick, seeded part of the studies of level and power in tests/bench/compare.py. */
+/* A quick, seeded part of the studies of level and power in tests/benchmarks/compare.py. */
 #include "comparing.h"
 
 #include <math.h>

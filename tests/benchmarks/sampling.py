@@ -146,7 +146,7 @@ def own_costs(target):
     start, costs = target.start(), []
     for seed in range(SEEDS):
         command = [
-            BUILD / "tests/bench/sample_from_c",
+            BUILD / "tests/benchmarks/sample_from_c",
             target.name,
             *map(str, [*start.shape, seed]),
         ]

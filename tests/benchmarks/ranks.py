@@ -11,7 +11,7 @@ CASES = {
 
 
 def seconds(ranks, case):
-    program = BUILD / "tests" / "bench" / "ranks"
+    program = BUILD / "tests" / "benchmarks" / "ranks"
     command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", str(ranks), program, case]
     return float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 

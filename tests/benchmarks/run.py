@@ -43,7 +43,7 @@ def parse_arguments(parts):
 
 def measure_peak(build, isa):
     """f32 multiply-adds a second, with both cores at work."""
-    program = build / "tests" / "bench" / f"peak_{isa}"
+    program = build / "tests" / "benchmarks" / f"peak_{isa}"
     runs = [subprocess.Popen(program, stdout=subprocess.PIPE) for _ in range(THREADS)]
     return sum(float(run.communicate()[0]) for run in runs)
 

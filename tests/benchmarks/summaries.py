@@ -148,7 +148,7 @@ def split_rows(_context):
     work.data.tofile(path)
 
     def run(ranks, real_rows, seed):
-        program = BUILD / "tests" / "bench" / "split_summary"
+        program = BUILD / "tests" / "benchmarks" / "split_summary"
         arguments = [ranks, program, path, *work.data.shape, work.count, real_rows, seed]
         command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", *map(str, arguments)]
         printed = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
