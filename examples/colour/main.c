@@ -11,6 +11,9 @@ enum {
     COLOURS = 1 << 24
 };
 
+/* In levels of 255. A finer match would tear close colours apart, and turn noise into speckle. */
+#define BLUR 60
+
 static const char usage[] =
     "usage: colour-transfer PHOTO MODEL OUTPUT [LIGHTNESS]\n"
     "Writes PHOTO, in the colours of MODEL, to OUTPUT. Each is a PNG or JPEG file.\n"
@@ -79,8 +82,8 @@ static bool match(palette own, palette model, float *moved)
         lmo_particles_set_weights(source, lmo_view_f32(own.weights, own.count, 1)) ||
         lmo_particles_wrap(context, lmo_span_f32(model.points, model.count, 3), &target) ||
         lmo_particles_set_weights(target, lmo_view_f32(model.weights, model.count, 1)) ||
-        lmo_task_create_match(context, source, target, &task) || lmo_task_run(task) ||
-        lmo_task_read_points(task, lmo_span_f32(moved, own.count, 3));
+        lmo_task_create_match(context, source, target, &task) || lmo_task_set_blur(task, BLUR) ||
+        lmo_task_run(task) || lmo_task_read_points(task, lmo_span_f32(moved, own.count, 3));
     if (failed)
         (void)fprintf(stderr, "colour-transfer: %s\n", lmo_context_message(context));
 

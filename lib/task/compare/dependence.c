@@ -93,6 +93,7 @@ lmo_status lmo_task_set_groups(lmo_task *task, lmo_view of_x, lmo_view of_y)
 
 /* One sample, in the order of its file. */
 typedef struct series {
+    const lmo_schema *schema;
     const lmo_cells *cells;
     int64_t rows;
     double *values;
@@ -106,6 +107,19 @@ static double key_at(const series *self, int64_t place, int64_t row)
     const struct lmo_origin *origin = &self->cells->origins[place];
     return origin->values ? lmo_cell(&self->cells->table->columns[origin->column], row)
                           : lmo_array_get(self->cells->measure.positions, row, place);
+}
+
+/* Levels have no order, so each gets a random value, and only equal ones are alike. Rare ones need
+ * not be equal, and get the mean. */
+static double value_at(const series *self, int64_t place, int64_t row)
+{
+    const double cell = lmo_array_get(self->cells->measure.positions, row, place);
+    if (place < self->schema->numbers || isnan(cell))
+        return cell;
+    return (int64_t)cell == lmo_field_at(self->schema, place)->level_count
+               ? 0.5
+               : lmo_random_uniform((lmo_stream){.purpose = LMO_PURPOSE_STATISTICS},
+                                    (uint64_t)cell);
 }
 
 /* Equal values become exact zeros. */
@@ -122,16 +136,15 @@ static void centre(double *values, int64_t count)
  * column that is nearly constant only tells whether it is off that value. */
 static void read_series(const series *self, int64_t place, int64_t count)
 {
-    const lmo_array cells = self->cells->measure.positions;
     double some[QUANTILES], *values = self->values;
     int64_t found = 0;
     for (int64_t k = 0; k < QUANTILES; k++)
-        found += !isnan(some[found] = lmo_array_get(cells, k * self->rows / QUANTILES, place));
+        found += !isnan(some[found] = value_at(self, place, k * self->rows / QUANTILES));
     const double low = lmo_sort_for_quantile(some, found, 0.05) / 2,
                  high = found > 0 ? some[found - 1 - found / 20] / 2 : 0;
     const int64_t skipped = (self->rows - count) / lmo_divide_up(count, STRETCH);
     for (int64_t i = 0; i < count; i++) {
-        const double cell = lmo_array_get(cells, i + i / STRETCH * skipped, place) / 2;
+        const double cell = value_at(self, place, i + i / STRETCH * skipped) / 2;
         values[i] = high == low    ? cell != low
                     : cell >= high ? 1
                     : cell > low   ? (cell - low) / (high - low)
@@ -237,7 +250,8 @@ static lmo_status time_column(lmo_scratch *scratch, series *self, int64_t place,
 {
     const int64_t screened = lmo_min(self->rows, MOST_SCREENED);
     double glance[MOST_SCREENED];
-    read_series(&(series){self->cells, self->rows, .values = glance}, place, screened);
+    read_series(&(series){self->schema, self->cells, self->rows, .values = glance}, place,
+                screened);
     *time = find_time(glance, screened, self->deviations);
     if (*time == 0)
         return LMO_OK;
@@ -269,8 +283,8 @@ lmo_status lmo_choose_blocks(lmo_comparison *self)
     LMO_SCRATCH(scratch, lmo_context_of(self));
     const lmo_cells *cells = self->task.data->cells;
     const double deviations = sqrt(2 * log(100 * (double)cells->count));
-    series both[] = {{&cells[0], bins->rows[0], .deviations = deviations},
-                     {&cells[1], bins->rows[1], .deviations = deviations}};
+    series both[] = {{self->task.data->schema, &cells[0], bins->rows[0], .deviations = deviations},
+                     {self->task.data->schema, &cells[1], bins->rows[1], .deviations = deviations}};
     double time = 0;
     for (int64_t place = 0; place < cells->count && !self->is_independent; place++) {
         double times[2];

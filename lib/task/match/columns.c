@@ -237,7 +237,7 @@ lmo_status lmo_fit_finish(lmo_fit *self)
     LMO_TRY(find_quantiles(self, &work, work.left, NULL));
     for (int64_t col = 0; col < count; col++) {
         work.gaps[col] = lmo_knots_gap(work.own[col].knots, self->quantiles[col].knots, 0);
-        if (reshapes)
+        if (reshapes && self->task->settings.blur == 0) /* a curve would add finer detail */
             choose_exit(self, &work, col);
     }
     double distance = self->progress.distance;

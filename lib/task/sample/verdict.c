@@ -92,10 +92,10 @@ __attribute__((format(printf, 2, 3))) static void say(lmo_sampler *self, const c
 }
 
 /* Names the coordinates with the most blame, if that is over 0 and half of the worst's. */
-static void name_worst(lmo_sampler *self, double *blame)
+static void name_worst(lmo_sampler *self, double *blame, int most)
 {
     double least = 0;
-    for (int named = 0; named < MOST_NAMED; named++) {
+    for (int named = 0; named < most; named++) {
         int64_t worst = 0;
         for (int64_t col = 0; col < self->draws.cols; col++)
             worst = blame[col] > blame[worst] ? col : worst;
@@ -191,16 +191,17 @@ lmo_status lmo_sampler_explain(lmo_sampler *self, lmo_findings found)
     case LMO_FAULT_BENDS:
         LMO_TRY(blame_divergences(self, blame));
         say(self, "the density bends too sharply along ");
-        name_worst(self, blame);
-        say(self,
-            ", as in a funnel, and %" PRId64 " of %" PRId64
-            " transitions diverged: give its bounds, or write it in other variables, such as "
-            "non-centred ones",
-            self->divergences, self->transitions * self->chains);
+        /* Without divergences R-hat is the blame, and a funnel's neck raises the others' too. */
+        name_worst(self, blame, self->divergences > 0 ? MOST_NAMED : 1);
+        say(self, ", as in a funnel");
+        if (self->divergences > 0)
+            say(self, ", and %" PRId64 " of %" PRId64 " transitions diverged", self->divergences,
+                self->transitions * self->chains);
+        say(self, ": give its bounds, or write it in other variables, such as non-centred ones");
         break;
     case LMO_FAULT_RHAT:
         say(self, "the chains disagree on ");
-        name_worst(self, blame);
+        name_worst(self, blame, MOST_NAMED);
         say(self,
             ", with an R-hat of up to %.3f, over %g: take more draws, or look for a funnel, "
             "several modes or an improper density",
@@ -213,7 +214,7 @@ lmo_status lmo_sampler_explain(lmo_sampler *self, lmo_findings found)
             found.stray, found.stray_col);
         break;
     case LMO_FAULT_SIZE:
-        name_worst(self, blame);
+        name_worst(self, blame, MOST_NAMED);
         say(self,
             " reached an effective size of only %.0f, under %.0f: take more draws or more chains",
             floor(found.size), lmo_sampler_least_size(self));

@@ -128,13 +128,12 @@ START_TEST(new_rows_keep_their_order_and_excess_within_plain_bounds)
 }
 END_TEST
 
-/* One shift and stretch cannot skew a column, and no flow can part equal rows. */
+/* Neither one shift and stretch, one step of a flow, nor a wide blur can skew a column. */
 START_TEST(a_column_that_fails_is_named_under_any_setting)
 {
-    const lmo_span x = draw(_i < 2 ? NORMAL : RARE_FLAG, 400, 2, 0),
-                   y = draw(_i < 2 ? NORMAL : RARE_FLAG, 400, 2, 0);
+    const lmo_span x = draw(NORMAL, 400, 2, 0), y = draw(NORMAL, 400, 2, 0);
     for (int64_t j = 0; j < 400; j++)
-        set(y, j, 1, _i < 2 ? exp(2 * get(y, j, 1)) : (double)j);
+        set(y, j, 1, exp(2 * get(y, j, 1)));
     lmo_task *task = smooth_match(x, y);
     ASSERT_OK(_i < 2 ? lmo_task_set_steps(task, 1) : lmo_task_set_blur(task, 300));
     ASSERT_OK(_i == 1 ? lmo_task_set_form(task, LMO_FORM_FLOW) : LMO_OK);

@@ -300,7 +300,7 @@ START_TEST(what_cannot_be_sampled_gets_a_negative_verdict)
         const char *words;
     } cases[] = {{funnel, 6, "along coordinate 0, as in a funnel"},
                  {improper, 2, "disagree on coordinate 0,"},
-                 {past_rounding, 1, "diverged"}};
+                 {past_rounding, 1, "bends too sharply"}};
     begin(cases[_i].law, uniform_matrix(LMO_F64, 24, cases[_i].cols, -2, 2));
     ASSERT_OK(lmo_task_set_draws(task, 50));
     if (cases[_i].law == past_rounding)
