@@ -88,7 +88,7 @@ static void confine(const lmo_step *step, lmo_array out, lmo_array positions, lm
             ->confine(out, boxes[i], positions, gradients);
         gradients.data = gradients.data ? out.data : NULL;
     }
-    for (int64_t i = 0; gradients.data && stepper->fixed > 0 && i < out.rows; i++)
+    for (int64_t i = 0; gradients.data && out.data && stepper->fixed > 0 && i < out.rows; i++)
         for (int64_t axis = out.cols - stepper->fixed; axis < out.cols; axis++)
             lmo_array_set(out, i, axis, 0);
 }
