@@ -13,7 +13,7 @@ subdir('task')
 
 private_includes = [public_includes, include_directories('.')]
 cc.has_header('Random123/philox.h', required: true)
-library_deps = [blas_deps, dependency('threads'), m_dep]
+library_deps = [blas_deps, dependency('threads'), m_dep, cc.find_library('dl', required: false)]
 
 # The library reads neither errno nor the floating-point flags, and keeping them stops loops from
 # vectorising. Neither option changes a result.

@@ -87,7 +87,7 @@ static inline lmo_view lmo_array_view(lmo_array array)
     return lmo_view_of(lmo_array_span(array));
 }
 
-/* Uninitialised arrays: from working memory, and for free(). */
+/* Uninitialised arrays: from working memory, and for lmo_free(). */
 lmo_array lmo_scratch_take_array(lmo_scratch *scratch, int64_t rows, int64_t cols, lmo_dtype dtype);
 lmo_array lmo_scratch_take_like(lmo_scratch *scratch, lmo_array model);
 lmo_status lmo_array_allocate(lmo_context *context, int64_t rows, int64_t cols, lmo_dtype dtype,

@@ -1,6 +1,7 @@
 #include "base/checksum.h"
 
-#include <endian.h>
+#include "base/integer.h"
+
 #include <pthread.h>
 #include <string.h>
 
@@ -28,7 +29,7 @@ uint64_t lmo_checksum(uint64_t checksum, const void *bytes, size_t count)
     for (; count >= 8; count -= 8, next += 8) {
         uint64_t word;
         memcpy(&word, next, sizeof word);
-        word = le64toh(word) ^ checksum;
+        word = lmo_little_endian(word) ^ checksum;
         checksum = 0;
 #pragma GCC unroll 8
         for (int k = 0; k < 8; k++)
@@ -41,7 +42,7 @@ uint64_t lmo_checksum(uint64_t checksum, const void *bytes, size_t count)
 
 uint64_t lmo_checksum_integer(uint64_t checksum, int64_t number)
 {
-    const uint64_t bytes = htole64((uint64_t)number);
+    const uint64_t bytes = lmo_little_endian((uint64_t)number);
     return lmo_checksum(checksum, &bytes, sizeof bytes);
 }
 

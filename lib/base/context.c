@@ -7,7 +7,6 @@
 #include "base/pool.h"
 #include "base/quota.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
 #define SECONDS_BETWEEN_INTERRUPTS 0.1
@@ -18,12 +17,7 @@ enum {
 
 static int32_t default_threads(void)
 {
-    int64_t processors = lmo_process_quota().processors;
-#ifdef CPU_COUNT
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        processors = lmo_min(processors, CPU_COUNT(&allowed));
-#endif
+    int64_t processors = lmo_min(lmo_process_quota().processors, lmo_allowed_processors());
     /* Job schedulers and process pools ration threads by this. A list's first entry is ours. */
     const char *ration = getenv("OMP_NUM_THREADS");
     const int64_t limit = ration ? strtoll(ration, NULL, 10) : 0;
@@ -65,7 +59,7 @@ lmo_status lmo_context_create(lmo_context **out)
 {
     if (!out)
         return LMO_ERROR_ARGUMENT;
-    *out = malloc(sizeof **out);
+    *out = lmo_aligned_alloc((size_t)lmo_round_up(sizeof **out, LMO_ALIGNMENT));
     if (!*out)
         return LMO_ERROR_MEMORY;
     **out = (lmo_context){.references = 1, .threads = default_threads(), .isa = widest_isa()};
@@ -78,7 +72,7 @@ void lmo_context_destroy(lmo_context *context)
         return;
     stop_threads(context);
     lmo_scratch_trim(context);
-    free(context);
+    lmo_free(context);
 }
 
 lmo_status lmo_context_start(lmo_context *context)

@@ -2,6 +2,8 @@
 #ifndef LMO_BASE_ERROR_H
 #define LMO_BASE_ERROR_H
 
+#include "base/system.h"
+
 #include <lmo/context.h>
 #include <stddef.h>
 
@@ -18,8 +20,7 @@
 #define LMO_REFUSE(context, ...) LMO_FAIL(context, LMO_ERROR_ARGUMENT, __VA_ARGS__)
 
 /* The arguments may include the present message, to say more about it. */
-__attribute__((format(printf, 2, 3))) void lmo_set_message(lmo_context *context, const char *format,
-                                                           ...);
+LMO_PRINTF_LIKE void lmo_set_message(lmo_context *context, const char *format, ...);
 
 /* Records the non-zero `code` of the user's callback `name`, and returns LMO_ERROR_CALLBACK. */
 lmo_status lmo_fail_callback(lmo_context *context, const char *name, int code);

@@ -3,7 +3,6 @@
 #include "base/context.h"
 #include "base/memory.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 void *lmo_handle_create(lmo_context *context, size_t size, void (*dispose)(void *self))
@@ -44,7 +43,7 @@ void lmo_release(void *self)
     lmo_context *context = handle->context;
     if (handle->dispose)
         handle->dispose(handle);
-    free(handle);
+    lmo_free(handle);
     /* The working memory may have served this handle alone. A run in progress still needs it. */
     if (context->held == 0)
         lmo_scratch_trim_if_large(context);

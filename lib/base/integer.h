@@ -31,4 +31,12 @@ static inline int64_t lmo_times(int64_t a, int64_t b)
     return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
 }
 
+#define LMO_IS_LITTLE_ENDIAN (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+
+/* Between the processor's order of bytes and that of stored data, either way. */
+static inline uint64_t lmo_little_endian(uint64_t word)
+{
+    return LMO_IS_LITTLE_ENDIAN ? word : __builtin_bswap64(word);
+}
+
 #endif

@@ -7,10 +7,7 @@
 
 #include <math.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -39,24 +36,13 @@ static int64_t padded_bytes(int64_t count, size_t size)
     return lmo_round_up(lmo_max(bytes, 1), LMO_ALIGNMENT);
 }
 
-/* Large arrays are walked in strides that overrun the TLB. The kernel is free to decline. */
-static void ask_for_huge_pages(char *memory, int64_t bytes)
-{
-    const int64_t page = 2 << 20;
-    const int64_t skipped = -(intptr_t)memory & (page - 1);
-    if (bytes >= 2 * page)
-        madvise(memory + skipped, (size_t)((bytes - skipped) / page * page), MADV_HUGEPAGE);
-}
-
 void *lmo_allocate(lmo_context *context, int64_t count, size_t size)
 {
     const int64_t bytes = padded_bytes(count, size);
     if (lmo_check_memory(context, (double)bytes) != LMO_OK)
         return NULL;
-    void *memory = aligned_alloc(LMO_ALIGNMENT, (size_t)bytes);
-    if (memory)
-        ask_for_huge_pages(memory, bytes);
-    else
+    void *memory = lmo_aligned_alloc((size_t)bytes);
+    if (!memory)
         lmo_set_message(context, "could not allocate %.3g MB", (double)bytes / 1e6);
     return memory;
 }
@@ -84,7 +70,7 @@ static int64_t size_class(int64_t bytes)
 static void free_block(lmo_scratch_cache *cache, block *unused)
 {
     cache->bytes -= unused->capacity;
-    free(unused);
+    lmo_free(unused);
 }
 
 /* A thread detaches the whole idle list to work on it, and only the calling thread puts one back.
@@ -109,17 +95,6 @@ static block *unlink_block(block **link, int64_t capacity)
     return found;
 }
 
-/* free() alone may keep tens of megabytes of such pages for the process. */
-static void give_back(lmo_scratch_cache *cache, block *evicted)
-{
-    const int64_t page = sysconf(_SC_PAGESIZE);
-    const int64_t skipped = -(intptr_t)evicted->memory & (page - 1);
-    if (evicted->capacity >= 2 * page)
-        madvise(evicted->memory + skipped, (size_t)((evicted->capacity - skipped) / page * page),
-                MADV_DONTNEED);
-    free_block(cache, evicted);
-}
-
 /* Least recently used eviction, to make space for `bytes` more. The present call's blocks stay. */
 static void evict(lmo_scratch_cache *cache, block **link, int64_t bytes)
 {
@@ -134,7 +109,9 @@ static void evict(lmo_scratch_cache *cache, block **link, int64_t bytes)
             link = &each->next;
         } else {
             *link = each->next;
-            give_back(cache, each);
+            /* The allocator may keep tens of megabytes of such pages for the process. */
+            lmo_discard_pages(each->memory, each->capacity);
+            free_block(cache, each);
         }
     }
 }

@@ -2,15 +2,13 @@
 #ifndef LMO_BASE_MEMORY_H
 #define LMO_BASE_MEMORY_H
 
+#include "base/system.h"
+
 #include <lmo/context.h>
 #include <stddef.h>
 
-/* A cache line, and the widest vector. */
-enum {
-    LMO_ALIGNMENT = 64
-};
-
-/* Aligned, uninitialised memory for free(). NULL is LMO_ERROR_MEMORY, with the message recorded. */
+/* Aligned, uninitialised memory for lmo_free(). NULL is LMO_ERROR_MEMORY, with the message
+ * recorded. */
 void *lmo_allocate(lmo_context *context, int64_t count, size_t size);
 
 /* Refuses work that needs more bytes than the machine or the container has. Under overcommit its

@@ -11,6 +11,7 @@ sources += files(
   'quota.c',
   'sections.c',
   'sort.c',
+  'system_posix.c',
   'team.c',
   'user.c',
   'version.c',

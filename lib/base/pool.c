@@ -6,11 +6,8 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Long enough to span the serial parts of a step, and short enough to leave BLAS its cores. */
 #define SECONDS_AWAKE 100e-6
@@ -36,7 +33,7 @@ struct lmo_pool {
 
     _Alignas(LMO_ALIGNMENT) pthread_mutex_t lock;
     pthread_cond_t wake;
-    pid_t process;
+    int64_t process;
     int started;
     member members[];
 };
@@ -111,19 +108,13 @@ static void *serve(void *argument)
 /* Returns 0, or the error number of the thread that did not start. */
 static int start_members(lmo_pool *pool, int count)
 {
-    /* Threads inherit the mask, so the application's signals go to its own threads. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     int error = 0;
     while (!error && pool->started < count) {
         member *next = &pool->members[pool->started];
         next->pool = pool;
-        error = pthread_create(&next->thread, NULL, serve, next);
+        error = lmo_start_thread(&next->thread, serve, next);
         pool->started += !error;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;
 }
 
@@ -132,8 +123,9 @@ lmo_status lmo_pool_create(lmo_context *context, int32_t threads, lmo_pool **out
     lmo_pool *pool = lmo_allocate(context, 1, sizeof *pool + (size_t)threads * sizeof(member));
     if (!pool)
         return LMO_ERROR_MEMORY;
-    *pool = (lmo_pool){
-        .lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER, .process = getpid()};
+    *pool = (lmo_pool){.lock = PTHREAD_MUTEX_INITIALIZER,
+                       .wake = PTHREAD_COND_INITIALIZER,
+                       .process = lmo_process_id()};
     const int error = start_members(pool, threads - 1);
     if (error) {
         lmo_set_message(context, "could not start thread %d of %d: %s", pool->started + 2, threads,
@@ -155,12 +147,12 @@ void lmo_pool_destroy(lmo_pool *pool)
         pthread_cond_destroy(&pool->wake);
         pthread_mutex_destroy(&pool->lock);
     }
-    free(pool);
+    lmo_free(pool);
 }
 
 bool lmo_pool_was_forked(const lmo_pool *pool)
 {
-    return pool->process != getpid();
+    return pool->process != lmo_process_id();
 }
 
 void lmo_pool_run(lmo_pool *pool, int64_t count, lmo_pool_task *task, void *job)

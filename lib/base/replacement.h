@@ -1,21 +1,20 @@
-/* Atomic replacement of a file: write beside it, flush, and rename. The programs in tools/ include
- * this too, so it needs nothing else of the library. An int result is 0 or an error number. */
+/* Atomic replacement of a file under POSIX: write beside it, flush, and rename. The programs in
+ * tools/ include this too, so it calls nothing of the library. An int result is 0 or an error
+ * number. */
 #ifndef LMO_BASE_REPLACEMENT_H
 #define LMO_BASE_REPLACEMENT_H
+
+#include "base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    LMO_NOT_REGULAR = -1, /* a device, a pipe, or a descriptor's name such as /dev/stdout */
     LMO_MOST_LINKS = 40
 };
 
@@ -23,11 +22,6 @@ typedef struct lmo_replacement {
     int file; /* open for writing */
     char path[PATH_MAX], partial[PATH_MAX];
 } lmo_replacement;
-
-static inline const char *lmo_file_error(int error)
-{
-    return error == LMO_NOT_REGULAR ? "it is not a regular file" : strerror(error);
-}
 
 /* The absolute path behind any symbolic links, of a file that need not exist. It stops at a name
  * such as /proc/7/fd/1, which stands for an open stream and not for the file behind that. */

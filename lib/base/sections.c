@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/integer.h"
 
-#include <endian.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -68,7 +67,7 @@ int64_t lmo_sections_size(const lmo_sections *self)
 /* Copies the elements of an array of this shape, to or from little-endian order. */
 static void copy_little_endian(unsigned char *to, const unsigned char *from, lmo_array shape)
 {
-    const size_t reversal = BYTE_ORDER == LITTLE_ENDIAN ? 0 : lmo_dtype_size(shape.dtype) - 1;
+    const size_t reversal = LMO_IS_LITTLE_ENDIAN ? 0 : lmo_dtype_size(shape.dtype) - 1;
     const size_t count = lmo_array_bytes(shape);
     for (size_t i = 0; i < count; i++)
         to[i] = from[i ^ reversal];
@@ -76,7 +75,7 @@ static void copy_little_endian(unsigned char *to, const unsigned char *from, lmo
 
 static void put_word(unsigned char *place, int64_t index, uint64_t word)
 {
-    word = htole64(word);
+    word = lmo_little_endian(word);
     memcpy(place + WORD * index, &word, WORD);
 }
 
@@ -84,7 +83,7 @@ static uint64_t get_word(const unsigned char *place, int64_t index)
 {
     uint64_t word;
     memcpy(&word, place + WORD * index, WORD);
-    return le64toh(word);
+    return lmo_little_endian(word);
 }
 
 void lmo_sections_encode(const lmo_format *format, const lmo_sections *self, unsigned char *bytes)

@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* What a handshake announces, with a size. Ranks that announce different things have gone different
@@ -194,6 +193,6 @@ lmo_status lmo_team_join(lmo_team *team, lmo_array own)
 
 void lmo_team_leave(lmo_team *team)
 {
-    free(team->counts);
+    lmo_free(team->counts);
     team->collectives.release(team->collectives.communicator);
 }

@@ -5,7 +5,6 @@
 #include "base/parallel.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* No machine holds more, and sizes derived from it by small factors cannot overflow. */
@@ -251,6 +250,6 @@ lmo_status lmo_view_clone(lmo_context *context, lmo_view view, const char *name,
     if (status == LMO_OK)
         *out = copy;
     else
-        free(copy.data);
+        lmo_free(copy.data);
     return status;
 }

@@ -26,7 +26,7 @@ void lmo_scatter(lmo_context *context, lmo_span to, lmo_array from);
 void lmo_copy_view(lmo_span to, lmo_view from);
 
 /* These check the view, and that it is finite. `borrow` is for reading during the call, and copies
- * only what is not dense. `clone` makes a copy for free(). */
+ * only what is not dense. `clone` makes a copy for lmo_free(). */
 lmo_status lmo_view_borrow(lmo_scratch *scratch, lmo_view view, const char *name, lmo_array *out);
 lmo_status lmo_view_borrow_like(lmo_scratch *scratch, lmo_view view, lmo_array model,
                                 const char *name, lmo_array *out);

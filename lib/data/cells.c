@@ -23,10 +23,10 @@ lmo_status lmo_cells_begin(const lmo_table *table, lmo_cells *out)
 void lmo_cells_free(lmo_cells *self)
 {
     for (int64_t place = 0; place < self->count; place++)
-        free(self->origins[place].values);
-    free(self->origins);
-    free(self->roles);
-    free(self->is_copy ? self->measure.positions.data : NULL);
+        lmo_free(self->origins[place].values);
+    lmo_free(self->origins);
+    lmo_free(self->roles);
+    lmo_free(self->is_copy ? self->measure.positions.data : NULL);
     lmo_release(self->table);
 }
 

@@ -4,7 +4,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     SAMPLE = 256,
@@ -18,14 +17,14 @@ static void dispose(void *handle)
     lmo_data *self = handle;
     for (int t = 0; t < 2; t++) {
         if (self->clouds[t].positions.data != self->cells[t].measure.positions.data)
-            free(self->clouds[t].positions.data);
+            lmo_free(self->clouds[t].positions.data);
         lmo_cells_free(&self->cells[t]);
-        free(self->surveys[t].least);
+        lmo_free(self->surveys[t].least);
     }
     lmo_release(self->schema);
-    free(self->expansion.columns);
-    free(self->scaling.origin);
-    free(self->extent);
+    lmo_free(self->expansion.columns);
+    lmo_free(self->scaling.origin);
+    lmo_free(self->extent);
 }
 
 static lmo_status refuse_empty(const lmo_cells *cells, int64_t place)

@@ -8,7 +8,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct hashing {
@@ -101,9 +100,9 @@ lmo_status lmo_row_table_create(lmo_context *context, lmo_measure inputs, lmo_ar
 
 void lmo_row_table_free(lmo_row_table *self)
 {
-    free(self->rows);
-    free(self->cumulative);
-    free(self->guide);
+    lmo_free(self->rows);
+    lmo_free(self->cumulative);
+    lmo_free(self->guide);
     *self = (lmo_row_table){0};
 }
 

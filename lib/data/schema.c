@@ -22,12 +22,12 @@ static void dispose(void *handle)
     for (int64_t k = 0; k < self->count; k++) {
         const lmo_field *field = &self->fields[k];
         for (int64_t level = 0; level < field->level_count; level++)
-            free(field->levels[level]);
-        free((void *)field->levels);
-        free(field->name);
+            lmo_free(field->levels[level]);
+        lmo_free((void *)field->levels);
+        lmo_free(field->name);
     }
-    free(self->fields);
-    free(self->placed);
+    lmo_free(self->fields);
+    lmo_free(self->placed);
 }
 
 lmo_status lmo_schema_create(lmo_context *context, int64_t count, lmo_schema **out)

@@ -8,7 +8,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -21,12 +20,12 @@ static void dispose(void *handle)
 {
     lmo_table *self = handle;
     for (int64_t col = 0; col < self->count; col++) {
-        free(self->columns[col].name);
-        free(self->columns[col].counts);
+        lmo_free(self->columns[col].name);
+        lmo_free(self->columns[col].counts);
     }
-    free(self->columns);
-    free(self->weights);
-    free(self->name);
+    lmo_free(self->columns);
+    lmo_free(self->weights);
+    lmo_free(self->name);
     lmo_release(self->particles);
 }
 
@@ -75,7 +74,7 @@ static lmo_status reserve(lmo_table *self, int64_t more)
         return LMO_ERROR_MEMORY;
     if (self->count > 0)
         memcpy(columns, self->columns, (size_t)self->count * sizeof *columns);
-    free(self->columns);
+    lmo_free(self->columns);
     self->columns = columns;
     self->capacity = capacity;
     return LMO_OK;
@@ -185,8 +184,8 @@ static lmo_status add(lmo_table *self, const char *name, lmo_column model)
             status = count_levels(self, end);
     }
     for (; status != LMO_OK && end > self->count; end--) {
-        free(self->columns[end - 1].name);
-        free(self->columns[end - 1].counts);
+        lmo_free(self->columns[end - 1].name);
+        lmo_free(self->columns[end - 1].counts);
     }
     self->is_named |= *name && status == LMO_OK;
     self->index_count += !*name && end == self->count + 1 && self->index_count == self->count;

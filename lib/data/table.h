@@ -53,7 +53,7 @@ static inline const char *lmo_name_or_none(const char *name)
     return name ? name : "";
 }
 
-/* For free(). An empty text gives NULL. */
+/* For lmo_free(). An empty text gives NULL. */
 lmo_status lmo_copy_text(lmo_context *context, const char *text, char **out);
 
 /* Refuses, with a message that starts by naming the column and its table. */

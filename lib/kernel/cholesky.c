@@ -10,7 +10,6 @@
 #include "simd/multiply.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     CANDIDATES = 128,
@@ -197,7 +196,7 @@ static lmo_status add_rows(lmo_context *context, lmo_array *array, int64_t count
     grown.rows += count;
     const size_t bytes = lmo_array_bytes(grown);
     LMO_TRY(lmo_check_memory(context, (double)bytes));
-    grown.data = realloc(array->data, bytes);
+    grown.data = lmo_realloc(array->data, bytes);
     if (!grown.data)
         return LMO_FAIL(context, LMO_ERROR_MEMORY, "could not allocate %.3g MB",
                         (double)bytes / 1e6);

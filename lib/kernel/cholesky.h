@@ -7,7 +7,7 @@
 #include "particles/measure.h"
 
 typedef struct lmo_cholesky {
-    lmo_array rows;   /* Lᵀ: rank x M, in f64, for free() */
+    lmo_array rows;   /* Lᵀ: rank x M, in f64, for lmo_free() */
     double remainder; /* Σ bⱼ Eⱼⱼ */
 } lmo_cholesky;
 

@@ -8,7 +8,6 @@
 #include "simd/multiply.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -106,8 +105,8 @@ static lmo_status diagonalise(lmo_context *context, double goal, lmo_spectrum *s
     job.small = lmo_array_rows(job.small, first, rank);
     lmo_parallel_for(context, order, PANEL, rotate_panel, &job);
     self->vectors.rows = rank - first;
-    void *shrunk = realloc(self->vectors.data,
-                           (size_t)lmo_max(1, lmo_array_count(self->vectors)) * sizeof(double));
+    void *shrunk = lmo_realloc(self->vectors.data,
+                               (size_t)lmo_max(1, lmo_array_count(self->vectors)) * sizeof(double));
     self->vectors.data = shrunk ? shrunk : self->vectors.data;
     return LMO_OK;
 }
@@ -133,7 +132,7 @@ static lmo_status factor_sample(lmo_context *context, lmo_radial kernel, lmo_mea
     }
     lmo_weigh_equally(sample);
     const lmo_status status = lmo_cholesky_factor(context, kernel, sample, goal, max_rank, out);
-    free(out->rows.data);
+    lmo_free(out->rows.data);
     out->rows.data = NULL;
     return status;
 }

@@ -9,7 +9,6 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct gram_job {
@@ -93,8 +92,8 @@ lmo_status lmo_spectrum_create(lmo_context *context, lmo_radial kernel, lmo_meas
 
 void lmo_spectrum_free(lmo_spectrum spectrum)
 {
-    free(spectrum.vectors.data);
-    free(spectrum.values);
+    lmo_free(spectrum.vectors.data);
+    lmo_free(spectrum.values);
 }
 
 double lmo_spectrum_least_lambda(lmo_spectrum spectrum)

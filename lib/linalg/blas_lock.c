@@ -3,7 +3,6 @@
 #include <lapacke.h>
 #include <pthread.h>
 #include <stdbool.h>
-#include <sys/mman.h>
 
 /* OpenBLAS's buffer for the calling thread, and a little for its allocations in each call. */
 #define BUFFER_BYTES ((size_t)132 << 20)
@@ -41,18 +40,15 @@ static void unlock_in_child(void)
  * stops its threads, so it is not registered by a constructor. */
 static void register_fork_handlers(void)
 {
-    has_fork_handlers = pthread_atfork(take_lock, lmo_blas_unlock, unlock_in_child) == 0;
+    has_fork_handlers = lmo_at_fork(take_lock, lmo_blas_unlock, unlock_in_child) == 0;
 }
 
 /* OpenBLAS maps a buffer at its first factorisation and keeps it. If there is no address space for
  * that it tries again for ever, so the space is tried for here, and the buffer mapped at once. */
 static bool map_buffer(void)
 {
-    void *trial =
-        mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (trial == MAP_FAILED)
+    if (!lmo_can_map(BUFFER_BYTES))
         return false;
-    munmap(trial, BUFFER_BYTES);
     LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', 1, &(double){1}, 1);
     return true;
 }

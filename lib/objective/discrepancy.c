@@ -3,8 +3,6 @@
 #include "objective/sinkhorn/sinkhorn.h"
 #include "particles/particles.h"
 
-#include <stdlib.h>
-
 lmo_status lmo_discrepancy_create(lmo_context *context, const lmo_kernel *kernel,
                                   const lmo_particles *target, const lmo_objective_class *class,
                                   size_t size, void (*dispose)(void *self), lmo_objective **out)
@@ -29,7 +27,7 @@ void lmo_discrepancy_dispose(void *self)
     if (discrepancy->parent)
         return;
     lmo_measure_free(discrepancy->target);
-    free(discrepancy->order.resampled);
+    lmo_free(discrepancy->order.resampled);
 }
 
 lmo_status lmo_discrepancy_check_points(const lmo_objective *objective, lmo_array points)

@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* The limits on a factor that the user has not capped. */
@@ -133,7 +132,7 @@ lmo_status lmo_drmmd_prepare(lmo_drmmd_system *self, lmo_drmmd_terms terms)
 void lmo_drmmd_free(lmo_drmmd_system *self)
 {
     lmo_spectrum_free(self->spectrum);
-    free(self->potential);
+    lmo_free(self->potential);
     *self = (lmo_drmmd_system){self->context, self->kernel, self->target, self->target_cache,
                                .is_ready = false};
 }

@@ -9,7 +9,6 @@
 #include "particles/particles.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 typedef struct network {
     lmo_objective objective;
@@ -107,8 +106,8 @@ static const lmo_objective_class network_class = {.check_points = check_points,
 static void dispose(void *objective)
 {
     const network *self = objective;
-    free(self->inputs.data);
-    free(self->labels.data);
+    lmo_free(self->inputs.data);
+    lmo_free(self->labels.data);
 }
 
 static lmo_status copy_data(network *self, lmo_view inputs, lmo_view labels)

@@ -5,7 +5,6 @@
 #include "reduce/reduce.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* The last minibatch over the first. Noise costs little while the steps are long. */
@@ -166,7 +165,7 @@ static lmo_status find_scales(const lmo_objective *objective, lmo_measure measur
 
 static void dispose(void *self)
 {
-    free(((streamed_mmd *)self)->order.resampled);
+    lmo_free(((streamed_mmd *)self)->order.resampled);
 }
 
 lmo_status lmo_streamed_mmd_create(lmo_context *context, lmo_streaming plan, lmo_objective **out)

@@ -7,7 +7,6 @@
 #include <lmo/sum.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct term {
@@ -101,7 +100,7 @@ static void dispose(void *handle)
     const sum *self = handle;
     for (int64_t k = 0; k < self->count; k++)
         lmo_release(self->terms[k].objective);
-    free(self->terms);
+    lmo_free(self->terms);
 }
 
 /* Any objective as a sum. `alone` lends the memory for one that is none. */

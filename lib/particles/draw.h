@@ -30,7 +30,7 @@ typedef struct lmo_row_order {
     double mass;        /* the sum of the weights */
 } lmo_row_order;
 
-/* Leaves `resampled` for free(). */
+/* Leaves `resampled` for lmo_free(). */
 lmo_status lmo_row_order_create(lmo_context *context, lmo_measure measure, lmo_row_order *out);
 
 /* Writes the rows of `count` draws, from draw `first` ≥ 0 on. */

@@ -3,7 +3,6 @@
 #include "base/error.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 lmo_status lmo_measure_collect(lmo_scratch *scratch, lmo_measure measure, lmo_measure *whole)
@@ -41,8 +40,8 @@ lmo_status lmo_measure_clone(lmo_context *context, lmo_measure measure, lmo_meas
 
 void lmo_measure_free(lmo_measure measure)
 {
-    free(measure.positions.data);
-    free(measure.weights);
+    lmo_free(measure.positions.data);
+    lmo_free(measure.weights);
 }
 
 void lmo_measure_mean(lmo_measure measure, double *mean)

@@ -7,7 +7,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 /* An automatic run has had time to bring the particles in by this step. From then on it keeps them
  * in a box around the target, as one of little weight would otherwise drift down the witness for
@@ -60,11 +59,11 @@ lmo_status lmo_stepper_set_bounds(lmo_stepper *stepper, lmo_view lower, lmo_view
         LMO_TRY(lmo_array_allocate(context, 2, positions.cols, LMO_F64, &bounds));
         const lmo_status status = read_bounds(context, lower, upper, positions.dtype, bounds);
         if (status != LMO_OK) {
-            free(bounds.data);
+            lmo_free(bounds.data);
             return status;
         }
     }
-    free(stepper->bounds.data);
+    lmo_free(stepper->bounds.data);
     stepper->bounds = bounds;
     return LMO_OK;
 }

@@ -6,7 +6,6 @@
 #include "particles/particles.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char *const setting_names[] = {"the step size", "the temperature",
@@ -15,8 +14,8 @@ static const char *const setting_names[] = {"the step size", "the temperature",
 void lmo_double_buffer_free(lmo_double_buffer *buffer)
 {
     if (buffer->present.data != buffer->next.data) {
-        free(buffer->present.data);
-        free(buffer->next.data);
+        lmo_free(buffer->present.data);
+        lmo_free(buffer->next.data);
     }
     *buffer = (lmo_double_buffer){0};
 }
@@ -62,9 +61,9 @@ static void dispose(void *self)
     lmo_double_buffer_free(&stepper->momenta);
     lmo_double_buffer_free(&stepper->rule_state);
     lmo_double_buffer_free(&stepper->objective_state);
-    free(stepper->bounds.data);
-    free(stepper->extent.data);
-    free(stepper->start.data);
+    lmo_free(stepper->bounds.data);
+    lmo_free(stepper->extent.data);
+    lmo_free(stepper->start.data);
     lmo_release(stepper->particles);
     lmo_release(stepper->norm);
     lmo_release(stepper->score);

@@ -8,7 +8,6 @@
 #include <lmo/discrepancy.h>
 #include <lmo/sinkhorn.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -22,8 +21,8 @@ void lmo_flow_dispose(void *self)
                        flow->measurers[1]};
     for (size_t i = 0; i < sizeof handles / sizeof *handles; i++)
         lmo_release(handles[i]);
-    free(flow->positions.data);
-    free(flow->weights);
+    lmo_free(flow->positions.data);
+    lmo_free(flow->weights);
 }
 
 static lmo_flow *create(lmo_task *task, const lmo_flow_class *class)

@@ -81,7 +81,7 @@ lmo_status lmo_task_take_data(lmo_task *task, lmo_task_data data, const char *fi
 lmo_status lmo_task_survey(lmo_task *task, bool trims, lmo_units units);
 
 /* Adds to the verdict. */
-__attribute__((format(printf, 2, 3))) void lmo_task_say(lmo_task *task, const char *format, ...);
+LMO_PRINTF_LIKE void lmo_task_say(lmo_task *task, const char *format, ...);
 
 /* A hash of the settings that a checkpoint holds. */
 uint64_t lmo_task_fingerprint(const lmo_task *task);

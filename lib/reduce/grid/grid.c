@@ -12,7 +12,6 @@
 #include "reduce/nearby/nearby.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define SETUP_COST 2e5 /* cycles to choose a lattice and make its stencil */
 #define MOST_NODES 0x1p24
@@ -216,4 +215,5 @@ static lmo_status apply(lmo_context *context, const lmo_reduction *reduction, do
     return lmo_nearby_sum(context, reduction, &bounds.at, error, &norms);
 }
 
-const lmo_method_class lmo_grid_method = {cost, prepare, free, reserve, apply, .is_adaptive = true};
+const lmo_method_class lmo_grid_method = {cost,    prepare, lmo_free,
+                                          reserve, apply,   .is_adaptive = true};

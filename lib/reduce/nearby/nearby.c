@@ -7,7 +7,6 @@
 #include "reduce/nearby/tree.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -307,5 +306,5 @@ static lmo_status apply(lmo_context *context, const lmo_reduction *reduction, do
     return LMO_OK;
 }
 
-const lmo_method_class lmo_nearby_method = {cost,    prepare, free,
+const lmo_method_class lmo_nearby_method = {cost,    prepare, lmo_free,
                                             reserve, apply,   .is_adaptive = true};

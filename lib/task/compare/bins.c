@@ -5,7 +5,6 @@
 #include "base/parallel.h"
 #include "base/random.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -188,8 +187,8 @@ lmo_status lmo_bins_shuffle(lmo_context *context, lmo_bins *self, uint64_t seed,
 
 void lmo_bins_free(lmo_bins *self)
 {
-    free(self->origins);
-    free(self->splits);
+    lmo_free(self->origins);
+    lmo_free(self->splits);
     self->origins = NULL;
     self->splits = NULL;
 }

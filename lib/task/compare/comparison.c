@@ -4,7 +4,6 @@
 #include "base/integer.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum {
     PERMUTATIONS = 999,
@@ -24,9 +23,9 @@ enum {
 static void release_choices(lmo_comparison *self)
 {
     lmo_bins_free(&self->bins);
-    free(self->pool.rows.data);
-    free(self->coefficients);
-    free(self->statistics);
+    lmo_free(self->pool.rows.data);
+    lmo_free(self->coefficients);
+    lmo_free(self->statistics);
     self->pool = (lmo_pooled_sample){0};
     self->coefficients = self->statistics = NULL;
 }
@@ -35,11 +34,11 @@ static void dispose(void *task)
 {
     lmo_comparison *self = task;
     release_choices(self);
-    free(self->witness);
-    free(self->variables);
-    free(self->explanation);
-    free(self->bins.units[0].order);
-    free(self->bins.units[1].order);
+    lmo_free(self->witness);
+    lmo_free(self->variables);
+    lmo_free(self->explanation);
+    lmo_free(self->bins.units[0].order);
+    lmo_free(self->bins.units[1].order);
     lmo_task_dispose(task);
 }
 

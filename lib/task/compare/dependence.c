@@ -5,7 +5,6 @@
 #include "base/view.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum {
     STRETCH = 256, /* consecutive rows, of which a first look takes a few */
@@ -85,7 +84,7 @@ lmo_status lmo_task_set_groups(lmo_task *task, lmo_view of_x, lmo_view of_y)
         self->is_independent ? refuse_both(task) : read_groups(task->tables[0], of_x, &found[0]);
     status = status ? status : read_groups(task->tables[1], of_y, &found[1]);
     for (int sample = 0; sample < 2; sample++) {
-        free(status ? found[sample].order : self->bins.units[sample].order);
+        lmo_free(status ? found[sample].order : self->bins.units[sample].order);
         self->bins.units[sample] = status ? self->bins.units[sample] : found[sample];
     }
     return status;

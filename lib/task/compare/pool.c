@@ -5,7 +5,6 @@
 #include "linalg/arithmetic.h"
 
 #include <float.h>
-#include <stdlib.h>
 
 enum {
     SURVEYED_NUMBERS = 1 << 16,
@@ -82,7 +81,7 @@ static lmo_status choose_units(lmo_comparison *self, lmo_measure surveyed)
 static lmo_status fill(lmo_comparison *self, lmo_dataset how, lmo_dtype dtype)
 {
     lmo_array *rows = &self->pool.rows;
-    free(rows->data);
+    lmo_free(rows->data);
     rows->data = NULL;
     LMO_TRY(lmo_array_allocate(lmo_context_of(self), lmo_pooled_rows(&self->bins),
                                lmo_data_width(self->task.data), dtype, rows));

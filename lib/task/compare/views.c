@@ -5,7 +5,6 @@
 #include "base/parallel.h"
 #include "simd/multiply.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -183,7 +182,7 @@ lmo_status lmo_test_views(lmo_comparison *self)
     LMO_TRY(lmo_context_start(lmo_context_of(self)));
     if (self->has_views)
         return LMO_OK;
-    free(self->variables);
+    lmo_free(self->variables);
     self->variable_count = 0;
     memset(self->statistics, 0, LMO_VIEW_KERNELS * (size_t)self->bins.split_count * sizeof(double));
     LMO_TRY(lmo_view_columns(self));

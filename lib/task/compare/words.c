@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -22,7 +21,7 @@ typedef struct writer {
 } writer;
 
 /* The pieces of a line are bounded, and fit in LINE together. */
-__attribute__((format(printf, 2, 3))) static void say(writer *self, const char *format, ...)
+LMO_PRINTF_LIKE static void say(writer *self, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -263,7 +262,7 @@ lmo_status lmo_task_explain(lmo_task *task)
     if (status == LMO_OK)
         self->explanation = text;
     else
-        free(text);
+        lmo_free(text);
     return status;
 }
 

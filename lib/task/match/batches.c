@@ -8,7 +8,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -35,10 +34,10 @@ typedef struct batches {
 static void dispose(void *handle)
 {
     batches *self = handle;
-    free(self->order);
-    free(self->starts);
-    free(self->points.data);
-    free(self->shares.data);
+    lmo_free(self->order);
+    lmo_free(self->starts);
+    lmo_free(self->points.data);
+    lmo_free(self->shares.data);
 }
 
 static void name_batch(const lmo_task *task, int64_t batch, char name[NAME_BYTES])

@@ -5,7 +5,6 @@
 #include "stepper/snapshot.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -28,19 +27,20 @@ static void dispose(void *handle)
 {
     lmo_fit *self = handle;
     for (int t = 0; t < 2; t++) {
-        free(self->are_drawn[t] && self->rows[t].data != self->cells[t].data ? self->rows[t].data
-                                                                             : NULL);
-        free(self->are_drawn[t] ? self->cells[t].data : NULL);
+        lmo_free(self->are_drawn[t] && self->rows[t].data != self->cells[t].data
+                     ? self->rows[t].data
+                     : NULL);
+        lmo_free(self->are_drawn[t] ? self->cells[t].data : NULL);
     }
-    free(self->quantiles);
+    lmo_free(self->quantiles);
     lmo_release(self->map);
-    free(self->frames.still.data);
+    lmo_free(self->frames.still.data);
     lmo_measure_free(self->sample);
     lmo_measure_free(self->target_sample);
     lmo_measure_free(self->anchors);
     lmo_measure_free(self->target_anchors);
     lmo_source_cache_clear(&self->target_cache);
-    free(self->points.data);
+    lmo_free(self->points.data);
 }
 
 lmo_status lmo_fit_create(lmo_task *task, lmo_units units, bool aligns)
@@ -319,7 +319,7 @@ static lmo_status move_source(const lmo_fit *self, lmo_array points)
 
 void lmo_fit_forget_points(lmo_fit *self)
 {
-    free(self->points.data);
+    lmo_free(self->points.data);
     self->points.data = NULL;
 }
 
@@ -334,7 +334,7 @@ lmo_status lmo_fit_points(lmo_fit *self, lmo_array *out)
     if (status == LMO_OK)
         self->points = *out;
     else
-        free(out->data);
+        lmo_free(out->data);
     return status;
 }
 

@@ -12,7 +12,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -31,7 +30,7 @@ static void dispose(void *handle)
     const lmo_array parts[] = {self->frame,  self->ends,    self->entry,   self->exit, self->linear,
                                self->parted, self->targets, self->sources, self->steps};
     for (size_t k = 0; k < sizeof parts / sizeof *parts; k++)
-        free(parts[k].data);
+        lmo_free(parts[k].data);
 }
 
 void lmo_map_destroy(lmo_map *map)
@@ -80,7 +79,7 @@ lmo_status lmo_map_add_steps(lmo_map *self, const lmo_map_step *steps, int64_t c
     if (status == LMO_OK)
         status = extend(context, self->steps, (lmo_array){NULL, count, 1 + own + others, LMO_F64},
                         &rows);
-    free(status == LMO_OK ? self->sources.data : sources.data);
+    lmo_free(status == LMO_OK ? self->sources.data : sources.data);
     LMO_TRY(status);
     for (int64_t k = held; k < held + count; k++, steps++) {
         lmo_array_copy(context, lmo_array_rows(sources, k * own, (k + 1) * own), steps->sources);
@@ -89,7 +88,7 @@ lmo_status lmo_map_add_steps(lmo_map *self, const lmo_map_step *steps, int64_t c
         memcpy(row + 1, steps->source_logs, (size_t)own * sizeof *row);
         memcpy(row + 1 + own, steps->target_logs, (size_t)others * sizeof *row);
     }
-    free(self->steps.data);
+    lmo_free(self->steps.data);
     self->sources = sources;
     self->steps = rows;
     return LMO_OK;
@@ -434,7 +433,7 @@ lmo_status lmo_map_set_column_name(lmo_map *map, int64_t column, const char *nam
     LMO_TRY(lmo_check_pointer(context, name, "name"));
     char *copy;
     LMO_TRY(lmo_copy_text(context, name, &copy));
-    free(lmo_field_at(map->schema, column)->name);
+    lmo_free(lmo_field_at(map->schema, column)->name);
     lmo_field_at(map->schema, column)->name = copy;
     return LMO_OK;
 }

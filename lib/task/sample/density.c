@@ -3,7 +3,6 @@
 #include "base/context.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 lmo_states lmo_scratch_take_states(lmo_scratch *scratch, int64_t rows, int64_t cols)
@@ -25,9 +24,9 @@ lmo_status lmo_states_allocate(lmo_context *context, int64_t rows, int64_t cols,
 
 void lmo_states_free(lmo_states states)
 {
-    free(states.points.data);
-    free(states.gradient.data);
-    free(states.log_density);
+    lmo_free(states.points.data);
+    lmo_free(states.gradient.data);
+    lmo_free(states.log_density);
 }
 
 void lmo_states_copy(lmo_states to, int64_t to_row, lmo_states from, int64_t from_row, int64_t rows)

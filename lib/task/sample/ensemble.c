@@ -5,7 +5,6 @@
 #include "base/sort.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -43,9 +42,9 @@ void lmo_ensemble_free(lmo_ensemble *self)
     lmo_states_free(self->chains);
     lmo_states_free(self->block);
     lmo_metric_free(&self->metric);
-    free(self->paths);
-    free(self->own_step_sizes);
-    free(self->histories);
+    lmo_free(self->paths);
+    lmo_free(self->own_step_sizes);
+    lmo_free(self->histories);
     *self = (lmo_ensemble){0};
 }
 

@@ -5,7 +5,6 @@
 #include "linalg/strided.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 lmo_status lmo_metric_create(lmo_context *context, int64_t cols, lmo_metric *out)
@@ -30,10 +29,10 @@ lmo_status lmo_metric_create(lmo_context *context, int64_t cols, lmo_metric *out
 
 void lmo_metric_free(lmo_metric *metric)
 {
-    free(metric->centre);
-    free(metric->directions.data);
+    lmo_free(metric->centre);
+    lmo_free(metric->directions.data);
     for (int map = 0; map < LMO_METRIC_MAPS; map++)
-        free(metric->dense[map].data);
+        lmo_free(metric->dense[map].data);
     *metric = (lmo_metric){0};
 }
 

@@ -7,7 +7,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -24,9 +23,9 @@ enum {
 static void free_run(lmo_sampler *self)
 {
     lmo_mixture_free(&self->mixture);
-    free(self->draws.data);
-    free(self->statistics.data);
-    free(self->diagnostics.data);
+    lmo_free(self->draws.data);
+    lmo_free(self->statistics.data);
+    lmo_free(self->diagnostics.data);
     self->draws.data = self->statistics.data = self->diagnostics.data = NULL;
 }
 
@@ -34,8 +33,8 @@ static void dispose(void *handle)
 {
     lmo_sampler *self = handle;
     free_run(self);
-    free(self->start.data);
-    free(self->density.lower);
+    lmo_free(self->start.data);
+    lmo_free(self->density.lower);
     lmo_task_dispose(self);
 }
 
@@ -58,7 +57,7 @@ static void move_draws(const lmo_sampler *self, lmo_array to, lmo_array *from)
         lmo_array_copy(lmo_context_of(self), lmo_array_rows(to, first, first + self->drawn),
                        rows_of(self, *from, chain));
     }
-    free(from->data);
+    lmo_free(from->data);
     *from = to;
 }
 
@@ -73,7 +72,7 @@ lmo_status lmo_sampler_reserve(lmo_sampler *self, int64_t wanted)
     lmo_array draws, statistics;
     LMO_TRY(lmo_array_allocate(context, rows, cols, self->density.dtype, &draws));
     if (lmo_array_allocate(context, rows, LMO_STATISTICS, LMO_F64, &statistics) != LMO_OK) {
-        free(draws.data);
+        lmo_free(draws.data);
         return LMO_ERROR_MEMORY;
     }
     move_draws(self, draws, &self->draws);

@@ -5,7 +5,6 @@
 #include "linalg/arithmetic.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     MAX_MISSES = 3, /* trials that find nothing new, among one set of leads */
@@ -27,11 +26,11 @@ void lmo_mixture_free(lmo_mixture *self)
     for (int k = 0; k <= LMO_MAX_MODES; k++)
         lmo_ensemble_free(&self->modes[k]);
     lmo_states_free(self->chains);
-    free(self->leads.points.data);
-    free(self->leads.heights);
-    free(self->leads.are_prominent);
-    free(self->labels);
-    free(self->paths);
+    lmo_free(self->leads.points.data);
+    lmo_free(self->leads.heights);
+    lmo_free(self->leads.are_prominent);
+    lmo_free(self->labels);
+    lmo_free(self->paths);
     *self = (lmo_mixture){0};
 }
 

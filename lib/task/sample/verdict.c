@@ -82,7 +82,7 @@ lmo_status lmo_sampler_judge(lmo_sampler *self, bool *strays, lmo_findings *out)
     return LMO_OK;
 }
 
-__attribute__((format(printf, 2, 3))) static void say(lmo_sampler *self, const char *format, ...)
+LMO_PRINTF_LIKE static void say(lmo_sampler *self, const char *format, ...)
 {
     const size_t used = strlen(self->task.verdict);
     va_list arguments;

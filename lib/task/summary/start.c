@@ -11,7 +11,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     /* Candidates for each row. Real rows get more while that is cheap. */
@@ -318,6 +317,6 @@ lmo_status lmo_summary_weigh(lmo_flow *self)
     if (status == LMO_OK)
         self->weights = weights;
     else
-        free(weights);
+        lmo_free(weights);
     return status;
 }

@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -19,8 +18,8 @@ enum {
 
 static void dispose(void *self)
 {
-    free(((lmo_summary *)self)->rows);
-    free(((lmo_summary *)self)->cells.data);
+    lmo_free(((lmo_summary *)self)->rows);
+    lmo_free(((lmo_summary *)self)->cells.data);
     lmo_flow_dispose(self);
 }
 

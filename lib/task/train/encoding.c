@@ -7,7 +7,6 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -22,9 +21,9 @@ enum {
 void lmo_encoding_free(lmo_encoding *self)
 {
     lmo_release(self->schema);
-    free(self->input_units.data);
-    free(self->label_units.data);
-    free(self->classes.data);
+    lmo_free(self->input_units.data);
+    lmo_free(self->label_units.data);
+    lmo_free(self->classes.data);
     *self = (lmo_encoding){0};
 }
 
@@ -76,7 +75,7 @@ lmo_status lmo_choose_label_units(lmo_context *context, lmo_measure labels, lmo_
         lmo_survey_columns(context, labels, units->cols, units->cols, false, &columns);
     if (status == LMO_OK)
         lmo_scaling_choose(lmo_scaling_of(*units), &columns, &columns, true, true);
-    free(columns.least);
+    lmo_free(columns.least);
     return status;
 }
 

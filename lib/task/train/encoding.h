@@ -8,7 +8,7 @@
 /* Fewer rows count as this many, for every choice that is made from their number. */
 #define LMO_FEWEST_ROWS 128
 
-/* Its arrays are f64, and for free(). Units have three rows: the origins, scales and gains. */
+/* Its arrays are f64, and for lmo_free(). Units have three rows: the origins, scales and gains. */
 typedef struct lmo_encoding {
     lmo_schema *schema;
     lmo_array input_units; /* with a column for each of the schema's coordinates */

@@ -7,14 +7,12 @@
 #include "objective/sweep.h"
 #include "task/task.h"
 
-#include <stdlib.h>
-
 static void dispose(void *handle)
 {
     lmo_model *self = handle;
     lmo_encoding_free(&self->encoding);
-    free(self->expansion.columns);
-    free(self->neurons.data);
+    lmo_free(self->expansion.columns);
+    lmo_free(self->neurons.data);
 }
 
 static lmo_status copy_part(lmo_context *context, lmo_array part, lmo_array *out)

@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 static void undo_preparation(lmo_training *self)
 {
@@ -14,9 +13,9 @@ static void undo_preparation(lmo_training *self)
     lmo_encoding_free(&self->encoding);
     self->encoding.classes = classes;
     lmo_row_table_free(&self->table);
-    free(self->examples.inputs.data);
-    free(self->examples.labels.data);
-    free(self->descent.surprisals);
+    lmo_free(self->examples.inputs.data);
+    lmo_free(self->examples.labels.data);
+    lmo_free(self->descent.surprisals);
     lmo_release(self->descent.stepper);
     lmo_release(self->descent.neurons);
     self->examples = (lmo_examples){0};
@@ -28,8 +27,8 @@ static void dispose(void *handle)
     lmo_training *self = handle;
     undo_preparation(self);
     lmo_encoding_free(&self->encoding);
-    free(self->labels.data);
-    free(self->start.data);
+    lmo_free(self->labels.data);
+    lmo_free(self->start.data);
     lmo_task_dispose(self);
 }
 
@@ -191,7 +190,7 @@ lmo_status lmo_task_set_neurons(lmo_task *task, lmo_view neurons)
     lmo_training *self = (lmo_training *)task;
     lmo_array copy = {0};
     LMO_TRY(lmo_view_clone(lmo_context_of(task), neurons, "neurons", &copy));
-    free(self->start.data);
+    lmo_free(self->start.data);
     self->start = copy;
     return LMO_OK;
 }
