@@ -35,7 +35,7 @@ LMO_API lmo_status lmo_task_create_match(lmo_context *context, const lmo_particl
                                          const lmo_particles *target, lmo_task **out);
 
 /** Makes the task of summarising `data` by `count` ≥ 1 points. By default they are new points of
- * equal weight, within the range of each column.
+ * equal weight, within the range of each column, and with its atoms.
  *
  * The data may be split over MPI ranks. Running and measuring are then collective, and so is the
  * call that prepares the task. Every rank gets the whole summary. */
@@ -145,6 +145,11 @@ LMO_API lmo_status lmo_task_set_form(lmo_task *task, lmo_form form);
 /** With `enabled` = 1, a summary is made of distinct rows of the data. */
 LMO_API lmo_status lmo_task_set_real_rows(lmo_task *task, int32_t enabled);
 
+/** Makes a summary one by real rows, which include these `count` ≥ 0, numbered from 0. They may be
+ * in any order, and one that is repeated counts once. The others make up for what they lack. A row
+ * that the data lacks is refused, and so are more rows than the summary has. */
+LMO_API lmo_status lmo_task_set_kept_rows(lmo_task *task, const int64_t *rows, int64_t count);
+
 /** With `enabled` = 1, a summary's points have weights of at least 0 that sum to 1. */
 LMO_API lmo_status lmo_task_set_weighted(lmo_task *task, int32_t enabled);
 
@@ -232,9 +237,11 @@ typedef enum lmo_figure {
      * NaN for a summary of so many rows that it would take far longer than the summary. */
     LMO_FIGURE_OBJECTIVE = 2,
     LMO_FIGURE_DISTANCE_SLICES =
-        3,                         /**< Of the estimate of the energy distance; 0 if it is exact. */
-    LMO_FIGURE_DISPLACEMENT = 4,   /**< A match's mean squared displacement, in the data's units. */
-    LMO_FIGURE_RANDOM_ROWS = 5,    /**< How many random rows would do as well as a summary. */
+        3,                       /**< Of the estimate of the energy distance; 0 if it is exact. */
+    LMO_FIGURE_DISPLACEMENT = 4, /**< A match's mean squared displacement, in the data's units. */
+    /** How many random rows would do as well as a summary, by the worst of the energy distance,
+     * each column and each principal direction. */
+    LMO_FIGURE_RANDOM_ROWS = 5,
     LMO_FIGURE_STANDARDISED = 6,   /**< 1 in standard units, and 0 in raw ones. */
     LMO_FIGURE_BANDWIDTH = 7,      /**< The kernel's. */
     LMO_FIGURE_LAMBDA = 8,         /**< DrMMD's. */
@@ -245,6 +252,8 @@ typedef enum lmo_figure {
     LMO_FIGURE_RANK = 13,          /**< That of DrMMD's factor of the target. */
     LMO_FIGURE_MINIBATCH = 14, /**< The mean number of the target's rows in a step; 0 for all. */
     LMO_FIGURE_COLUMNS = 15,   /**< The number d of the columns that count. */
+    /** #LMO_FIGURE_RANDOM_ROWS by the energy distance alone. */
+    LMO_FIGURE_JOINT_RANDOM_ROWS = 16,
     /** The Sinkhorn divergence's blur. A smooth map's is its finest, or infinite if it has no
      * Sinkhorn steps. */
     LMO_FIGURE_BLUR = 20,

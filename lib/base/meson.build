@@ -5,6 +5,7 @@ sources += files(
   'error.c',
   'file.c',
   'handle.c',
+  'jobs.c',
   'memory.c',
   'parallel.c',
   'pool.c',

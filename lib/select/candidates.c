@@ -107,8 +107,9 @@ static lmo_status find_threshold(lmo_measure measure, const double *keys, double
     return LMO_OK;
 }
 
-lmo_status lmo_draw_candidates(lmo_scratch *scratch, const lmo_dataset *data, const double *centre,
-                               double spread, uint64_t seed, int64_t size, lmo_candidates *out)
+lmo_status lmo_draw_candidates(lmo_scratch *scratch, const lmo_dataset *data, const bool *is_kept,
+                               const double *centre, double spread, uint64_t seed, int64_t size,
+                               lmo_candidates *out)
 {
     lmo_context *context = scratch->context;
     const lmo_measure measure = data->measure;
@@ -127,6 +128,8 @@ lmo_status lmo_draw_candidates(lmo_scratch *scratch, const lmo_dataset *data, co
                               .stream = {seed, LMO_PURPOSE_POOL, 0},
                               .first_row = first_row,
                               .keys = keys}));
+    for (int64_t i = 0; is_kept && i < measure.positions.rows; i++)
+        keys[i] = is_kept[first_row + i] ? 0 : keys[i];
     LMO_TRY(find_threshold(measure, keys, (double)size, &threshold));
     LMO_TRY(
         count_under((lmo_measure){.positions = measure.positions}, keys, threshold, &counts[rank]));

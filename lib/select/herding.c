@@ -19,7 +19,6 @@ typedef struct herd {
     double *scores;
     int64_t size;
     double *total; /* Σ k(c, x) over the chosen x, for each candidate c */
-    bool distinct;
     lmo_array kept;
 } herd;
 
@@ -44,14 +43,19 @@ static int64_t find_best(herd *self, const void *leaving, int64_t count, int64_t
     if (present < 0 || self->scores[present] > least)
         for (best = 0; best + 1 < self->size && self->scores[best] > least; best++)
             continue;
-    if (self->distinct)
-        self->open_means[best] = -HUGE_VAL;
     return best;
 }
 
-lmo_status lmo_herd(lmo_reporter reporter, lmo_radial kernel, const lmo_candidates *candidates,
-                    int64_t count, bool distinct, int sweeps, int32_t *uses)
+static void add(herd *self, int64_t slot, int64_t candidate, int32_t *uses)
 {
+    self->loops->add(self->size, self->total, 1, row_of(self, slot, candidate, true));
+    uses[candidate]++;
+}
+
+lmo_status lmo_herd(lmo_reporter reporter, lmo_radial kernel, const lmo_candidates *candidates,
+                    lmo_herding plan, int32_t *uses)
+{
+    const int64_t count = plan.count;
     LMO_SCRATCH(scratch, reporter.context);
     const lmo_array points = candidates->points;
     lmo_gram_rows gram;
@@ -64,7 +68,6 @@ lmo_status lmo_herd(lmo_reporter reporter, lmo_radial kernel, const lmo_candidat
         .scores = lmo_scratch_take(&scratch, points.rows, sizeof *self.scores),
         .size = points.rows,
         .total = lmo_scratch_take_zeros(&scratch, points.rows, sizeof *self.total),
-        .distinct = distinct,
         .kept = lmo_scratch_take_array(&scratch, count <= MOST_KEPT / points.rows ? count : 1,
                                        points.rows, points.dtype),
     };
@@ -75,24 +78,35 @@ lmo_status lmo_herd(lmo_reporter reporter, lmo_radial kernel, const lmo_candidat
     memcpy(self.open_means, self.means, (size_t)points.rows * sizeof *self.means);
     LMO_TRY(lmo_gram_rows_take(&scratch, kernel, points, points.dtype, &gram));
 
-    int64_t changes = count;
-    for (int sweep = 0; sweep <= sweeps && changes > count / 200; sweep++) {
+    int64_t fixed = 0, changes = count;
+    for (int64_t c = 0; plan.is_kept && c < self.size; c++) {
+        if (plan.is_kept[(int64_t)candidates->rows[c]]) {
+            add(&self, fixed++, c, uses);
+            self.open_means[c] = -HUGE_VAL;
+        }
+    }
+    const int64_t first = (int64_t)(plan.first * (double)self.size);
+    for (int sweep = 0; sweep <= plan.sweeps && changes > count / 200; sweep++) {
         changes = 0;
-        for (int64_t slot = 0; slot < count; slot++) {
+        for (int64_t slot = fixed; slot < count; slot++) {
             if (slot % 256 == 0)
-                LMO_TRY(lmo_report_share(reporter,
-                                         (sweep + (double)slot / (double)count) / (sweeps + 1)));
+                LMO_TRY(lmo_report_share(reporter, (sweep + (double)slot / (double)count) /
+                                                       (plan.sweeps + 1)));
             const int64_t present = sweep > 0 ? chosen[slot] : -1;
             const void *leaving = sweep > 0 ? row_of(&self, slot, present, false) : NULL;
-            const int64_t best = find_best(&self, leaving, sweep > 0 ? count : slot + 1, present);
+            const int64_t best =
+                sweep == 0 && slot == fixed && first > 0 && !uses[first]
+                    ? first
+                    : find_best(&self, leaving, sweep > 0 ? count : slot + 1, present);
+            if (plan.distinct)
+                self.open_means[best] = -HUGE_VAL;
             if (best == present)
                 continue;
             if (sweep > 0) {
                 self.loops->add(self.size, self.total, -1, leaving);
                 uses[present]--;
             }
-            self.loops->add(self.size, self.total, 1, row_of(&self, slot, best, true));
-            uses[chosen[slot] = best]++;
+            add(&self, slot, chosen[slot] = best, uses);
             changes++;
         }
     }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "base/jobs.h"
 #include "base/sort.h"
 
 #include <math.h>
@@ -17,6 +18,7 @@ typedef struct cutter {
     const lmo_dataset *data;
     double per_spread;
     lmo_partition *partition;
+    int64_t groups;  /* of parts, which are each cut in two */
     lmo_array block; /* in f64 */
     lmo_keyed *keys; /* for each row, and as many spare */
     double *direction, *image;
@@ -89,35 +91,42 @@ static void halve(const cutter *self, int64_t first, int64_t middle, int64_t end
     all->starts[middle] = all->starts[first] + lmo_max(left, lmo_min(cut, count - right));
 }
 
-lmo_status lmo_partition_rows(lmo_scratch *scratch, const lmo_dataset *data, double spread,
-                              lmo_partition *self)
+static lmo_status halve_group(void *shared, int64_t group, lmo_context *context)
 {
-    const int64_t rows = data->measure.positions.rows, width = lmo_dataset_width(data);
+    cutter self = *(const cutter *)shared;
+    const int64_t parts = self.partition->parts, width = lmo_dataset_width(self.data),
+                  first = parts * group / self.groups, end = parts * (group + 1) / self.groups,
+                  middle = parts * (2 * group + 1) / (2 * self.groups);
+    if (first == middle || middle == end)
+        return LMO_OK;
+    self.context = context;
+    LMO_SCRATCH(scratch, context);
+    self.block = lmo_scratch_take_array(&scratch, 32 * (int64_t)SAMPLE, width, LMO_F64);
+    self.direction = lmo_scratch_take(&scratch, 2 * width, sizeof(double));
+    LMO_TRY(scratch.status);
+    self.image = self.direction + width;
+    self.keys += 2 * self.partition->starts[first];
+    halve(&self, first, middle, end);
+    return LMO_OK;
+}
+
+lmo_status lmo_partition_rows(lmo_scratch *scratch, const lmo_dataset *data, const bool *is_kept,
+                              double spread, lmo_partition *self)
+{
+    const int64_t rows = data->measure.positions.rows;
     self->rows = lmo_scratch_take(scratch, rows, sizeof *self->rows);
     self->starts = lmo_scratch_take_zeros(scratch, self->parts + 1, sizeof *self->starts);
     LMO_TRY(scratch->status);
     for (int64_t row = 0; row < rows; row++)
-        if (data->measure.weights[row] > 0)
+        if (data->measure.weights[row] > 0 || (is_kept && is_kept[row]))
             self->rows[self->starts[self->parts]++] = row;
 
     LMO_SCRATCH(own, scratch->context);
-    const cutter job = {own.context,
-                        data,
-                        1 / spread,
-                        self,
-                        lmo_scratch_take_array(&own, 32 * (int64_t)SAMPLE, width, LMO_F64),
-                        lmo_scratch_take(&own, 2 * rows, sizeof(lmo_keyed)),
-                        lmo_scratch_take(&own, width, sizeof(double)),
-                        lmo_scratch_take(&own, width, sizeof(double))};
+    cutter job = {NULL, data, 1 / spread,
+                  self, 1,    .keys = lmo_scratch_take(&own, 2 * rows, sizeof(lmo_keyed))};
     LMO_TRY(own.status);
-    for (int64_t groups = 1; groups < self->parts && self->starts[self->parts] >= self->count;
-         groups *= 2) {
-        for (int64_t k = 0; k < groups; k++) {
-            const int64_t first = self->parts * k / groups, end = self->parts * (k + 1) / groups,
-                          middle = self->parts * (2 * k + 1) / (2 * groups);
-            if (first < middle && middle < end)
-                halve(&job, first, middle, end);
-        }
-    }
+    for (; job.groups < self->parts && self->starts[self->parts] >= self->count; job.groups *= 2)
+        LMO_TRY(
+            lmo_run_jobs((lmo_reporter){.context = own.context}, job.groups, halve_group, &job));
     return LMO_OK;
 }

@@ -16,10 +16,11 @@ static inline int64_t lmo_chosen_before(const lmo_partition *self, int64_t part)
     return self->count * part / self->parts;
 }
 
-/* Fills the lists, in working memory, by halving the rows of positive weight along their widest
- * direction again and again. Each part has about its share of the weight, and enough rows, if
- * `starts[parts]` is at least the count. The data is one process's, and about `spread` wide. */
-lmo_status lmo_partition_rows(lmo_scratch *scratch, const lmo_dataset *data, double spread,
-                              lmo_partition *self);
+/* Fills the lists, in working memory, by halving the rows along their widest direction again and
+ * again. It takes those of positive weight, and any that `is_kept` marks. Each part has about its
+ * share of the weight, and enough rows, if `starts[parts]` is at least the count. The data is one
+ * process's, and about `spread` wide. */
+lmo_status lmo_partition_rows(lmo_scratch *scratch, const lmo_dataset *data, const bool *is_kept,
+                              double spread, lmo_partition *self);
 
 #endif

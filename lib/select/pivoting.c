@@ -60,7 +60,8 @@ static void eliminate(lmo_context *context, const factoring *self, int64_t rank,
 }
 
 lmo_status lmo_choose_pivots(lmo_reporter reporter, lmo_radial kernel,
-                             const lmo_candidates *candidates, int64_t count, int32_t *uses)
+                             const lmo_candidates *candidates, int64_t count, int64_t first,
+                             int32_t *uses)
 {
     LMO_SCRATCH(scratch, reporter.context);
     const lmo_array points = candidates->points;
@@ -83,7 +84,8 @@ lmo_status lmo_choose_pivots(lmo_reporter reporter, lmo_radial kernel,
         if (rank % 64 == 0)
             LMO_TRY(lmo_report_share(reporter, (double)rank / (double)count));
         bool pays;
-        const int64_t pivot = find_pivot(&self, uses, &pays);
+        const int64_t best = find_pivot(&self, uses, &pays),
+                      pivot = rank == 0 && first >= 0 ? first : best;
         uses[pivot] = 1;
         if (pays) {
             lmo_gram_row(scratch.context, &gram, pivot, column);

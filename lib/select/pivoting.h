@@ -9,8 +9,10 @@
 #include "select/candidates.h"
 
 /* Writes 1 for each of `count` chosen candidates, and 0 for the others. It takes count² operations
- * and 8·count bytes for each candidate, and reports its progress. */
+ * and 8·count bytes for each candidate, and reports its progress. It starts with the candidate
+ * `first`, unless that is -1. */
 lmo_status lmo_choose_pivots(lmo_reporter reporter, lmo_radial kernel,
-                             const lmo_candidates *candidates, int64_t count, int32_t *uses);
+                             const lmo_candidates *candidates, int64_t count, int64_t first,
+                             int32_t *uses);
 
 #endif

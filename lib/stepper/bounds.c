@@ -98,6 +98,10 @@ static void project_rows(void *job, lmo_range range)
     confine(self->step, lmo_array_rows(self->out, range.begin, range.end),
             lmo_array_rows(self->positions, range.begin, range.end),
             lmo_array_rows(self->gradients, range.begin, range.end));
+    const bool *is_held = self->step->stepper->is_held;
+    for (int64_t k = range.begin * self->out.cols; is_held && k < range.end * self->out.cols; k++)
+        if (is_held[k])
+            lmo_array_set(self->out, 0, k, 0);
 }
 
 void lmo_bounds_project_into(const lmo_step *step, lmo_array out, lmo_array positions,

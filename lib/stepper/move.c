@@ -83,6 +83,10 @@ static void move_batch(const lmo_step *step, batch *self)
         add_term(self, self->after, count, self->units);
     }
     lmo_bounds_clip(step, self->after);
+    const bool *is_held = step->stepper->is_held; /* whose gradient is 0, but not their noise */
+    for (int64_t k = 0; is_held && k < lmo_array_count(self->after); k++)
+        if (is_held[first * self->after.cols + k])
+            lmo_array_set(self->after, 0, k, lmo_array_get(self->before, 0, k));
 }
 
 /* Returns the largest step size. */

@@ -62,6 +62,7 @@ struct lmo_stepper {
     lmo_norm *norm;
     lmo_objective *score; /* NULL for the plain drift */
     int64_t fixed;        /* the last coordinates, which stay as they are; it needs bounds */
+    const bool *is_held;  /* likewise for each coordinate of each particle; borrowed and optional */
     lmo_array bounds;     /* 2 x d in f64, the lower and the upper; optional */
     lmo_settings settings;
 

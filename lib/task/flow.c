@@ -154,7 +154,7 @@ static lmo_status build_stepper(lmo_flow *self)
 lmo_status lmo_flow_build(lmo_flow *self, bool chooses_start)
 {
     LMO_TRY(self->class->start(self, chooses_start));
-    if (self->task->settings.real_rows)
+    if (self->is_placed)
         return LMO_OK;
     LMO_TRY(build_objective(self));
     return build_stepper(self);
@@ -245,7 +245,7 @@ lmo_status lmo_flow_load(lmo_task *task, const lmo_flow_class *class, const lmo_
     LMO_TRY(lmo_data_survey(self->data, NULL, !lmo_has_given_length(&task->settings)));
     LMO_TRY(lmo_data_locate(self->data));
     LMO_TRY(lmo_flow_build(self, false));
-    if (!self->stepper) /* real rows have no steps, and have just been chosen again */
+    if (!self->stepper) /* it has just been placed again */
         return LMO_OK;
     LMO_TRY(lmo_snapshot_check(self->stepper, &saved->sections));
     lmo_snapshot_restore(self->stepper, &saved->sections);

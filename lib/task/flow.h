@@ -43,7 +43,8 @@ struct lmo_flow {
     lmo_particles *particles;
     lmo_array positions; /* in place of the particles' own, like the weights; optional */
     double *weights;
-    lmo_objective *objective; /* NULL for points that do not move, like the stepper */
+    bool is_placed; /* by the start, so that it has no objective and no stepper */
+    lmo_objective *objective;
     lmo_stepper *stepper;
     lmo_method method; /* by which such points were chosen */
 

@@ -23,7 +23,7 @@ enum {
 /* In pairs times a little over their dimension: a step that is quick whatever its method, and one
  * that is cheap enough not to economise on. */
 #define QUICK_STEP 1e6
-#define CHEAP_STEP 2.5e7
+#define CHEAP_STEP 6e6
 static const lmo_stream sample_stream = {.purpose = LMO_PURPOSE_STATISTICS};
 
 /* Whole orthonormal bases, where that is affordable. */

@@ -27,14 +27,29 @@ class Summary(_task.Flow):
     indices: NDArray[np.int64] | None
     """The positions of real rows in the data, in rising order."""
     random_rows: float
-    """How many rows, drawn at random, would be as near."""
+    """How many random rows would do as well in the worst column or principal direction."""
+    joint_random_rows: float
+    """How many would be as near by the energy distance. `random_rows` is never more."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Release 1.1 had one count."""
+        super().__setstate__({"joint_random_rows": state["random_rows"]} | state)
 
     def plot(self, axes: "Axes | None" = None, columns: Columns = None) -> "Axes":
         """Draws the summary over the data, in two `columns` or principal components."""
         picture = self._picture(self.points, axes, columns)
         picture.cloud("summary", picture.values, "C0", 24, self.weights)
-        count, rows = len(self.weights), self.random_rows
-        return picture.finish(f"{count:,} points, as good as {rows:,.0f} random rows")
+        count, rows = len(self.weights), self.joint_random_rows
+        return picture.finish(f"{count:,} points, as close as {rows:,.0f} random rows")
+
+
+def _positions(keep: ArrayLike, rows: int) -> NDArray[np.int64]:
+    given = np.asarray(sorted(keep) if isinstance(keep, (set, frozenset)) else keep)
+    if given.dtype == bool and given.shape == (rows,):
+        given = np.flatnonzero(given)
+    if given.ndim > 1 or (given.size and given.dtype.kind not in "iu"):
+        raise TypeError(f"keep must be the positions of rows, or a mask of all {rows} of them")
+    return np.ascontiguousarray(given, np.int64)
 
 
 def summarise(
@@ -48,6 +63,7 @@ def summarise(
     standardise: bool | None = None,
     seed: int = 0,
     *,
+    keep: ArrayLike | None = None,
     columns: Names = None,
     ignore: Names = None,
     progress: _task.Watcher = None,
@@ -67,6 +83,8 @@ def summarise(
     :param bandwidth: by default, the median distance within the data.
     :param standardise: whether to bring the columns to one scale. By default that is done unless
         they share a unit.
+    :param keep: the positions of rows that must be among the `count`, such as the `indices` of an
+        earlier summary, or a mask of them. It implies `rows`.
     :param columns: those that count, by name or, in an array, by number from 0. By default they are
         all but dates and identifiers.
     :param ignore: columns that do not count.
@@ -78,6 +96,9 @@ def summarise(
     """
     context, (table,) = _task.context_of(context, settings), read_tables(columns, ignore, data=data)
     task = _core.task_create_table_summary(context._handle, table.describe(context, weights), count)
+    if keep is not None:
+        rows = True
+        _core.task_set_kept_rows(task, _positions(keep, table.rows))
     settings |= {"seed": seed, "real_rows": bool(rows), "weighted": bool(weighted)}
     _task.choose(task, standardise, kernel, bandwidth, **settings)
     _task.run(task, "summarise", progress, checkpoint)
@@ -98,5 +119,6 @@ def summarise(
         _task.read(_core.task_read_weights, task, count, dtype),
         indices,
         _core.task_measure(task, "random_rows"),
+        _core.task_measure(task, "joint_random_rows"),
         **_task.read_flow(task, roles),
     )

@@ -1,5 +1,6 @@
 """Summaries, as one call from Python. Each has the least time and mean quality of 3 seeds."""
 
+import os
 import subprocess
 import time
 from functools import partial
@@ -74,9 +75,18 @@ def kmeans(work, seed):
     return fit.cluster_centers_, np.bincount(fit.labels_, minlength=work.count) / len(work.data)
 
 
+def faiss_kmeans(work, seed):
+    import faiss
+
+    rows = work.data.astype("f4")
+    fit = faiss.Kmeans(rows.shape[1], work.count, seed=seed, min_points_per_centroid=1)
+    fit.train(rows)
+    return fit.centroids, np.bincount(fit.assign(rows)[1], minlength=work.count) / len(rows)
+
+
 def trial(work, method):
     times, qualities = [], []
-    for seed in SEEDS:
+    for seed in SEEDS[: 1 if work.count > 10**5 else None]:
         time.sleep(0.3)  # the last contender's threads stop spinning
         start = time.perf_counter()
         summary = method(work, seed)
@@ -90,6 +100,7 @@ PEERS = {
     "recombination": recombination,
     "twinning": twinning,
     "KMeans": kmeans,
+    "faiss": faiss_kmeans,
 }
 FORMS = {
     "rows": {"rows": True},
@@ -130,6 +141,63 @@ def million_rows(context):
 
 def tenth_rows(context):
     yield from races(context, "tenth", ("rows", "twinning", 5))
+
+
+def fifth_rows(context):
+    yield from races(context, "fifth", ("rows", "twinning", 5))
+
+
+def satimage_rows(context):
+    yield from races(context, "satimage", ("new points", "faiss", 1 / 3), ("rows", "faiss", None))
+
+
+def spread_rows(context):
+    """The least share of the deviation in any direction. posteriors.py says where the data is."""
+    import jax
+    import liblmo.numpyro
+    import posteriors
+    from scipy.linalg import eigvalsh
+
+    t, noise, third = np.random.default_rng(0).normal(size=(3, 5000))
+    clouds = {"a ridge": np.c_[t, t + 0.02 * noise, third]}
+    with jax.enable_x64(True):
+        for name, (model, *_) in posteriors.load().items():
+            if name in ("kidiq", "earnings"):
+                draws = liblmo.numpyro.sample(model).posterior["reported"]
+                clouds[name] = np.reshape(draws, (-1, draws.shape[-1]))
+    for name, x in clouds.items():
+        found = [liblmo.summarise(x, 100, seed=seed, context=context) for seed in SEEDS]
+        least = min(eigvalsh(np.cov(each.points.T, bias=True), np.cov(x.T))[0] for each in found)
+        note = f"{least**0.5:.0%} of the deviation; worth {found[0].random_rows:.0f} random rows"
+        yield Row(f"{name} by 100 new points", np.nan, "", np.nan, note=note)
+
+
+def shares_rows(context):
+    """The worst error in a level's share. adult.csv.gz is read from the folder LMO_TABLES."""
+    import pandas as pd
+    from drift import shipped
+
+    tables = {"attrition": shipped("modeldata", "attrition")}
+    if folder := os.environ.get("LMO_TABLES"):
+        tables["adult"] = pd.read_csv(f"{folder}/adult.csv.gz")
+    for name, table in tables.items():
+        text = table.select_dtypes(exclude="number").columns
+
+        def error(rows, table=table, text=text):
+            gaps = (
+                pd.get_dummies(table[text])
+                .mean()
+                .sub(pd.get_dummies(rows[text]).mean(), fill_value=0)
+            )
+            return gaps.abs().max()
+
+        chance = np.mean([error(table.sample(200, random_state=seed)) for seed in range(20)])
+        for form in ("rows", "new points"):
+            found = [
+                liblmo.summarise(table, 200, seed=s, context=context, **FORMS[form]) for s in SEEDS
+            ]
+            note = f"{np.mean([error(s.points) for s in found]):.4f}; random rows {chance:.4f}"
+            yield Row(f"{name} by 200: {form}", np.nan, "", np.nan, note=note)
 
 
 def pixels_rows(context):

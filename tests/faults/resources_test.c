@@ -397,7 +397,7 @@ static void few_steps(scene *s)
 
 static void real_rows(scene *s)
 {
-    ATTEMPT(lmo_task_set_real_rows(s->task, 1));
+    ATTEMPT(lmo_task_set_kept_rows(s->task, (int64_t[]){2}, 1));
 }
 
 static const recipe tasks[] = {
@@ -571,6 +571,7 @@ START_TEST(a_summary_makes_no_copy_of_its_data)
     double count;
     ATTEMPT(lmo_task_run(s->task));
     ATTEMPT(lmo_task_measure(s->task, LMO_FIGURE_RANDOM_ROWS, &count));
+    ATTEMPT(lmo_task_measure(s->task, LMO_FIGURE_JOINT_RANDOM_ROWS, &count));
     ck_assert_double_gt(count, 16);
     end_scene(s);
 }

@@ -37,7 +37,7 @@ START_TEST(split_data_gives_as_good_a_summary)
         summary_of(make_particles(all.positions, all.weights), COUNT, real_rows, weighted);
     ck_assert_double_le(distance, 1.05 * distance_of(whole, all));
     ck_assert_double_eq_tol(figure_of(split, LMO_FIGURE_DISTANCE), distance, 0.15 * distance);
-    ck_assert_double_ge(figure_of(split, LMO_FIGURE_RANDOM_ROWS), 4 * COUNT);
+    ck_assert_double_ge(figure_of(split, LMO_FIGURE_JOINT_RANDOM_ROWS), 4 * COUNT);
 
     const lmo_span points = points_of(split, COUNT, 3), first = copy_as(LMO_F64, points);
     MPI_Bcast(first.data, 3 * COUNT, MPI_DOUBLE, 0, MPI_COMM_WORLD);

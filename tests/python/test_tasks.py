@@ -15,6 +15,40 @@ def frame(random):
     return numbers.assign(kind=random.choice(["u", "v"], 200))[["a", "kind", "b"]]
 
 
+def test_kept_rows_are_positions_or_a_mask(frame):
+    first = liblmo.summarise(frame, 10, rows=True)
+    mask = frame.index.isin(first.points.index)
+    grown = [liblmo.summarise(frame, 30, keep=k) for k in (first.indices, mask, set(first.indices))]
+    assert set(first.points.index) < set(grown[0].points.index)
+    assert grown[0].points.equals(grown[1].points) and grown[0].points.equals(grown[2].points)
+    assert grown[0].distance < first.distance / 2
+    assert len(liblmo.summarise(frame, 5, keep=[]).indices) == 5
+    for keep, error in [([200], ValueError), (range(31), ValueError), ([1.0], TypeError)]:
+        with pytest.raises(error, match="ke(ep|pt)"):
+            liblmo.summarise(frame, 30, keep=keep)
+
+
+@pytest.mark.parametrize("form", [{}, {"rows": True}, {"weighted": True}])
+@pytest.mark.parametrize("count", [100, 2100])
+def test_levels_missing_cells_and_atoms_keep_their_shares(random, form, count):
+    rows = 10 * count
+    table = pd.DataFrame(
+        {
+            "paid": random.exponential(size=rows) * (random.random(rows) < 0.3),
+            "age": np.where(random.random(rows) < 0.2, np.nan, random.normal(size=rows)),
+            "kind": random.choice(["a", "b", "c", None], rows, p=[0.6, 0.25, 0.05, 0.1]),
+        }
+    )
+
+    def marks(t):
+        return np.c_[t.paid == 0, t.age.isna(), t.kind.isna(), t.kind == "a", t.kind == "c"]
+
+    summary = liblmo.summarise(table, count, **form)
+    # A random sample's error in one share has a deviation of up to 0.5 / sqrt(count).
+    gaps = summary.weights @ marks(summary.points) - marks(table).mean(0)
+    assert abs(gaps).max() < 0.3 / count**0.5
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_a_summary_of_a_line_is_its_quantiles(dtype):
     summary = liblmo.summarise(np.arange(100, dtype=dtype), 10)

@@ -154,7 +154,7 @@ START_TEST(a_long_tail_stays_within_its_range)
         set(data, 0, k, pow(10, get(data, 0, k)));
     lmo_task *task = summary_in_form(data, 30, 0);
     assert_within_range(result_of(task, 30, 2), data);
-    ck_assert_double_ge(figure_of(task, LMO_FIGURE_RANDOM_ROWS), 90);
+    ck_assert_double_ge(figure_of(task, LMO_FIGURE_JOINT_RANDOM_ROWS), 90);
 }
 END_TEST
 
@@ -201,7 +201,7 @@ START_TEST(every_form_beats_random_rows_threefold)
     ck_assert_double_le(distance, within / (double)count / 3);
     ck_assert_double_eq_tol(figure_of(task, LMO_FIGURE_DISTANCE), distance, 0.02 * distance);
     const double random_rows = 1 / (distance / within + 1 / (double)rows);
-    ck_assert_double_eq_tol(figure_of(task, LMO_FIGURE_RANDOM_ROWS), random_rows,
+    ck_assert_double_eq_tol(figure_of(task, LMO_FIGURE_JOINT_RANDOM_ROWS), random_rows,
                             0.1 * random_rows);
 
     int64_t indices[100];

@@ -2,6 +2,7 @@
 #include "allocate.h"
 #include "gnuplot.h"
 #include "interrupt.h"
+#include "keep.h"
 #include "map.h"
 #include "message.h"
 #include "plot.h"
@@ -20,7 +21,8 @@ static bool check_files(const options *given)
     const char *outputs[] = {given->output, given->trace, given->plot, given->save_map,
                              given->checkpoint};
     const char *sources[] = {given->source,         given->target, given->source_weights,
-                             given->target_weights, given->apply,  given->resume};
+                             given->target_weights, given->apply,  given->keep,
+                             given->resume};
     /* A checkpoint alone may replace the one that the run resumes from. */
     return check_outputs(outputs, COUNT_OF(outputs), sources, COUNT_OF(sources) - 1) &&
            check_outputs(outputs, COUNT_OF(outputs) - 1, &given->resume, 1) &&
@@ -82,7 +84,8 @@ static bool do_job(job *work)
 {
     if (work->given->apply)
         return apply_map(work) || report_failure();
-    const bool has_result = job_create(work) && run_job(work) && read_result(work);
+    const bool has_result = job_create(work) && (!work->given->keep || keep_rows(work)) &&
+                            run_job(work) && read_result(work);
     return has_result ? save_outputs(work) : report_failure();
 }
 

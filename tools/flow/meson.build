@@ -2,6 +2,7 @@ lmo_flow = executable(
   'lmo-flow',
   '../startup.c',
   'job.c',
+  'keep.c',
   'main.c',
   'map.c',
   'options.c',

@@ -34,6 +34,8 @@ static bool read_flags(int argc, char **argv, options *given)
          .most = INT32_MAX},
         {"rows", NULL, "choose real rows of TARGET, and write them whole",
          .choice = &given->task.rows},
+        {"keep", "FILE", "rows that must be among them, such as an earlier --rows wrote",
+         .text = &given->keep},
         {"weighted", NULL, "give the summary weights, in a last column",
          .choice = &given->task.weighted},
         {"align", NULL,
@@ -162,7 +164,8 @@ static bool take_files(int count, char **files, options *given)
     if (given->source_weights && !given->source)
         return FAIL("--source-weights needs a source; for a summary's data, use --target-weights");
     if (given->source && (given->task.rows || given->task.weighted))
-        return FAIL("--rows and --weighted belong to a summary; give --count N and one file");
+        return FAIL(
+            "--rows, --keep and --weighted belong to a summary; give --count N and one file");
     if (given->save_map && !given->source)
         return FAIL("--save-map needs a source; a summary has no map");
     return check_reading(&given->tables);
@@ -174,6 +177,7 @@ bool parse_options(int argc, char **argv, options *given)
     TRY(read_flags(argc, argv, given));
     if (given->wants_help || given->wants_version)
         return true;
+    given->task.rows |= given->keep != NULL;
     given->tables.wants_doubles = given->count == 0 && !given->apply && !given->task.precision;
     given->tables.keeps_cells = given->count == 0 || given->task.rows;
     return take_files(argc - optind, argv + optind, given);

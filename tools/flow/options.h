@@ -14,7 +14,7 @@ typedef struct options {
     reading tables;
     task_flags task;
 
-    const char *output, *trace, *plot, *checkpoint, *resume, *save_map, *apply;
+    const char *output, *trace, *plot, *checkpoint, *resume, *save_map, *apply, *keep;
 } options;
 
 /* Fills in the defaults, and refuses flags that do not suit the files. It prints the help, if

@@ -154,12 +154,14 @@ bool report_end(const job *work)
     if (work->given->target)
         report_distance(work);
     double figure;
-    TRY(measure(work, work->given->source ? LMO_FIGURE_DISPLACEMENT : LMO_FIGURE_RANDOM_ROWS,
+    TRY(measure(work, work->given->source ? LMO_FIGURE_DISPLACEMENT : LMO_FIGURE_JOINT_RANDOM_ROWS,
                 &figure));
     if (work->given->source)
         note("Mean squared displacement: %.6g", figure);
     else
-        note("As close to the data as about %.0f random rows", figure);
+        note("As close to the data as about %.0f random rows, and in its worst column or direction "
+             "as %.0f",
+             figure, choice_of(work, LMO_FIGURE_RANDOM_ROWS));
     if (is_map(work) && isfinite(choice_of(work, LMO_FIGURE_BLUR)))
         note("The map matches detail down to a blur of %.3g; --blur sets that",
              choice_of(work, LMO_FIGURE_BLUR));

@@ -48,7 +48,7 @@ static lmo_status herd_batch(lmo_task *task, const lmo_candidates *pool, lmo_mea
         share.means[c] =
             ((double)(done + BATCH) * pool->means[rows[c]] - (double)points.rows * share.means[c]) /
             BATCH;
-    LMO_TRY(lmo_herd(lmo_task_reporter(task), kernel, &share, BATCH, false, 0, uses));
+    LMO_TRY(lmo_herd(lmo_task_reporter(task), kernel, &share, (lmo_herding){.count = BATCH}, uses));
     int64_t *picks = rows + size;
     for (int64_t i = 0, c = 0; i < BATCH; i++) {
         while (uses[c] == 0)
@@ -68,7 +68,7 @@ static lmo_status herd(lmo_task *task, lmo_measure cloud, lmo_measure anchors)
     const double *centre = lmo_scratch_take_zeros(&scratch, points.cols, sizeof *centre);
     LMO_TRY(scratch.status);
     lmo_candidates pool;
-    LMO_TRY(lmo_draw_candidates(&scratch, &data, centre, 1, task->settings.seed,
+    LMO_TRY(lmo_draw_candidates(&scratch, &data, NULL, centre, 1, task->settings.seed,
                                 CANDIDATES_AN_ANCHOR * points.rows, &pool));
     LMO_TRY(
         lmo_stream_means(lmo_task_reporter(task), &data, kernel, pool.points, pool.means, NULL));

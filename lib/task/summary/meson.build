@@ -1,1 +1,1 @@
-sources += files('spread.c', 'start.c', 'summary.c')
+sources += files('atoms.c', 'parts.c', 'spread.c', 'start.c', 'summary.c', 'worth.c')

@@ -8,6 +8,7 @@
 #include "linalg/svd.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     LEAST_SAMPLE = 2048,
@@ -34,7 +35,7 @@ enum {
 typedef struct cloud {
     lmo_array rows, white; /* the second in the data's directions, over its deviations */
     lmo_array axes;
-    double *deviations;
+    double *deviations, *centre; /* the second is what the rows have lost */
 } cloud;
 
 static cloud take_cloud(lmo_scratch *scratch, lmo_array from, const lmo_data *data)
@@ -43,7 +44,8 @@ static cloud take_cloud(lmo_scratch *scratch, lmo_array from, const lmo_data *da
     const cloud self = {lmo_scratch_take_array(scratch, from.rows, width, LMO_F64),
                         lmo_scratch_take_array(scratch, from.rows, width, LMO_F64),
                         lmo_scratch_take_array(scratch, width, width, LMO_F64),
-                        lmo_scratch_take(scratch, width, sizeof(double))};
+                        lmo_scratch_take(scratch, width, sizeof(double)),
+                        lmo_scratch_take_zeros(scratch, width, sizeof(double))};
     for (int64_t i = 0; scratch->status == LMO_OK && i < from.rows; i++)
         for (int64_t col = 0; col < width; col++)
             lmo_array_set(
@@ -54,20 +56,32 @@ static cloud take_cloud(lmo_scratch *scratch, lmo_array from, const lmo_data *da
     return self;
 }
 
+static void centre_rows(lmo_array rows, double *mean)
+{
+    double *x = rows.data;
+    for (int64_t col = 0; col < rows.cols; col++)
+        mean[col] = 0;
+    for (int64_t i = 0; i < rows.rows; i++)
+        for (int64_t col = 0; col < rows.cols; col++)
+            mean[col] += x[i * rows.cols + col];
+    for (int64_t col = 0; col < rows.cols; col++)
+        mean[col] /= (double)rows.rows;
+    for (int64_t i = 0; i < rows.rows; i++)
+        for (int64_t col = 0; col < rows.cols; col++)
+            x[i * rows.cols + col] -= mean[col];
+}
+
 /* Of `rows`, which it centres. */
 static lmo_status find_axes(lmo_context *context, lmo_array rows, cloud self)
 {
     LMO_SCRATCH(scratch, context);
-    double *mean = lmo_scratch_take_zeros(&scratch, rows.cols, sizeof *mean), *x = rows.data;
+    double *mean = lmo_scratch_take(&scratch, rows.cols, sizeof *mean);
     const lmo_span products = lmo_array_span(lmo_scratch_take_like(&scratch, self.axes)),
                    left = lmo_array_span(lmo_scratch_take_like(&scratch, self.axes));
     LMO_TRY(scratch.status);
-    for (int64_t i = 0; i < rows.rows; i++)
-        for (int64_t col = 0; col < rows.cols; col++)
-            mean[col] += x[i * rows.cols + col];
-    for (int64_t i = 0; i < rows.rows; i++)
-        for (int64_t col = 0; col < rows.cols; col++)
-            x[i * rows.cols + col] -= mean[col] / (double)rows.rows;
+    centre_rows(rows, mean);
+    for (int64_t col = 0; col < rows.cols; col++)
+        self.centre[col] += mean[col];
     lmo_multiply_symmetric(context, products, lmo_transposed(lmo_array_span(rows)),
                            lmo_array_span(rows));
     LMO_TRY(lmo_svd(context, products, left, self.deviations, lmo_array_span(self.axes)));
@@ -120,34 +134,58 @@ static void find_moves(lmo_context *context, cloud points, cloud data, double go
     lmo_multiply(context, moves, white, lmo_array_span(data.axes));
 }
 
-lmo_status lmo_summary_spread(lmo_flow *self)
+lmo_status lmo_summary_find_axes(lmo_summary *self)
 {
-    const lmo_array ends = self->particles->measure.positions;
-    const int64_t width = self->data->expansion.numbers, rows = lmo_all_rows(lmo_flow_rows(self));
-    const double unit = self->data->spread.median;
-    if (width < 2 || ends.rows < 2 * width || !isnormal(unit))
+    const lmo_flow *flow = &self->flow;
+    const int64_t width = flow->data->expansion.numbers, rows = lmo_all_rows(lmo_flow_rows(flow));
+    if (self->axes.directions.data || width < 2 || flow->task->count < 2 * width ||
+        !isnormal(flow->data->spread.median))
         return LMO_OK;
-    LMO_SCRATCH(scratch, lmo_context_of(self));
+    LMO_SCRATCH(scratch, lmo_context_of(flow));
     const int64_t size =
         lmo_max(LEAST_SAMPLE, lmo_min(rows, lmo_min(SAMPLE_A_COLUMN * width, MOST_SAMPLE)));
-    const lmo_dataset target = lmo_flow_target(self);
+    const lmo_dataset target = lmo_flow_target(flow);
     lmo_measure sample;
     LMO_TRY(lmo_dataset_sample(&scratch, &target, (lmo_stream){.purpose = LMO_PURPOSE_STATISTICS},
                                size, &sample));
-    const cloud data = take_cloud(&scratch, sample.positions, self->data),
-                points = take_cloud(&scratch, ends, self->data);
+    const cloud data = take_cloud(&scratch, sample.positions, flow->data);
     LMO_TRY(scratch.status);
-    LMO_TRY(find_axes(scratch.context, points.rows, points));
     for (int round = 0, has_outliers = 1; has_outliers && round < MOST_ROUNDS; round++) {
         LMO_TRY(find_axes(scratch.context, data.rows, data));
         has_outliers = whiten(scratch.context, data, data);
-        whiten(scratch.context, points, data);
     }
+    double *all = lmo_allocate(scratch.context, (width + 2) * width, sizeof *all);
+    if (!all)
+        return LMO_ERROR_MEMORY;
+    self->axes =
+        (lmo_axes){{all, width, width, LMO_F64},
+                   memcpy(all + width * width, data.deviations, (size_t)width * sizeof *all),
+                   memcpy(all + (width + 1) * width, data.centre, (size_t)width * sizeof *all),
+                   size < rows ? sqrt((double)width / (double)size) : 0};
+    lmo_array_copy(scratch.context, self->axes.directions, data.axes);
+    return LMO_OK;
+}
+
+lmo_status lmo_summary_spread(lmo_summary *summary)
+{
+    LMO_TRY(lmo_summary_find_axes(summary));
+    if (!summary->axes.directions.data)
+        return LMO_OK;
+    const lmo_flow *self = &summary->flow;
+    const lmo_array ends = self->positions;
+    const int64_t width = self->data->expansion.numbers;
+    const double unit = self->data->spread.median;
+    LMO_SCRATCH(scratch, lmo_context_of(self));
+    const cloud data = {.axes = summary->axes.directions, .deviations = summary->axes.deviations},
+                points = take_cloud(&scratch, ends, self->data);
+    LMO_TRY(scratch.status);
+    for (int64_t k = 0; k < lmo_array_count(points.rows); k++)
+        ((double *)points.rows.data)[k] -= summary->axes.centre[k % width];
+    whiten(scratch.context, points, data);
     LMO_TRY(find_axes(scratch.context, points.white, points));
 
     /* Few points fall short even along the widest direction, and rightly so. */
-    const double goal = fmin(KEPT, points.deviations[0]),
-                 error = size < rows ? sqrt((double)width / (double)size) : 0;
+    const double goal = fmin(KEPT, points.deviations[0]), error = summary->axes.error;
     bool is_short = false;
     for (int64_t k = 0; k < width; k++)
         is_short |=
@@ -155,17 +193,13 @@ lmo_status lmo_summary_spread(lmo_flow *self)
     if (!is_short)
         return LMO_OK;
     find_moves(scratch.context, points, data, goal);
-    LMO_TRY(
-        lmo_array_allocate(scratch.context, ends.rows, ends.cols, ends.dtype, &self->positions));
-    lmo_array_copy(scratch.context, self->positions, ends);
     const double *least = self->data->extent + ends.cols, *most = least + ends.cols;
     for (int64_t i = 0; i < ends.rows; i++) {
         for (int64_t col = 0; col < width; col++) {
             const double moved =
                 lmo_array_get(ends, i, col) + unit * lmo_array_get(points.rows, i, col);
-            lmo_array_set(self->positions, i, col, fmax(least[col], fmin(moved, most[col])));
+            lmo_array_set(ends, i, col, fmax(least[col], fmin(moved, most[col])));
         }
     }
-    self->distance_stamp = 0;
     return LMO_OK;
 }

@@ -5,7 +5,6 @@
 #include "linalg/arithmetic.h"
 #include "objective/stream.h"
 #include "select/herding.h"
-#include "select/partition.h"
 #include "select/pivoting.h"
 #include "select/simplex.h"
 
@@ -19,15 +18,13 @@ enum {
     MOST_CANDIDATES = 16,
     FEW_CANDIDATES = 2048,
     MANY_CANDIDATES = 8192,
+    FEW_ROWS = 64, /* among which no other choice is as good */
     START_SWEEPS = 1,
     SWEEPS = 12,
     FEW_SWEEPS = 4, /* for many rows, where each costs more than the pass over the data */
     /* Past this many points herding costs more than a start is worth. */
     MOST_HERDED_START = 4096,
-    MOST_PIVOTS = 1024,
-    /* Herding is quadratic, so more real rows than the first are chosen in parts of the second. */
-    MOST_AT_ONCE = 2048,
-    PART = 300
+    MOST_PIVOTS = 1024
 };
 /* A value this many spreads out pulls as any farther one does, and would drown the others' digits.
  */
@@ -47,7 +44,7 @@ static lmo_dataset clipped_target(const lmo_flow *self)
 /* Whether the choice of rows decides anything that steps cannot mend. */
 static bool is_final(const lmo_flow *self)
 {
-    return self->task->settings.real_rows ||
+    return self->task->settings.real_rows || lmo_summary_task_of(self)->indicators > 0 ||
            lmo_data_width(self->data) > self->data->expansion.numbers;
 }
 
@@ -67,6 +64,12 @@ static lmo_status check_enough_rows(const lmo_flow *self, int64_t rows, const ch
                           " rows%s to choose from",
                           self->task->count, rows, kind);
     return LMO_OK;
+}
+
+static lmo_status check_weighable(const lmo_flow *self)
+{
+    return lmo_check_range(lmo_context_of(self), self->task->count, 1, LMO_MOST_WEIGHTED,
+                           "the count of a weighted summary that is not found in parts");
 }
 
 /* Some of the candidates, in rising order. */
@@ -122,24 +125,30 @@ static lmo_status select_rows(lmo_scratch *scratch, const lmo_flow *self,
 {
     lmo_task *task = self->task;
     const int64_t count = out->count, size = pool->points.rows;
-    const bool pivots = task->settings.weighted && count <= lmo_min(size, MOST_PIVOTS);
+    const bool *is_kept = lmo_summary_task_of(self)->is_kept;
+    const bool pivots = task->settings.weighted && !is_kept && count <= lmo_min(size, MOST_PIVOTS);
     const double middle = pivots ? (begin + end) / 2 : end;
     int32_t *uses = lmo_scratch_take(scratch, size, sizeof *uses);
     LMO_TRY(scratch->status);
     lmo_task_begin_stage(task, begin, middle);
-    bool distinct;
-    LMO_TRY(wants_distinct_rows(self, size, &distinct));
-    LMO_TRY(lmo_herd(lmo_task_reporter(task), lmo_flow_kernel(self), pool, count, distinct,
-                     !is_final(self)             ? START_SWEEPS
-                     : task->count > MOST_PIVOTS ? FEW_SWEEPS
-                                                 : SWEEPS,
-                     uses));
+    lmo_herding plan = {.count = count, .sweeps = START_SWEEPS, .is_kept = is_kept};
+    if (is_final(self))
+        plan.sweeps =
+            count > MOST_PIVOTS || lmo_summary_task_of(self)->is_part ? FEW_SWEEPS : SWEEPS;
+    /* Where all rows are candidates, nothing else depends on the seed. */
+    if (size == lmo_all_rows(lmo_flow_rows(self)) && size > FEW_ROWS && !lmo_summary_is_old(self))
+        plan.first = lmo_random_uniform((lmo_stream){task->settings.seed, LMO_PURPOSE_POOL, 1}, 0);
+    LMO_TRY(wants_distinct_rows(self, size, &plan.distinct));
+    LMO_TRY(lmo_herd(lmo_task_reporter(task), lmo_flow_kernel(self), pool, plan, uses));
     LMO_TRY(list_selection(scratch, self, pool, uses, out));
     if (!pivots)
         return LMO_OK;
     selection other = {.count = count};
     lmo_task_begin_stage(task, middle, end);
-    LMO_TRY(lmo_choose_pivots(lmo_task_reporter(task), lmo_flow_kernel(self), pool, count, uses));
+    const int64_t first =
+        plan.first > 0 && count > 1 ? out->picks[(int64_t)(plan.first * (double)count)] : -1;
+    LMO_TRY(lmo_choose_pivots(lmo_task_reporter(task), lmo_flow_kernel(self), pool, count, first,
+                              uses));
     LMO_TRY(list_selection(scratch, self, pool, uses, &other));
     if (other.value < out->value - LEAST_GAIN * fabs(out->value))
         *out = other;
@@ -151,95 +160,51 @@ static double spread_of(const lmo_flow *self)
     return lmo_kernel_scales(lmo_flow_kernel(self), self->data->spread, 0).spread;
 }
 
-/* Writes `count` of a dataset's rows, in rising order, and their weights if the summary has any.
- * The work runs between two shares of the task's. */
-static lmo_status choose_among(lmo_flow *self, const lmo_dataset *data, int64_t count,
-                               const double stage[2], int64_t *rows, double *weights)
+/* Fills the flow's rows, in rising order, and the weights if the summary has any. */
+static lmo_status choose_rows(lmo_flow *self, double *weights)
 {
     lmo_task *task = self->task;
+    const lmo_dataset data = clipped_target(self);
+    const int64_t count = task->count;
     LMO_SCRATCH(scratch, lmo_context_of(self));
     lmo_candidates pool;
-    LMO_TRY(lmo_draw_candidates(&scratch, data, self->data->extent, spread_of(self),
-                                task->settings.seed, count_candidates(self, count), &pool));
-    if (pool.points.rows < count)
-        LMO_TRY(check_enough_rows(self, pool.points.rows, " of positive weight"));
-    const double middle = 0.2 * stage[0] + 0.8 * stage[1];
-    lmo_task_begin_stage(task, stage[0], middle);
-    LMO_TRY(lmo_stream_means(lmo_task_reporter(task), data, lmo_flow_kernel(self), pool.points,
+    LMO_TRY(lmo_draw_candidates(&scratch, &data, lmo_summary_task_of(self)->is_kept,
+                                self->data->extent, spread_of(self), task->settings.seed,
+                                count_candidates(self, count), &pool));
+    LMO_TRY(check_enough_rows(self, pool.points.rows, " of positive weight"));
+    const double end = task->settings.real_rows ? 1 : LMO_START_SHARE, middle = 0.8 * end;
+    lmo_task_begin_stage(task, 0, middle);
+    LMO_TRY(lmo_stream_means(lmo_task_reporter(task), &data, lmo_flow_kernel(self), pool.points,
                              pool.means, &self->method));
     selection chosen = {.count = count};
-    LMO_TRY(select_rows(&scratch, self, &pool, middle, stage[1], &chosen));
+    LMO_TRY(select_rows(&scratch, self, &pool, middle, end, &chosen));
     for (int64_t i = 0; i < count; i++) {
-        rows[i] = (int64_t)pool.rows[chosen.picks[i]];
+        ((lmo_summary *)self)->rows[i] = (int64_t)pool.rows[chosen.picks[i]];
         weights[i] = task->settings.weighted ? chosen.weights[i] : weights[i];
     }
     return LMO_OK;
 }
 
-/* Marks the rows that are chosen from one part. */
-static lmo_status choose_in_part(lmo_flow *self, const lmo_dataset *data, const lmo_partition *all,
-                                 int64_t part, bool *is_chosen)
-{
-    const int64_t *rows = all->rows + all->starts[part],
-                  size = all->starts[part + 1] - all->starts[part];
-    LMO_SCRATCH(scratch, lmo_context_of(self));
-    const lmo_measure own = {
-        lmo_scratch_take_array(&scratch, size, lmo_dataset_width(data), data->dtype),
-        .weights = lmo_scratch_take(&scratch, size, sizeof(double))};
-    LMO_TRY(scratch.status);
-    lmo_dataset_read(scratch.context, data, rows, 0, own.positions);
-    for (int64_t i = 0; i < size; i++)
-        own.weights[i] = data->measure.weights[rows[i]];
-    const double mass = lmo_total(scratch.context, own.weights, size), parts = (double)all->parts;
-    for (int64_t i = 0; i < size; i++)
-        own.weights[i] /= mass;
-    const int64_t count = lmo_chosen_before(all, part + 1) - lmo_chosen_before(all, part);
-    int64_t picks[PART];
-    LMO_TRY(choose_among(self, &(lmo_dataset){own, .dtype = data->dtype}, count,
-                         (double[]){(double)part / parts, (double)(part + 1) / parts}, picks,
-                         own.weights));
-    for (int64_t i = 0; i < count; i++)
-        is_chosen[rows[picks[i]]] = true;
-    return LMO_OK;
-}
-
-/* Fills the flow's rows, in rising order, and the weights if the summary has any. */
-static lmo_status choose_rows(lmo_flow *self, double *weights)
-{
-    const lmo_task *task = self->task;
-    const lmo_dataset data = clipped_target(self);
-    int64_t *rows = ((lmo_summary *)self)->rows;
-    if (!task->settings.real_rows || task->count <= MOST_AT_ONCE || task->settings.weighted ||
-        task->team || lmo_summary_is_old(self))
-        return choose_among(self, &data, task->count,
-                            (double[]){0, task->settings.real_rows ? 1 : LMO_START_SHARE}, rows,
-                            weights);
-    LMO_SCRATCH(scratch, lmo_context_of(self));
-    lmo_partition all = {.count = task->count, .parts = (task->count + PART - 1) / PART};
-    bool *is_chosen =
-        lmo_scratch_take_zeros(&scratch, data.measure.positions.rows, sizeof *is_chosen);
-    LMO_TRY(lmo_partition_rows(&scratch, &data, spread_of(self), &all));
-    LMO_TRY(check_enough_rows(self, all.starts[all.parts], " of positive weight"));
-    for (int64_t part = 0; part < all.parts; part++)
-        LMO_TRY(choose_in_part(self, &data, &all, part, is_chosen));
-    for (int64_t row = 0; row < data.measure.positions.rows; row++)
-        if (is_chosen[row])
-            *rows++ = row;
-    return LMO_OK;
-}
-
-/* Distinct rows, drawn by weight alone. */
+/* The kept rows, and others that are distinct and drawn by weight alone. */
 static lmo_status draw_rows(lmo_flow *self)
 {
-    const int64_t count = self->task->count;
+    const lmo_summary_task *task = lmo_summary_task_of(self);
     const lmo_dataset data = lmo_flow_target(self);
     LMO_SCRATCH(scratch, lmo_context_of(self));
     lmo_candidates pool;
-    LMO_TRY(lmo_draw_candidates(&scratch, &data, self->data->extent, HUGE_VAL,
-                                self->task->settings.seed, count, &pool));
+    LMO_TRY(lmo_draw_candidates(&scratch, &data, task->is_kept, self->data->extent, HUGE_VAL,
+                                task->task.settings.seed, task->task.count, &pool));
     LMO_TRY(check_enough_rows(self, pool.points.rows, " of positive weight"));
-    for (int64_t i = 0; i < count; i++)
-        ((lmo_summary *)self)->rows[i] = (int64_t)pool.rows[i * pool.points.rows / count];
+    const int64_t wanted = task->task.count - task->kept, others = pool.points.rows - task->kept;
+    int64_t *next = ((lmo_summary *)self)->rows;
+    for (int64_t c = 0, credit = 0; c < pool.points.rows; c++) {
+        const int64_t row = (int64_t)pool.rows[c];
+        if (task->is_kept && task->is_kept[row])
+            *next++ = row;
+        else
+            for (credit += wanted; credit >= others; credit -= others)
+                *next++ = row;
+    }
     return LMO_OK;
 }
 
@@ -259,37 +224,42 @@ static lmo_status fetch_rows(const lmo_flow *self, const lmo_dataset *data, lmo_
 
 static lmo_status start_at_rows(lmo_flow *self, lmo_measure chosen)
 {
-    const lmo_array start = chosen.positions;
-    lmo_context *context = lmo_context_of(self);
-    ((lmo_summary *)self)->rows =
-        lmo_allocate(context, start.rows, sizeof *((lmo_summary *)self)->rows);
-    if (!((lmo_summary *)self)->rows)
-        return LMO_ERROR_MEMORY;
-    LMO_TRY(self->task->is_draft ? draw_rows(self) : choose_rows(self, chosen.weights));
+    if (!self->is_placed)
+        LMO_TRY(self->task->is_draft ? draw_rows(self) : choose_rows(self, chosen.weights));
     const lmo_dataset data = lmo_flow_target(self);
-    LMO_TRY(fetch_rows(self, &data, start));
+    LMO_TRY(fetch_rows(self, &data, chosen.positions));
     if (!self->task->settings.real_rows)
         return LMO_OK;
+    self->is_placed = true;
     lmo_array *cells = &((lmo_summary *)self)->cells;
-    LMO_TRY(lmo_array_allocate(context, start.rows, self->data->schema->used, LMO_F64, cells));
+    LMO_TRY(lmo_array_allocate(lmo_context_of(self), chosen.positions.rows,
+                               self->data->schema->used, LMO_F64, cells));
     return fetch_rows(self, &(lmo_dataset){lmo_flow_rows(self), .dtype = LMO_F64}, *cells);
 }
 
 lmo_status lmo_summary_start(lmo_flow *self, bool chooses)
 {
+    lmo_summary *summary = (lmo_summary *)self;
     const lmo_task_settings *given = &self->task->settings;
     const int64_t count = self->task->count;
     LMO_SCRATCH(scratch, lmo_context_of(self));
-    if (given->weighted)
-        LMO_TRY(lmo_check_range(scratch.context, count, 1, LMO_MOST_WEIGHTED,
-                                "the count of a weighted summary"));
     LMO_TRY(check_enough_rows(self, lmo_all_rows(lmo_flow_rows(self)), ""));
-    const lmo_dataset data = lmo_flow_target(self);
+    if (given->weighted && count > lmo_all_rows(lmo_flow_rows(self)))
+        LMO_TRY(check_weighable(self));
+    summary->rows = lmo_allocate(scratch.context, count, sizeof *summary->rows);
+    if (!summary->rows)
+        return LMO_ERROR_MEMORY;
+    const lmo_dataset data = lmo_flow_target(self), clipped = clipped_target(self);
     lmo_measure start;
     LMO_TRY(lmo_dataset_sample(&scratch, &data, (lmo_stream){given->seed, LMO_PURPOSE_START, 0},
                                count, &start));
-    if (given->real_rows || (chooses && count <= MOST_HERDED_START))
+    LMO_TRY(lmo_summarise_parts(self, &clipped, spread_of(self), start));
+    if (given->weighted && !self->is_placed && !self->task->is_draft)
+        LMO_TRY(check_weighable(self));
+    if (given->real_rows || (chooses && count <= MOST_HERDED_START && !self->is_placed))
         LMO_TRY(start_at_rows(self, start));
+    if (lmo_summary_is_refined(self))
+        LMO_TRY(lmo_summary_find_atoms(summary));
     return lmo_dataset_particles(scratch.context, &(lmo_dataset){start, .dtype = data.dtype},
                                  &self->particles);
 }

@@ -39,6 +39,30 @@ class SummaryTest(ProgramTest):
         self.assertIn("Energy distance, estimated", self.said)
         self.assertTrue(self.read("trace.csv").startswith(b"step,energy_distance\n"))
 
+    def test_a_budget_grows_from_the_rows_that_were_labelled(self):
+        points = normal_cloud(1, 300)
+        rows = [f"{k:04},{x:.3f},{y:.2f}0,{'=abc'[k % 4]}(1)" for k, (x, y) in enumerate(points)]
+        data = self.write("data", "\n".join(["id,x,y,kind", *rows, ""]))
+        header, *first = self.succeed("-n10", "--rows", data).splitlines()
+        labelled = [f"label,{header}"] + [f"yes,{row}" for row in reversed(first)]
+        ids = ["id"] + [row.split(",")[0] for row in first]
+        for lines in ([header, *first], labelled, ids):
+            kept = self.write("kept", "\n".join([*lines, ""]))
+            more = self.succeed("-n25", "--seed=5", "--keep", kept, data).splitlines()[1:]
+            self.assertEqual(len(set(more)), 25)
+            self.assertLessEqual(set(first), set(more))
+        self.refuse(["count is 9", "10 kept rows"], "-n9", "--keep", kept, data)
+
+    def test_kept_rows_that_cannot_be_found_are_named(self):
+        data = self.write("data", LABELLED)
+        for text, words in [
+            ("name,x,kind\nr1,1,k1\nr2,3,k0\n", "row 2 is not in"),
+            ("name,x,kind\nr1,1,k1\nr1,1,k1\n", "more often"),
+            ("kind\nk1\n", "too few columns"),
+            ("4\n5\n", "shares no column"),
+        ]:
+            self.refuse([words], "-n3", "--keep", self.write("kept", text), data)
+
     def test_impossible_requests_are_refused(self):
         data = self.write("data", LABELLED)
         self.refuse(["count is 7", "only 6 rows"], "-n7", "--rows", data)
