@@ -22,64 +22,132 @@ MOST_BARS = 12
 
 
 class Column(NamedTuple):
-    """How one column differs, taken alone."""
+    """How one column differs, taken alone: an entry of :attr:`Comparison.columns`.
+
+    A `pvalue` at or under the comparison's level says that the column has changed, and `gap` says
+    by how much. A column whose relation to the others has changed may show nothing here.
+
+    Attributes
+    ----------
+    name : str or int
+        Its name in a data frame, or else its number.
+    pvalue : float
+        Its p-value, adjusted for the number of columns.
+    gap : float
+        The largest difference between the samples in the share of rows below a value, at a level,
+        or missing. For numbers with none missing it is the Kolmogorov-Smirnov distance.
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> x, y = random.normal(size=(2, 500, 3))
+    >>> worst = liblmo.compare(x, y + [0, 1, 0]).columns[0]
+    >>> worst.name, worst.pvalue, round(worst.gap, 1)
+    (1, 0.001, 0.4)
+    """
 
     name: Any
-    """Its name in a data frame, or else its number."""
     pvalue: float
-    """Adjusted for the number of columns."""
     gap: float
-    """The largest difference between the samples in the share of rows below a value, at a level,
-    or missing."""
 
 
 @dataclass(eq=False, repr=False)
 class Comparison(_task.Finding):
-    """The result of :func:`compare`. Where the samples differ is computed when it is first read.
-    One that was stopped has NaN for its figures, and cannot tell where."""
+    """The result of :func:`compare`: whether two samples differ, by how much, and where.
+
+    Print it for the answer in words. `differ` says whether chance could explain the difference.
+    With many rows even a trivial one is found, so put a drift alarm's threshold on `effect`. Then
+    `changes` and `columns` say what changed, and `excess` gives rows to look at. Samples that do
+    not differ may still have a difference that so few rows cannot show.
+
+    The effect and the places are computed when first read. A comparison that was stopped has NaN
+    for its figures, and cannot tell where.
+
+    Attributes
+    ----------
+    verdict : str
+        Whether the samples differ, in words.
+    pvalue : float
+        The chance of so large a statistic, if the samples had one law. It is at least 1 / `splits`.
+    level : float
+        The chance of a false alarm, which `differ` and the verdict follow.
+    block_rows : int or None
+        The rows in each block, if the samples were taken for time series.
+    splits : int
+        The number of splits of the rows that were compared, the given one included.
+    statistic : float
+        The largest standardised MMD² over the bandwidths; with one kernel, MMD² or DrMMD itself.
+    unbiased_mmd2 : float
+        The unbiased estimate of MMD² at `bandwidth`, which can be negative.
+    bandwidth : float
+        The kernel's bandwidth: the median distance, unless one was given.
+    witness_bandwidth : float
+        The bandwidth that saw the largest difference.
+    rank : int or None
+        The number of Nyström features, or None if all pairs of rows were summed.
+    outcome : str
+        Why the work ended; ``"stopped"`` if a `progress` function ended it.
+    standardised : bool
+        Whether the columns were brought to one scale.
+    scales : ndarray of shape (n_counted,)
+        What each column that counts was divided by. Categories come last, with 1.
+    left_out : dict
+        Each column that played no part, and why, such as ``"identifier"`` or ``"date"``.
+    labels : list
+        The names of those columns.
+
+    Examples
+    --------
+    A tenth of the rows of `y` are outliers:
+
+    >>> import liblmo
+    >>> import numpy as np
+    >>> x, y = np.random.default_rng(0).normal(size=(2, 1000, 3))
+    >>> y[:100, 2] += 10
+    >>> found = liblmo.compare(x, y)
+    >>> found.differ, round(found.effect, 1), found.columns[0].name
+    (True, 0.1, 2)
+    >>> bool((found.excess[1][:20] < 100).all())
+    True
+    """
 
     pvalue: float
-    """The chance of so large a statistic, if the samples had one law."""
     statistic: float
-    """The largest standardised MMD² over the bandwidths; with one kernel, MMD² or DrMMD itself."""
     unbiased_mmd2: float
-    """The unbiased estimate of MMD² at `bandwidth`, which can be negative."""
     splits: int
-    """The number of splits of the rows that were compared, the given one included."""
     bandwidth: float
-    """The kernel's bandwidth: the median distance, unless one was given."""
     witness_bandwidth: float
-    """The bandwidth that saw the largest difference."""
     rank: int | None
-    """The number of Nyström features, or None if all pairs of rows were summed."""
     level: float = 0.05
-    """The chance of a false alarm, which `differ` and the verdict follow."""
     block_rows: int | None = None
-    """The rows in each block, if the samples were taken for series."""
     _names: list[Any] | None = field(kw_only=True)
     _rows: tuple[int, int] = field(kw_only=True)
     _handle: _core.Task | None = field(kw_only=True)
 
     @property
     def differ(self) -> bool:
-        """Whether the samples differ: the p-value is at most the level."""
+        """bool: Whether the samples differ, which is that the p-value is at most the level."""
         return self.pvalue <= self.level
 
     @cached_property
     def effect(self) -> float:
-        """An estimate from below of the share of one sample's rows that would have to change to
-        give it the other's law. It is 0 unless the samples differ."""
+        """float: The share of one sample's rows that must change to give it the other's law.
+
+        It estimates the total variation distance from below, and is 0 unless the samples differ.
+        """
         return _core.task_measure(self._finished(), "effect")
 
     @cached_property
     def effect_interval(self) -> tuple[float, float]:
-        """The effect's interval, at the level."""
+        """pair of float: The effect's confidence interval, at the level."""
         task = self._finished()
         return _core.task_measure(task, "effect_low"), _core.task_measure(task, "effect_high")
 
     @property
     def changes(self) -> list[str]:
-        """What changed, in words, with the clearest first. They call x A, and y B."""
+        """list of str: What changed, in words, with the clearest first. They call x A, and y B."""
         return self._explanation[1:]
 
     @cached_property
@@ -95,15 +163,20 @@ class Comparison(_task.Finding):
 
     @cached_property
     def witness(self) -> tuple[Array, Array]:
-        """The witness at each row of x, and of y. It is positive where x is the denser."""
+        """pair of ndarray of shape (n,) and (m,): The witness at each row of x, and of y.
+
+        It is positive where x is the denser.
+        """
         at_x, at_y = map(np.empty, self._rows)
         _core.task_read_witness(self._finished(), at_x, at_y)
         return at_x, at_y
 
     @cached_property
     def excess(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """The positions of the 100 rows of x, and of y, that lie where it most exceeds the other
-        sample, the most first."""
+        """pair of ndarray: The positions of the rows of x, and of y, that the other most lacks.
+
+        Each has up to 100, with the clearest first.
+        """
         of_x, of_y = (np.empty(min(MOST_EXCESS, rows), np.int64) for rows in self._rows)
         _core.task_read_excess_rows(self._finished(), 0, of_x)
         _core.task_read_excess_rows(self._finished(), 1, of_y)
@@ -111,7 +184,7 @@ class Comparison(_task.Finding):
 
     @cached_property
     def columns(self) -> list[Column]:
-        """The columns that count, with those that differ most first."""
+        """list of Column: The columns that count, with those that differ most first."""
         count = len(self.scales)
         places, pvalues, gaps = np.empty(count, np.int64), np.empty(count), np.empty(count)
         _core.task_read_differing_columns(self._finished(), places, pvalues, gaps)
@@ -119,9 +192,21 @@ class Comparison(_task.Finding):
         return list(map(Column, names, pvalues.tolist(), gaps.tolist()))
 
     def plot(self, axes: "Axes | None" = None, columns: Columns = None) -> "Axes":
-        """Draws both samples in two `columns`, by default those that differ most, and marks the
-        rows most in excess. Without `axes` it also draws, beside those that it returns, the numbers
-        that differ most and each column's gap, as lmo-compare does."""
+        """Draws both samples, and marks the rows most in excess.
+
+        Parameters
+        ----------
+        axes : matplotlib.axes.Axes, optional
+            Where to draw. By default it is a new figure, which also shows the numbers that differ
+            most and each column's gap, as lmo-compare does.
+        columns : pair of str or int, optional
+            The two columns to draw. By default they are those that differ most.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that show the samples.
+        """
         if self._backdrop is None:
             raise ValueError("a comparison that was pickled has no rows to draw")
         x, y = self._backdrop["x"], self._backdrop["y"]
@@ -206,22 +291,70 @@ def compare(
     context: Context | None = None,
     **settings: Any,
 ) -> Comparison:
-    """Tests whether the rows of `x` and of `y` are draws from one law.
+    """A two-sample test: whether the rows of `x` and of `y` are draws from one law.
 
-    The samples have the same columns, and at least two rows each. Categories and missing values
-    count. The level of the test is exact at every size, if the rows are independent. A series is
-    noticed, and tested in blocks. Print the result to see what changed, and how much.
+    Use it to detect drift between two periods, or to check a split or synthetic data. Numbers,
+    categories and missing values all count. The level is exact at every size if the rows are
+    independent. A time series is noticed, and tested in blocks.
 
-    :param permutations: how many random splits the given one is compared with.
-    :param standardise: as for :func:`summarise`, like `columns` and `ignore`.
-    :param level: the chance of a false alarm.
-    :param groups: a column of both, which then does not count; or a pair of the labels of x's
-        rows and of y's. Rows with one label, such as a customer's, move together.
-    :param independent: takes the rows for independent draws, whatever their order suggests.
-    :param kernel: tests by this one kernel alone, such as ``"energy"``.
-    :param bandwidth: that kernel's. The default is the median distance between the pooled rows.
-    :param settings: ``objective="drmmd"`` or ``lambda_`` for the regularised statistic; ``exact``
-        for all pairs of rows, or ``rank`` for the linear method, at any size; ``precision``.
+    Parameters
+    ----------
+    x : array-like or data frame of shape (n, n_columns)
+        One sample, of at least two rows.
+    y : array-like or data frame of shape (m, n_columns)
+        The other, with the same columns. Those of data frames pair by name.
+    permutations : int, default=999
+        How many random splits the given one is compared with.
+    standardise : bool, optional
+        Whether to bring the columns to one scale. By default that is done unless they share a unit.
+    seed : int, default=0
+        The same seed gives the same result, on any number of threads.
+    columns, ignore : list of str or int, optional
+        The columns that count, and those that do not: by name, or in an array by number from 0. By
+        default all count but dates and identifiers.
+    level : float, default=0.05
+        The chance of a false alarm.
+    groups : str, int or pair of array-like, optional
+        A column of both, which then does not count; or the labels of x's rows and of y's. Rows with
+        one label, such as a customer's, move together.
+    independent : bool, default=False
+        Whether to take the rows for independent draws, whatever their order suggests.
+    kernel : str, optional
+        Tests by the MMD of this one kind of :class:`Kernel` alone, such as ``"energy"``.
+    bandwidth : float, optional
+        That kernel's length. By default it is the median distance between the pooled rows.
+    progress : bool or callable, optional
+        Whether to show a bar, or a function that watches the work, as in :func:`~liblmo.summarise`.
+    context : Context, optional
+        The threads to work on.
+    **settings
+        ``objective="drmmd"`` or ``lambda_`` for the regularised statistic; ``exact`` for all pairs
+        of rows, or ``rank`` for the linear method, at any size; ``precision``.
+
+    Returns
+    -------
+    Comparison
+        Whether they `differ`, the `pvalue`, the `effect`, and the `changes`. Print it to see them.
+
+    See Also
+    --------
+    mmd : A distance with a gradient, and no test.
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> import pandas as pd
+    >>> def orders(rows):
+    ...     shop = random.choice(["north", "south"], rows)
+    ...     return pd.DataFrame({"price": random.lognormal(size=rows), "shop": shop})
+    >>> monday, tuesday = orders(500), orders(400)
+    >>> liblmo.compare(monday, tuesday).differ
+    False
+    >>> tuesday.loc[:79, "price"] = None
+    >>> liblmo.compare(monday, tuesday).changes
+    ['price: missing 0% → 20% (p = 0.001)']
     """
     context = _task.context_of(context, settings)
     first, second = read_tables(columns, ignore, x=x, y=y)

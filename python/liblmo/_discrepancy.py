@@ -23,19 +23,29 @@ LAMBDA = 1e-3
 
 @dataclass(eq=False, repr=False)
 class Separation(Result):
-    """A measure of how far apart two clouds are."""
+    """A measure of how far apart two clouds are. Each public subclass describes these fields."""
 
     value: float
-    """MMD², DrMMD or the Sinkhorn divergence. ``float()`` gives it too."""
     gradient: Any
-    """Its ordinary gradient in `x`, in the form of `x`, for a fixed bandwidth or blur."""
 
     def __float__(self) -> float:
         return self.value
 
     def plot(self, axes: "Axes | None" = None, columns: Columns = None) -> "Axes":
-        """Draws both clouds, in two `columns` or principal components, with arrows that lead `x`
-        downhill."""
+        """Draws both clouds, with arrows that lead `x` downhill.
+
+        Parameters
+        ----------
+        axes : matplotlib.axes.Axes, optional
+            Where to draw. By default it is a new figure.
+        columns : pair of str or int, optional
+            The two columns to draw. By default, more than two are drawn in principal components.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+        """
         if not self._backdrop:
             raise ValueError("a pickled result does not hold its clouds, so it has no picture")
         x = self._backdrop["x"]
@@ -48,14 +58,39 @@ class Separation(Result):
 
 @dataclass(eq=False, repr=False)
 class Discrepancy(Separation):
-    """The result of :func:`mmd` or :func:`drmmd`."""
+    """The result of :func:`mmd` or :func:`drmmd`: a distance, and its gradient.
+
+    The `value` is 0 for equal clouds, and a little above 0 for two samples of one law. Values can
+    be set side by side only under one kernel and bandwidth. To learn whether one is more than
+    chance, use :func:`compare`. Moving `x` against the `gradient` lowers it.
+
+    Attributes
+    ----------
+    value : float
+        MMD² or DrMMD. ``float()`` gives it too.
+    gradient : ndarray or data frame of shape (n, d), or None
+        Its ordinary gradient in `x`, in the form of `x`, for a fixed bandwidth.
+    kernel : str
+        The kernel's name.
+    bandwidth : float
+        The bandwidth that was used.
+    labels : list
+        The columns of a data frame that were left out, as they are not numbers.
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> x, y = random.normal(size=(100, 2)), random.normal(1, size=(80, 2))
+    >>> found = liblmo.mmd(x, y)
+    >>> liblmo.mmd(x - 10 * found.gradient, y).value < found.value
+    True
+    """
 
     kernel: str
-    """The kernel's name."""
     bandwidth: float
-    """The bandwidth that was used."""
     labels: list[Any]
-    """The columns of a data frame that were left out, as they are not numbers."""
 
 
 def mmd(
@@ -73,21 +108,54 @@ def mmd(
     progress: bool | None = None,
     context: Context | None = None,
 ) -> Discrepancy:
-    """The squared maximum mean discrepancy between two clouds, and its gradient in `x`.
+    """The squared maximum mean discrepancy (MMD) between two clouds, and its gradient in `x`.
 
-    With the default kernel it is the energy distance, 2E‖x − y‖ − E‖x − x′‖ − E‖y − y′‖.
+    With the default kernel it is the energy distance, 2E‖x − y‖ − E‖x − x′‖ − E‖y − y′‖. It is
+    twice the value that GeomLoss gives. The columns are taken in their own units.
 
-    :param x: an array or data frame, with one point per row.
-    :param y: another, with the same columns and any number of rows.
-    :param kernel: one of the kinds of :class:`Kernel`.
-    :param bandwidth: by default the median distance within both clouds, or 1 for the energy kernel.
-    :param x_weights: one for each row, at least 0. They are scaled to sum to 1.
-    :param y_weights: the same for `y`.
-    :param tolerance: permits a faster method, with this relative error in the gradient.
-    :param slices: estimates the energy distance in linear time, from so many random directions.
-    :param seed: of those directions, and of the pairs that a large cloud's median is taken from.
-    :param gradient: if false, only the value is computed.
-    :param progress: whether to show a bar. By default a terminal or a notebook gets one.
+    Parameters
+    ----------
+    x : array-like or data frame of shape (n, d)
+        One point to a row. A frame's columns that are not numbers are left out.
+    y : array-like or data frame of shape (m, d)
+        The target, with the same columns.
+    kernel : str, default="energy"
+        One of the kinds of :class:`Kernel`.
+    bandwidth : float, optional
+        By default it is the median distance within both clouds, or 1 for the energy kernel.
+    x_weights, y_weights : array-like of shape (n,) and (m,), optional
+        The rows' weights, at least 0. Only their ratios count.
+    tolerance : float, default=0
+        Permits a faster method, with this relative error in the gradient. 0 is exact.
+    slices : int, default=0
+        Estimates the energy distance in linear time, from so many random directions. 0 is exact.
+    seed : int, default=0
+        Draws those directions, and the pairs that a large cloud's median is taken from.
+    gradient : bool, default=True
+        If false, only the value is computed.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or a notebook gets one.
+    context : Context, optional
+        The threads to work on.
+
+    Returns
+    -------
+    Discrepancy
+        The `value`, and its `gradient` of shape (n, d).
+
+    See Also
+    --------
+    compare : A two-sample test, with a p-value.
+    liblmo.torch.mmd : The same as a loss for PyTorch.
+
+    Examples
+    --------
+    Between two single points, the energy distance is twice their distance:
+
+    >>> import liblmo
+    >>> found = liblmo.mmd([[0, 0]], [[3, 4]])
+    >>> round(found.value, 6), found.gradient
+    (10.0, array([[-1.2, -1.6]]))
     """
 
     def create(
@@ -131,10 +199,50 @@ def drmmd(
 ) -> Discrepancy:
     """The de-regularized MMD (Chen et al., 2024) from `x` to the target `y`, and its gradient.
 
-    It takes the arguments of :func:`mmd`, with any kernel but energy. Without a `tolerance` its
-    time is cubic in the rows of `y`. :meth:`Objective.drmmd` pays that once for many clouds.
+    Without a `tolerance` its time is cubic in the rows of `y`. :meth:`Objective.drmmd` pays that
+    once for many clouds.
 
-    :param lambda_: DrMMD tends to MMD as it grows, and to χ² as it shrinks.
+    Parameters
+    ----------
+    x : array-like or data frame of shape (n, d)
+        One point to a row. A frame's columns that are not numbers are left out.
+    y : array-like or data frame of shape (m, d)
+        The target, with the same columns.
+    kernel : str, default="gaussian"
+        Any kind of :class:`Kernel` but energy.
+    bandwidth : float, optional
+        By default it is the median distance within both clouds.
+    x_weights, y_weights : array-like of shape (n,) and (m,), optional
+        The rows' weights, at least 0. Only their ratios count.
+    lambda_ : float, default=0.001
+        The regularisation λ > 0. DrMMD tends to MMD² as it grows, and to χ² as it shrinks.
+    tolerance : float, default=0
+        Permits a faster method, with this relative error in the gradient. 0 is exact.
+    seed : int, default=0
+        Draws the pairs that a large cloud's median is taken from.
+    gradient : bool, default=True
+        If false, only the value is computed.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or a notebook gets one.
+    context : Context, optional
+        The threads to work on.
+
+    Returns
+    -------
+    Discrepancy
+        The `value`, and its `gradient` of shape (n, d).
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> x, y = random.normal(size=(100, 2)), random.normal(1, size=(80, 2))
+    >>> plain = liblmo.mmd(x, y, "gaussian").value
+    >>> round(liblmo.drmmd(x, y, lambda_=1e6).value / plain, 3)
+    1.0
+    >>> liblmo.drmmd(x, y).value > plain
+    True
     """
 
     def create(

@@ -17,6 +17,16 @@ class Map:
     """A function from rows to rows, from :attr:`Match.map` or :meth:`load`. It can be pickled.
 
     It holds up to 2,048 rows of each cloud, so it is as private as the data.
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> source, target = random.normal(size=(2, 1000, 2))
+    >>> liblmo.match(source, target + [3, 4]).map.save("shift.map")
+    >>> liblmo.Map.load("shift.map").transform([[0, 0]]).round()
+    array([[3., 4.]])
     """
 
     def __init__(self, handle: _core.Map) -> None:
@@ -28,27 +38,56 @@ class Map:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Reads what :meth:`save` or ``lmo-flow --save-map`` wrote."""
+        """Reads what :meth:`save` or ``lmo-flow --save-map`` wrote.
+
+        Parameters
+        ----------
+        path : path-like
+            The map's file.
+
+        Returns
+        -------
+        Map
+            The map that was saved.
+        """
         return cls(_core.map_load_file(for_call(None)._handle, os.fsencode(path)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a file with a version and a checksum, which ``lmo-flow --apply`` reads too."""
+        """Writes a file with a version and a checksum, which ``lmo-flow --apply`` reads too.
+
+        Parameters
+        ----------
+        path : path-like
+            The file to write.
+        """
         _core.map_save_file(_core.map_load(for_call(None)._handle, self._stored), os.fsencode(path))
 
     @property
     def columns(self) -> list[str] | None:
-        """The names of the source's columns of numbers, if it had any."""
+        """list of str or None: The names of the source's columns of numbers, if it had any."""
         return list(self._names) if any(self._names) else None
 
     def transform(
         self, rows: ArrayLike, *, progress: bool | None = None, context: Context | None = None
     ) -> Any:
-        """Moves each of the `rows`, and returns them in their own form.
+        """Moves each of the rows.
 
         A value beyond the source's range keeps its excess, within the target's plain bounds.
 
-        A table's columns are found by name, if the source had names. Its other columns, its missing
-        cells and its index are kept.
+        Parameters
+        ----------
+        rows : array-like or data frame of shape (n_rows, n_columns)
+            A table's columns are found by name, if the source had names.
+        progress : bool, optional
+            Whether to show a bar. By default a terminal or a notebook gets one.
+        context : Context, optional
+            The threads to work on.
+
+        Returns
+        -------
+        ndarray or data frame of shape (n_rows, n_columns)
+            The moved rows, in their own form. A table keeps its other columns, its missing cells
+            and its index.
         """
         context, table = for_call(context), Table(rows, "rows")
         described, handle = table.describe(context), _core.map_load(context._handle, self._stored)

@@ -17,9 +17,21 @@ from ._particles import Particles
 class Kernel:
     """A radial kernel and its bandwidth.
 
-    :param kind: ``"energy"``, ``"gaussian"``, ``"imq"``, ``"laplace"``, ``"matern32"`` or
-        ``"matern52"``.
-    :param bandwidth: see :func:`median_bandwidth` for a first choice.
+    Parameters
+    ----------
+    kind : str, default="energy"
+        ``"energy"``, ``"gaussian"``, ``"imq"``, ``"laplace"``, ``"matern32"`` or ``"matern52"``.
+    bandwidth : float, default=1.0
+        Its length, in the data's units. :func:`median_bandwidth` gives a first choice.
+
+    Examples
+    --------
+    For two single points, ½ MMD² is 1 less the kernel's value, here 1 − exp(−½):
+
+    >>> import liblmo
+    >>> kernel = liblmo.Kernel("gaussian", bandwidth=5)
+    >>> round(liblmo.Objective.mmd(kernel, [[0, 0]]).value([[3, 4]]), 4)
+    0.3935
     """
 
     kind: str = "energy"
@@ -31,28 +43,57 @@ class Kernel:
 
 @dataclass(frozen=True)
 class Call:
-    """What the function of :meth:`Objective.callback` is asked."""
+    """What the function of :meth:`Objective.callback` is asked.
+
+    Take the objective's value from `positions` and `weights`, and give its gradient at `at`.
+
+    Attributes
+    ----------
+    at : ndarray of shape (m, d)
+        The points where the gradient is wanted. They are usually the positions.
+    positions : ndarray of shape (n, d)
+        The points of the measure.
+    weights : ndarray of shape (n,)
+        Their weights, which sum to 1.
+    wants_value : bool
+        Whether anything will read the objective's value.
+    step : int
+        The number of the step, or 0 outside a run.
+    seed : int
+        Random numbers that are drawn from this and `step` keep a run repeatable.
+
+    Examples
+    --------
+    The gradient of half the variance leads away from the mean:
+
+    >>> import liblmo
+    >>> spread = liblmo.Objective.callback(lambda call: call.at - call.weights @ call.positions)
+    >>> spread.gradient_at([[0], [2]], at=[[5]])
+    array([[4.]])
+    """
 
     at: Array
-    """The points where the gradient is wanted. They are usually the positions."""
     positions: Array
-    """The points of the measure."""
     weights: Array
-    """Their weights, which sum to 1."""
     wants_value: bool
-    """Whether anything will read the objective's value."""
     step: int
-    """The number of the step, or 0 outside a run."""
     seed: int
-    """Random numbers that are drawn from this and `step` keep a run repeatable."""
 
 
 class Objective:
-    """A function F of a probability measure. Make one with a class method, such as
-    ``Objective.mmd(Kernel(), target)``.
+    """A function F of a probability measure, for a :class:`Stepper` to lower.
 
-    Its gradient is the Wasserstein gradient: at a particle, ∂F/∂x over the particle's weight.
-    Wherever a method takes particles, an array of equally weighted points will do.
+    Make one with a class method, such as :meth:`mmd` or :meth:`callback`. Its gradient is the
+    Wasserstein gradient: at a particle, ∂F/∂x over the particle's weight. Wherever a method takes
+    particles, an array of equally weighted points will do.
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> objective = liblmo.Objective.mmd(liblmo.Kernel(), target=[[3, 4]])
+    >>> value, gradient = objective.evaluate([[0, 0]])
+    >>> round(value, 6), gradient
+    (5.0, array([[-0.6, -0.8]]))
     """
 
     def __init__(self, context: Context, handle: _core.Objective, outputs: int = 1) -> None:
@@ -60,7 +101,20 @@ class Objective:
 
     @classmethod
     def mmd(cls, kernel: Kernel, target: Particles | ArrayLike) -> Self:
-        """F = ½ MMD², to a copy of `target`, and in its context."""
+        """Makes F = ½ MMD² to a target.
+
+        Parameters
+        ----------
+        kernel : Kernel
+            The kernel and its bandwidth.
+        target : Particles or array-like of shape (m, d)
+            It is copied.
+
+        Returns
+        -------
+        Objective
+            In the target's context.
+        """
         target = target if isinstance(target, Particles) else Particles(target)
         context = target.context
         radial = kernel._create(context)
@@ -68,8 +122,22 @@ class Objective:
 
     @classmethod
     def drmmd(cls, kernel: Kernel, target: Particles | ArrayLike, lambda_: float) -> Self:
-        """F = ½ DrMMD, for λ > 0 and any kernel but energy. It tends to MMD as λ grows, and to χ²
-        as λ shrinks."""
+        """Makes F = ½ DrMMD to a target; see :func:`liblmo.drmmd`.
+
+        Parameters
+        ----------
+        kernel : Kernel
+            Of any kind but energy.
+        target : Particles or array-like of shape (m, d)
+            It is copied.
+        lambda_ : float
+            The regularisation λ > 0. DrMMD tends to MMD² as it grows, and to χ² as it shrinks.
+
+        Returns
+        -------
+        Objective
+            In the target's context.
+        """
         target = target if isinstance(target, Particles) else Particles(target)
         context = target.context
         radial = kernel._create(context)
@@ -80,8 +148,25 @@ class Objective:
     def sinkhorn(
         cls, target: Particles | ArrayLike, blur: float = 0, reach: float = np.inf
     ) -> Self:
-        """F = the divergence of :func:`sinkhorn`. A blur of 0 is a tenth of the median distance
-        within `target`. Each step of a run starts from the last one's solution."""
+        """Makes F the divergence of :func:`liblmo.sinkhorn` to a target.
+
+        Each step of a run starts from the last one's solution.
+
+        Parameters
+        ----------
+        target : Particles or array-like of shape (m, d)
+            It is copied.
+        blur : float, default=0
+            The length under which detail is ignored. 0 is a tenth of the median distance within the
+            target.
+        reach : float, default=inf
+            Mass stays behind rather than travel much farther than this.
+
+        Returns
+        -------
+        Objective
+            In the target's context.
+        """
         target = target if isinstance(target, Particles) else Particles(target)
         context = target.context
         handle = _core.objective_create_sinkhorn(context._handle, target._handle, blur, reach)
@@ -99,12 +184,47 @@ class Objective:
         outputs: int,
         context: Context | None = None,
     ) -> Self:
-        """The loss of a two-layer network whose neurons are the particles. Each has a weight for
-        each column of `inputs`, then a bias if there is one, and then `outputs` output weights.
+        """Makes F the loss of a two-layer network whose neurons are the particles.
 
-        :param activation: ``"tanh"``, ``"sigmoid"`` or ``"relu"``.
-        :param loss: ``"squared"``; ``"logistic"``, for labels of ±1; or ``"softmax"``, for classes.
-        :param outputs: 0 is the plain neuron, with one output and no weight for it.
+        Each particle has a weight for each column of `inputs`, then a bias if there is one, and
+        then `outputs` output weights.
+
+        Parameters
+        ----------
+        inputs : array-like of shape (m, n_inputs)
+            The training rows.
+        labels : array-like of shape (m,) or (m, outputs)
+            A column for each output under the squared loss, and otherwise one.
+        activation : {"tanh", "sigmoid", "relu"}
+            The neurons' function.
+        loss : {"squared", "logistic", "softmax"}
+            The logistic loss takes labels of ±1, and softmax takes classes from 0.
+        bias : bool
+            Whether each neuron has a bias.
+        outputs : int
+            The number of outputs. 0 is the plain neuron, with one output and no weight for it.
+        context : Context, optional
+            The threads to work on.
+
+        Returns
+        -------
+        Objective
+            It also offers :meth:`predict` and :meth:`set_ridge`.
+
+        Examples
+        --------
+        >>> import liblmo
+        >>> import numpy as np
+        >>> random = np.random.default_rng(0)
+        >>> z = np.linspace(-2, 2, 50)
+        >>> fit = liblmo.Objective.network(
+        ...     z, np.abs(z), activation="relu", loss="squared", bias=True, outputs=1
+        ... )
+        >>> neurons = liblmo.Particles(random.normal(size=(32, 3)))
+        >>> liblmo.Stepper(neurons, liblmo.Norm.lp(2), 1, 0.1).run(fit, 500)
+        'steps_done'
+        >>> fit.predict(neurons, [-1, 2]).ravel().round(1)
+        array([1., 2.])
         """
         context, z = for_handle(context), as_array(inputs, "inputs")
         y = as_array(labels, "labels", z.dtype)
@@ -120,9 +240,31 @@ class Objective:
         *,
         context: Context | None = None,
     ) -> Self:
-        """An objective of your own. `function` takes a :class:`Call`, and returns the Wasserstein
-        gradient at each row of ``call.at``, or the tuple of F and that. An exception in it ends the
-        call that needed the gradient, and reaches that caller."""
+        """Makes an objective of your own.
+
+        Parameters
+        ----------
+        function : callable
+            Takes a :class:`Call`. Returns the Wasserstein gradient at each row of ``call.at``, in
+            that array's shape, or the tuple of F and that. An exception in it ends the call that
+            needed the gradient, and reaches that caller.
+        context : Context, optional
+            The threads to work on.
+
+        Returns
+        -------
+        Objective
+            Test it with :meth:`check_gradient`.
+
+        Examples
+        --------
+        >>> import liblmo
+        >>> def bowl(call):
+        ...     return call.weights @ (call.positions**2).sum(axis=1) / 2, call.at
+        >>> error, _, _ = liblmo.Objective.callback(bowl).check_gradient([[1, 2], [3, 4]])
+        >>> error < 1e-6
+        True
+        """
 
         def answer(
             call: _core.Call, x: Array, a: Array, at: Array, gradient: Array, value: Array | None
@@ -139,7 +281,20 @@ class Objective:
 
     @classmethod
     def sum(cls, terms: Sequence["Objective"], coefficients: ArrayLike) -> Self:
-        """A weighted sum of objectives. It shares them, so their settings still apply."""
+        """Makes a weighted sum of objectives.
+
+        Parameters
+        ----------
+        terms : sequence of Objective
+            They are shared and not copied, so their settings still apply.
+        coefficients : array-like of shape (n_terms,)
+            The factor of each.
+
+        Returns
+        -------
+        Objective
+            In the terms' context.
+        """
         context = for_handle(terms[0].context if terms else None)
         factors = np.ascontiguousarray(coefficients, F64)
         handles = [term._handle for term in terms]
@@ -147,18 +302,55 @@ class Objective:
 
     @classmethod
     def gaussian_score(cls, *, context: Context | None = None) -> Self:
-        """The score of the Gaussian with the cloud's moments, for :meth:`Stepper.set_drift`."""
+        """Estimates a cloud's score, ∇log μ, by that of the Gaussian with its moments.
+
+        Parameters
+        ----------
+        context : Context, optional
+            The threads to work on.
+
+        Returns
+        -------
+        Objective
+            Its gradient is the estimate, for :meth:`Stepper.set_drift`.
+        """
         context = for_handle(context)
         return cls(context, _core.objective_create_gaussian_score(context._handle))
 
     @classmethod
     def kde_score(cls, bandwidth: float = 0, *, context: Context | None = None) -> Self:
-        """The score of a kernel density estimate. A bandwidth of 0 follows Silverman's rule."""
+        """Estimates a cloud's score, ∇log μ, by that of a kernel density estimate.
+
+        Parameters
+        ----------
+        bandwidth : float, default=0
+            The kernel's length. 0 follows Silverman's rule.
+        context : Context, optional
+            The threads to work on.
+
+        Returns
+        -------
+        Objective
+            Its gradient is the estimate, for :meth:`Stepper.set_drift`.
+        """
         context = for_handle(context)
         return cls(context, _core.objective_create_kde_score(context._handle, bandwidth))
 
     def value(self, particles: Particles | ArrayLike, seed: int = 0) -> float:
-        """F at the particles."""
+        """Computes F.
+
+        Parameters
+        ----------
+        particles : Particles or array-like of shape (n, d)
+            The measure.
+        seed : int, default=0
+            For an objective that draws random numbers.
+
+        Returns
+        -------
+        float
+            F at the particles.
+        """
         return _core.objective_evaluate_seeded(
             self._handle, self._cloud(particles)._handle, seed, None
         )
@@ -166,20 +358,63 @@ class Objective:
     def gradient(
         self, particles: Particles | ArrayLike, seed: int = 0, *, out: Array | None = None
     ) -> Array:
-        """The gradient at each particle. It is written to `out`, if that is given."""
+        """Computes the Wasserstein gradient.
+
+        Parameters
+        ----------
+        particles : Particles or array-like of shape (n, d)
+            The measure.
+        seed : int, default=0
+            For an objective that draws random numbers.
+        out : ndarray of shape (n, d), optional
+            Where to write it.
+
+        Returns
+        -------
+        ndarray of shape (n, d)
+            The gradient at each particle.
+        """
         cloud = self._cloud(particles)
         out = np.empty((len(cloud), cloud.dimension), cloud.dtype) if out is None else out
         _core.objective_evaluate_seeded(self._handle, cloud._handle, seed, out, value=False)
         return out
 
     def evaluate(self, particles: Particles | ArrayLike, seed: int = 0) -> tuple[float, Array]:
-        """F and the gradient, in less time than one after the other."""
+        """Computes F and the gradient, in less time than one after the other.
+
+        Parameters
+        ----------
+        particles : Particles or array-like of shape (n, d)
+            The measure.
+        seed : int, default=0
+            For an objective that draws random numbers.
+
+        Returns
+        -------
+        value : float
+            F at the particles.
+        gradient : ndarray of shape (n, d)
+            The gradient at each particle.
+        """
         cloud = self._cloud(particles)
         out = np.empty((len(cloud), cloud.dimension), cloud.dtype)
         return _core.objective_evaluate_seeded(self._handle, cloud._handle, seed, out), out
 
     def gradient_at(self, particles: Particles | ArrayLike, at: ArrayLike) -> Array:
-        """The gradient of F at the measure `particles`, evaluated at each row of `at`."""
+        """Computes the gradient at other points than the particles.
+
+        Parameters
+        ----------
+        particles : Particles or array-like of shape (n, d)
+            The measure.
+        at : array-like of shape (m, d)
+            The points.
+
+        Returns
+        -------
+        ndarray of shape (m, d)
+            The gradient at each point.
+        """
         cloud = self._cloud(particles)
         points = as_array(at, "at", cloud.dtype)
         out = np.empty(points.shape, cloud.dtype)
@@ -187,8 +422,22 @@ class Objective:
         return out
 
     def witness(self, particles: Particles | ArrayLike, at: ArrayLike) -> tuple[Array, Array]:
-        """The witness of MMD or DrMMD at each row of `at`, and its gradient. It is positive where
-        the particles are in excess."""
+        """Computes the witness of MMD or DrMMD. It is positive where the particles are in excess.
+
+        Parameters
+        ----------
+        particles : Particles or array-like of shape (n, d)
+            The measure.
+        at : array-like of shape (m, d)
+            The points.
+
+        Returns
+        -------
+        values : ndarray of shape (m,)
+            The witness at each point.
+        gradient : ndarray of shape (m, d)
+            Its gradient there.
+        """
         cloud = self._cloud(particles)
         points = as_array(at, "at", cloud.dtype)
         values, slopes = np.empty(len(points), cloud.dtype), np.empty(points.shape, cloud.dtype)
@@ -196,7 +445,20 @@ class Objective:
         return values, slopes
 
     def predict(self, particles: Particles | ArrayLike, inputs: ArrayLike) -> Array:
-        """A network's outputs, one row for each row of `inputs`. For classes they are logits."""
+        """Computes a network's outputs.
+
+        Parameters
+        ----------
+        particles : Particles or array-like of shape (n, d)
+            The neurons.
+        inputs : array-like of shape (m, n_inputs)
+            The rows to predict for.
+
+        Returns
+        -------
+        ndarray of shape (m, n_outputs)
+            The outputs. For classes they are logits.
+        """
         cloud = self._cloud(particles)
         z = as_array(inputs, "inputs", cloud.dtype)
         out = np.empty((len(z), self._outputs), cloud.dtype)
@@ -206,50 +468,106 @@ class Objective:
     def check_gradient(
         self, particles: Particles | ArrayLike, spacing: float = 0
     ) -> tuple[float, int, int]:
-        """Compares the gradient with central differences of the value, for a few particles.
+        """Compares the gradient with central differences of the value.
 
-        :return: the relative error, and the particle and coordinate where it is worst. A right
-            gradient gives about 10⁻⁸ in float64, and a wrong one about 1.
+        Parameters
+        ----------
+        particles : Particles or array-like of shape (n, d)
+            A few particles, as it evaluates F twice for each coordinate of each. Give at least two.
+        spacing : float, default=0
+            The differences' step. 0 leaves it to the library.
+
+        Returns
+        -------
+        error : float
+            The worst relative error. A right gradient gives about 10⁻⁸ in float64, and a wrong one
+            about 1.
+        particle, coordinate : int
+            Where it is worst.
         """
         return _core.objective_check_gradient(self._handle, self._cloud(particles)._handle, spacing)
 
     @property
     def method(self) -> str:
-        """How the last kernel sum was computed, such as ``"direct"`` or ``"grid"``."""
+        """str: How the last kernel sum was computed, such as ``"direct"`` or ``"grid"``."""
         return _core.objective_method(self._handle)
 
     @property
     def rank(self) -> int:
-        """The rank to which DrMMD has factored its target, or 0."""
+        """int: The rank to which DrMMD has factored its target, or 0."""
         return _core.objective_rank(self._handle)
 
     def set_tolerance(self, tolerance: float) -> None:
-        """Permits a faster method, with this relative error in the gradient. 0 is exact."""
+        """Permits a faster method.
+
+        Parameters
+        ----------
+        tolerance : float
+            The relative error that the gradient may have, under 1. At first it is 0, which is
+            exact.
+        """
         _core.objective_set_tolerance(self._handle, tolerance)
 
     def set_slices(self, slices: int) -> None:
-        """Estimates MMD with the energy kernel from so many random directions. 0 is exact."""
+        """Estimates MMD with the energy kernel in linear time.
+
+        Parameters
+        ----------
+        slices : int
+            The number of random directions. At first it is 0, which is exact.
+        """
         _core.objective_set_slices(self._handle, slices)
 
     def set_lambda(self, lambda_: float) -> None:
-        """Changes DrMMD's λ."""
+        """Changes DrMMD's regularisation.
+
+        Parameters
+        ----------
+        lambda_ : float
+            The new λ > 0.
+        """
         _core.objective_set_lambda(self._handle, lambda_)
 
     def set_adaptive_lambda(self, regularity: float, least_ratio: float) -> None:
-        """Lets DrMMD's λ fall as a run closes in, to `least_ratio` of its own. 1 and 0.01 are
-        usual."""
+        """Lets DrMMD's λ fall as a run closes in.
+
+        Parameters
+        ----------
+        regularity : float
+            In (0, 1], and usually 1. λ falls as DrMMD does, to the power 1/(1 + `regularity`).
+        least_ratio : float
+            The least λ over its first value, in (0, 1]. 0.01 is usual, and 1 holds λ fixed.
+        """
         _core.objective_set_adaptive_lambda(self._handle, regularity, least_ratio)
 
     def set_max_rank(self, max_rank: int) -> None:
-        """Caps the rank of DrMMD's factor under a tolerance. 0 leaves it to the library."""
+        """Caps the rank of DrMMD's factor under a tolerance.
+
+        Parameters
+        ----------
+        max_rank : int
+            The cap. At first it is 0, which leaves it to the library.
+        """
         _core.objective_set_max_rank(self._handle, max_rank)
 
     def set_ridge(self, ridge: float) -> None:
-        """Sets a network's penalty on the squared norm of its neurons."""
+        """Sets a network's penalty on the squared norm of its neurons.
+
+        Parameters
+        ----------
+        ridge : float
+            The c ≥ 0 of the penalty (c/2) Σ aᵢ‖xᵢ‖². At first it is 0.
+        """
         _core.objective_set_ridge(self._handle, ridge)
 
     def set_minibatch(self, rows: int) -> None:
-        """Makes each step of a run use so many random rows of the data or target. 0 uses all."""
+        """Makes each step of a run use random rows of a network's data or of MMD's target.
+
+        Parameters
+        ----------
+        rows : int
+            How many. At first it is 0, which uses all.
+        """
         _core.objective_set_minibatch(self._handle, rows)
 
     def _cloud(self, particles: Particles | ArrayLike) -> Particles:

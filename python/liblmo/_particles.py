@@ -12,10 +12,24 @@ from ._numbers import Numbers, read_numbers, read_pair
 class Particles:
     """A weighted cloud of points: the particles that a stepper moves, and equally a target.
 
-    :param positions: one point per row.
-    :param weights: one for each point, at least 0. They are scaled to sum to 1.
-    :param copy: if false, `positions` must be a writable NumPy array of float32 or float64, and a
-        stepper moves it in place.
+    Parameters
+    ----------
+    positions : array-like of shape (n, d)
+        One point to a row. float32 stays, and all else becomes float64.
+    weights : array-like of shape (n,), optional
+        The points' weights, at least 0. They are scaled to sum to 1, and by default are equal.
+    copy : bool, default=True
+        If false, `positions` must be a writable NumPy array of float32 or float64, and a stepper
+        moves it in place.
+    context : Context, optional
+        The threads to work on.
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> particles = liblmo.Particles([[0, 0, 0], [1, 2, 3]], weights=[1, 3])
+    >>> len(particles), particles.dimension, particles.weights
+    (2, 3, array([0.25, 0.75]))
     """
 
     def __init__(
@@ -42,17 +56,17 @@ class Particles:
 
     @property
     def dimension(self) -> int:
-        """The number of coordinates of a point."""
+        """int: The number of coordinates of a point."""
         return _core.particles_dimension(self._handle)
 
     @property
     def dtype(self) -> Precision:
-        """float32 or float64."""
+        """numpy.dtype: float32 or float64."""
         return PRECISIONS[_core.particles_dtype(self._handle)]
 
     @property
     def positions(self) -> Array:
-        """A copy of the positions, one point per row. Assign to it to replace them."""
+        """ndarray of shape (n, d): A copy of the positions. Assign to it to replace them."""
         out = np.empty((len(self), self.dimension), self.dtype)
         _core.particles_read(self._handle, out)
         return out
@@ -63,11 +77,17 @@ class Particles:
 
     @property
     def weights(self) -> Array:
-        """A copy of the weights, which sum to 1."""
+        """ndarray of shape (n,): A copy of the weights, which sum to 1."""
         return read_weights(self._handle, self.dtype)
 
     def set_weights(self, weights: ArrayLike | None) -> None:
-        """Replaces the weights. None makes them equal."""
+        """Replaces the weights.
+
+        Parameters
+        ----------
+        weights : array-like of shape (n,) or None
+            The new weights, at least 0. None makes them equal.
+        """
         array = None if weights is None else as_array(weights, "weights")
         _core.particles_set_weights(self._handle, array)
 
@@ -114,9 +134,29 @@ def borrow(
 def median_bandwidth(
     x: ArrayLike, y: ArrayLike | None = None, *, seed: int = 0, context: Context | None = None
 ) -> float:
-    """The median of the non-zero distances between the rows of `x`, pooled with those of `y`.
+    """The median of the non-zero distances between rows: the usual first choice of a bandwidth.
 
-    Past 1,448 rows it is the median of a million pairs, which `seed` draws.
+    Parameters
+    ----------
+    x : array-like or data frame of shape (n, d)
+        One point to a row.
+    y : array-like or data frame of shape (m, d), optional
+        More points, which are pooled with those.
+    seed : int, default=0
+        Past 1,448 rows the median is that of a million pairs, which this draws.
+    context : Context, optional
+        The threads to work on.
+
+    Returns
+    -------
+    float
+        The median distance, in the data's units.
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> liblmo.median_bandwidth([0, 1, 3])  # the distances are 1, 2 and 3
+    2.0
     """
     context = for_call(context)
     if y is None:
@@ -133,10 +173,34 @@ def principal_components(
     *,
     context: Context | None = None,
 ) -> Array:
-    """Coordinates along the `count` widest axes of `cloud`, which wild rows do not sway.
+    """Projects points onto the widest axes of a cloud, which outliers do not sway.
 
-    :param points: the rows to project; by default, the cloud's own.
-    :param scales: one for each column, by which it is first divided.
+    Parameters
+    ----------
+    cloud : array-like or data frame of shape (n, d)
+        The rows that give the axes.
+    count : int, default=2
+        The number of axes.
+    points : array-like or data frame of shape (m, d), optional
+        The rows to project. By default they are the cloud's own.
+    scales : array-like of shape (d,), optional
+        What each column is first divided by.
+    context : Context, optional
+        The threads to work on.
+
+    Returns
+    -------
+    ndarray of shape (m, count)
+        The coordinates of each point, with the widest axis first.
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> cloud = random.normal(size=(2000, 3)) * [1, 5, 3]
+    >>> liblmo.principal_components(cloud).std(axis=0).round()
+    array([5., 3.])
     """
     first, second = read_pair(cloud, "cloud", cloud if points is None else points, "points")
     row = None if scales is None else as_array(scales, "scales").reshape(1, -1)

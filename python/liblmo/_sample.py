@@ -24,70 +24,155 @@ LogDensity = Callable[[Array], tuple[ArrayLike, ArrayLike]]
 
 
 class Diagnostics(NamedTuple):
-    """The result of :func:`diagnose`. Each has a number for each coordinate."""
+    """The result of :func:`diagnose`: whether MCMC chains have converged.
+
+    Trust the draws if every `rhat` is at most 1.01, and every `ess` and `tail_ess` at least 400. A
+    larger R̂ means that the chains disagree, and a small size that they should be longer.
+
+    Attributes
+    ----------
+    rhat : ndarray of shape (d,)
+        The rank-normalised split R̂ of each coordinate.
+    ess : ndarray of shape (d,)
+        The bulk effective sample size: how many independent draws would tell as much of the centre.
+    tail_ess : ndarray of shape (d,)
+        The lesser of the effective sample sizes of the 5% and 95% quantiles.
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> rhat, ess, tail_ess = liblmo.diagnose(random.normal(size=(4, 1000, 3)))
+    >>> bool(rhat.max() <= 1.01 and min(ess.min(), tail_ess.min()) >= 400)
+    True
+    """
 
     rhat: Array
-    """The rank-normalised split R̂."""
     ess: Array
-    """The bulk effective sample size."""
     tail_ess: Array
-    """The lesser of the effective sample sizes of the 5% and 95% quantiles."""
 
 
 @dataclass(eq=False, repr=False)
 class Sample(Result):
-    """The result of :func:`sample`."""
+    """The result of :func:`sample`: MCMC draws, and whether to trust them.
+
+    Check `converged` first. If it is false, do not use the draws; the `verdict` gives the cause and
+    what may help. If it is true, take means and quantiles over the first two axes of `draws`.
+    `mcse` is the error of each mean, and :meth:`extend` lowers it. No test can see a mode that was
+    never found.
+
+    Attributes
+    ----------
+    converged : bool
+        Whether the draws passed every test.
+    verdict : str or None
+        That in words, with what may help and the number of modes.
+    draws : ndarray of shape (n_chains, n_draws, d)
+        The draws after the warm-up.
+    rhat : ndarray of shape (d,)
+        The rank-normalised split R̂ of each coordinate, which passes at 1.01 or less.
+    ess : ndarray of shape (d,)
+        The bulk effective sample size of each.
+    tail_ess : ndarray of shape (d,)
+        The lesser of the effective sample sizes of its 5% and 95% quantiles.
+    mcse : ndarray of shape (d,)
+        The Monte Carlo standard error of each coordinate's mean.
+    log_density : ndarray of shape (n_chains, n_draws)
+        What `f` gave at each draw.
+    diverging : ndarray of bool of shape (n_chains, n_draws)
+        Whether the chain diverged since the draw before.
+    mode : ndarray of int of shape (n_chains, n_draws)
+        The number of each draw's mode.
+    mode_weights : ndarray of shape (n_modes,)
+        The share of the draws in each mode that was found.
+    divergences : int
+        The transitions, since the warm-up, whose error in the energy passed 1,000.
+    acceptance : float
+        The transitions' mean chance of acceptance.
+    thinning : int
+        The transitions from one draw to the next.
+    gradients : int
+        The calls of `f` since the warm-up.
+    warm_up_gradients : int
+        The calls before.
+    outcome : str
+        ``"converged"``, ``"not_converged"``, or ``"stopped"`` by a `progress` function.
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> def normal(x):
+    ...     return -(x**2).sum(axis=1) / 2, -x
+    >>> result = liblmo.sample(normal, [0.0, 0.0], effective=400)
+    >>> result.converged
+    True
+    >>> result = result.extend(4000)
+    >>> bool(result.ess.min() >= 4000), result.thin(50).shape
+    (True, (50, 2))
+    """
 
     converged: bool
-    """Whether the draws passed every test. If not, do not use them."""
     verdict: str | None
-    """That in words, with what may help and the number of modes."""
     draws: Array
-    """By chain, draw and coordinate."""
     rhat: Array
-    """The rank-normalised split R̂ of each coordinate."""
     ess: Array
-    """The bulk effective sample size of each."""
     tail_ess: Array
-    """The lesser of the effective sample sizes of its 5% and 95% quantiles."""
     divergences: int
-    """The transitions, since the warm-up, whose error in the energy passed 1,000."""
     acceptance: float
-    """Their mean chance of acceptance."""
     thinning: int
-    """The transitions from one draw to the next."""
     gradients: int
-    """The calls of `f` since the warm-up."""
     warm_up_gradients: int
-    """Those before."""
     outcome: str
-    """``"converged"``, ``"not_converged"``, or ``"stopped"`` by a `progress` function."""
     # A sample that release 1.1 pickled has the defaults.
     log_density: Array = None  # type: ignore[assignment]
-    """What `f` gave at each draw, by chain and draw."""
     diverging: NDArray[np.bool_] = None  # type: ignore[assignment]
-    """Whether its chain diverged since the draw before."""
     mode: NDArray[np.int64] = None  # type: ignore[assignment]
-    """The number of its mode."""
     mode_weights: Array = None  # type: ignore[assignment]
-    """The share of the draws in each mode that was found."""
     mcse: Array = None  # type: ignore[assignment]
-    """The Monte Carlo standard error of each coordinate's mean."""
     _run: "Run | None" = field(default=None, kw_only=True)
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_run": None}
 
     def extend(self, effective: int, *, progress: _task.Watcher = None) -> Self:
-        """Goes on with the same chains until all the draws have this effective size, and returns
-        them as a new result."""
+        """Goes on with the same chains. A result that was pickled cannot.
+
+        Parameters
+        ----------
+        effective : int
+            The effective sample size that all the draws together must reach.
+        progress : bool or callable, optional
+            Whether to show a bar, or a function that watches the work, as in
+            :func:`~liblmo.summarise`.
+
+        Returns
+        -------
+        Sample
+            A new result, of the longer run.
+        """
         if self._run is None:
             raise ValueError("a sample that was pickled has no chains to go on with")
         _task.configure(self._run.task, effective=effective)
         return cast(Self, self._run.finish(progress))
 
     def thin(self, count: int, *, seed: int = 0, context: Context | None = None) -> Any:
-        """`count` of the draws, one to a row, that stand for them all far better than every nth."""
+        """Chooses a coreset of the draws, which stands for them far better than every nth does.
+
+        Parameters
+        ----------
+        count : int
+            The number of draws to keep.
+        seed : int, default=0
+            The same seed gives the same result, on any number of threads.
+        context : Context, optional
+            The threads to work on.
+
+        Returns
+        -------
+        ndarray of shape (count, d)
+            Distinct draws, of equal weight.
+        """
         return self.draws.reshape(-1, self.draws.shape[2])[self._choose(count, seed, context)]
 
     def _choose(self, count: int, seed: int, context: Context | None) -> NDArray[np.int64]:
@@ -96,7 +181,18 @@ class Sample(Result):
         return np.asarray(summary.indices)
 
     def to_arviz(self, names: Sequence[str] | None = None) -> Any:
-        """The draws as ArviZ's posterior: one vector ``x``, or a variable for each of `names`."""
+        """Gives the draws to ArviZ, with their log densities and divergences.
+
+        Parameters
+        ----------
+        names : sequence of str, optional
+            A variable's name for each coordinate. By default there is one vector, ``x``.
+
+        Returns
+        -------
+        arviz.InferenceData or xarray.DataTree
+            The first under ArviZ 0.x, and the second under ArviZ 1.
+        """
         columns = np.moveaxis(self.draws, 2, 0)
         return self._as_arviz(
             {"x": self.draws} if names is None else dict(zip(names, columns, strict=True))
@@ -114,7 +210,20 @@ class Sample(Result):
             return arviz.from_dict(groups, **options)
 
     def plot(self, axes: "Axes | None" = None, columns: Columns = None) -> "Axes":
-        """Draws the draws, in two `columns` or principal components."""
+        """Draws a scatter plot of the draws.
+
+        Parameters
+        ----------
+        axes : matplotlib.axes.Axes, optional
+            Where to draw. By default it is a new figure.
+        columns : pair of str or int, optional
+            The two columns to draw. By default, more than two are drawn in principal components.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+        """
         picture = Picture.start(self.draws.reshape(-1, self.draws.shape[2]), None, axes, columns)
         picture.cloud("draws", picture.values, "C0")
         state = "" if self.converged else ", NOT converged"
@@ -212,23 +321,68 @@ def sample(
     progress: _task.Watcher = None,
     context: Context | None = None,
 ) -> Sample:
-    """Draws from a density by Hamiltonian Monte Carlo, with nothing to tune.
+    """Draws from a density by MCMC (Hamiltonian Monte Carlo), with nothing to tune.
 
-    A run that has not converged gives a `RuntimeWarning`, and a wrong gradient a `ValueError`.
+    All chains move in step, so each gradient is one call of `f` for all of them. The run looks for
+    other modes, gives each its weight, and tests its own convergence.
 
-    :param f: takes N x d points, and returns the log density at each (N), up to a constant, and its
-        gradient (N x d). A log density of −∞ or NaN is a density of zero.
-    :param start: a row for each chain, or one point for 128 chains to start around. `f` gets
-        float32 if this is float32, and otherwise float64.
-    :param draws: from each chain; by default 200. With `effective` it is the least number.
-    :param lower: a bound for all coordinates or for each, with −∞ for none. So is `upper`.
-    :param effective: the effective sample size that every coordinate needs. The run then chooses
-        its chains and their length, for the fewest gradients.
-    :param chains: another number of chains than `start` or `effective` implies.
-    :param scouts: how many points climb from afar around each mode, to look for others. By default
-        there are as many as chains, and at least 32.
-    :param progress: whether to show a bar; or a function of the share that is done, which ends the
-        work by returning True.
+    Parameters
+    ----------
+    f : callable
+        Takes points of shape (n, d). Returns the log density at each, up to a constant, of shape
+        (n,), and its gradient, of shape (n, d). A log density of −∞ or NaN is a density of zero.
+    start : array-like of shape (d,) or (n_chains, d)
+        One point for 128 chains to start around, or a row for each chain. `f` gets float32 if this
+        is float32, and otherwise float64.
+    draws : int, optional
+        The draws from each chain, by default 200. With `effective` it is the least number.
+    lower, upper : float or array-like of shape (d,), optional
+        Bounds for all coordinates or for each, with an infinity for none.
+    seed : int, default=0
+        The same seed gives the same result, on any number of threads.
+    effective : int, optional
+        The effective sample size that every coordinate needs. The run then chooses its chains and
+        their length, for the fewest gradients.
+    chains : int, optional
+        Another number of chains than `start` or `effective` implies.
+    scouts : int, optional
+        How many points climb from afar around each mode, to look for others. By default there are
+        as many as chains, and at least 32.
+    progress : bool or callable, optional
+        Whether to show a bar, or a function that watches the work, as in :func:`~liblmo.summarise`.
+    context : Context, optional
+        The threads to work on.
+
+    Returns
+    -------
+    Sample
+        The `draws`, whether they `converged`, and their diagnostics.
+
+    Raises
+    ------
+    ValueError
+        If the gradient disagrees with finite differences of the log density.
+
+    Warns
+    -----
+    RuntimeWarning
+        If the run has not converged.
+
+    See Also
+    --------
+    liblmo.numpyro.sample : The same for a NumPyro model.
+
+    Examples
+    --------
+    The law Gamma(2, 1), whose mean is 2:
+
+    >>> import liblmo
+    >>> import numpy as np
+    >>> def gamma(x):
+    ...     return (np.log(x) - x).sum(axis=1), 1 / x - 1
+    >>> result = liblmo.sample(gamma, start=[1.0], lower=0)
+    >>> result.converged, result.draws.shape, round(float(result.draws.mean()), 1)
+    (True, (128, 200, 1), 2.0)
     """
     run = Run.of(f, start, context)
     dimension = run.start.shape[1]
@@ -239,7 +393,32 @@ def sample(
 
 
 def diagnose(draws: ArrayLike, *, context: Context | None = None) -> Diagnostics:
-    """Judges any sampler's draws, by chain and draw, or by chain, draw and coordinate."""
+    """Computes R̂ and the effective sample sizes of any MCMC sampler's draws.
+
+    They are those of Vehtari et al. (2021), and agree with ArviZ's.
+
+    Parameters
+    ----------
+    draws : array-like of shape (n_chains, n_draws) or (n_chains, n_draws, d)
+        The draws after the warm-up.
+    context : Context, optional
+        The threads to work on.
+
+    Returns
+    -------
+    Diagnostics
+        `rhat`, `ess` and `tail_ess`, each of shape (d,).
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> draws = random.normal(size=(4, 1000, 2))
+    >>> draws[0, :, 1] += 2  # one chain is astray in the second coordinate
+    >>> liblmo.diagnose(draws).rhat <= 1.01
+    array([ True, False])
+    """
     given = np.asarray(draws)
     if given.ndim not in (2, 3):
         raise ValueError(f"draws has the shape {given.shape}; it must have two axes or three")
@@ -258,11 +437,43 @@ def svgd(
     *,
     context: Context | None = None,
 ) -> Objective:
-    """Stein variational gradient descent, as an objective for a :class:`Stepper`.
+    """Stein variational gradient descent (Liu and Wang, 2016), as an objective for a stepper.
 
-    :param f: as in :func:`sample`; or an objective whose gradient is −∇log p.
-    :param kernel: any kind of :class:`Kernel` but energy.
-    :param bandwidth: by default it follows the particles' median distance.
+    It spreads a few particles evenly over a density. It needs a step size and gives no verdict, and
+    in high dimension its cloud is too narrow.
+
+    Parameters
+    ----------
+    f : callable or Objective
+        The log density and its gradient, as in :func:`sample`; or an objective whose gradient is
+        −∇log p.
+    kernel : str, default="gaussian"
+        Any kind of :class:`Kernel` but energy.
+    bandwidth : float, optional
+        The kernel's length. By default it follows the particles' median distance.
+    context : Context, optional
+        The threads to work on.
+
+    Returns
+    -------
+    Objective
+        The field that a :class:`Stepper` follows.
+
+    See Also
+    --------
+    sample : Draws without bias, and with a verdict.
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> objective = liblmo.svgd(lambda x: (-((x - 3) ** 2).sum(axis=1) / 2, 3 - x))
+    >>> particles = liblmo.Particles(random.normal(size=(50, 2)))
+    >>> liblmo.Stepper(particles, liblmo.Norm.lp(2), 1, 0.5).run(objective, 500)
+    'steps_done'
+    >>> particles.positions.mean(axis=0).round(1)
+    array([3., 3.])
     """
 
     def slope(call: Call) -> Array:

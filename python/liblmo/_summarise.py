@@ -18,25 +18,85 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False, repr=False)
 class Summary(_task.Flow):
-    """The result of :func:`summarise`."""
+    """The result of :func:`summarise`: a coreset, and how good it is.
+
+    Use `points` in place of the data, with `weights` in any mean. To judge it, set `random_rows`
+    beside the number of points: 100 points with ``random_rows=2000`` do the work of a random sample
+    twenty times as large. That is in the worst column or principal direction, and with many columns
+    it is often just the count. `joint_random_rows` judges the distribution as a whole.
+
+    Attributes
+    ----------
+    points : ndarray or data frame of shape (count, n_columns)
+        The points, in the form and units of the data. Real rows have all their cells and their
+        index; new points have only the numbers and categories that count.
+    weights : ndarray of shape (count,)
+        Their weights, which sum to 1. They are equal unless `weighted` was true.
+    indices : ndarray of shape (count,) or None
+        The positions of real rows in the data, in rising order. It is None for new points.
+    random_rows : float
+        How many random rows would do as well in the worst column or principal direction.
+    joint_random_rows : float
+        How many would be as near by the energy distance. `random_rows` is never more.
+    verdict : str
+        What was found, in words. Printing the result shows it first.
+    outcome : str
+        Why the work ended. ``"stalled"`` is a failure, and ``"stopped"`` means that a `progress`
+        function ended it early.
+    distance : float
+        The energy distance from the data, in the units of `scales`. Large data get an estimate.
+    standardised : bool
+        Whether the columns were brought to one scale.
+    scales : ndarray of shape (n_counted,)
+        What each column that counts was divided by. Categories come last, with 1.
+    left_out : dict
+        Each column that played no part, and why, such as ``"identifier"`` or ``"date"``.
+    labels : list
+        The names of those columns.
+    bandwidth : float
+        The kernel's bandwidth.
+    method : str
+        How the kernel sums were computed.
+    steps : int
+        The number of steps taken.
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> summary = liblmo.summarise(random.normal(size=(2000, 2)), 50)
+    >>> summary.points.shape, summary.indices
+    ((50, 2), None)
+    >>> summary.joint_random_rows > 5 * 50
+    True
+    """
 
     points: Any
-    """The points, in the form and units of the data. Real rows are its own cells and index."""
     weights: Array
-    """Their weights, which sum to 1."""
     indices: NDArray[np.int64] | None
-    """The positions of real rows in the data, in rising order."""
     random_rows: float
-    """How many random rows would do as well in the worst column or principal direction."""
     joint_random_rows: float
-    """How many would be as near by the energy distance. `random_rows` is never more."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Release 1.1 had one count."""
         super().__setstate__({"joint_random_rows": state["random_rows"]} | state)
 
     def plot(self, axes: "Axes | None" = None, columns: Columns = None) -> "Axes":
-        """Draws the summary over the data, in two `columns` or principal components."""
+        """Draws the summary over the data.
+
+        Parameters
+        ----------
+        axes : matplotlib.axes.Axes, optional
+            Where to draw. By default it is a new figure.
+        columns : pair of str or int, optional
+            The two columns to draw. By default, more than two are drawn in principal components.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+        """
         picture = self._picture(self.points, axes, columns)
         picture.cloud("summary", picture.values, "C0", 24, self.weights)
         count, rows = len(self.weights), self.joint_random_rows
@@ -71,28 +131,73 @@ def summarise(
     context: Context | None = None,
     **settings: Any,
 ) -> Summary:
-    """Finds `count` points that are distributed as the data are, far better than a random sample.
+    """Finds a coreset: a few points that are distributed as the data are.
 
-    :param data: an array, or a table of pandas, polars or Arrow, with one point per row. It may
-        have text and missing values.
-    :param rows: if true, the points are distinct rows of the data.
-    :param weighted: if true, they get unequal weights, which brings them nearer.
-    :param weights: of the data's rows. A pandas series pairs with a frame by its index.
-    :param kernel: one of the kinds of :class:`Kernel`. By default it is ``"energy"``, or
-        ``"gaussian"`` with a bandwidth.
-    :param bandwidth: by default, the median distance within the data.
-    :param standardise: whether to bring the columns to one scale. By default that is done unless
-        they share a unit.
-    :param keep: the positions of rows that must be among the `count`, such as the `indices` of an
-        earlier summary, or a mask of them. It implies `rows`.
-    :param columns: those that count, by name or, in an array, by number from 0. By default they are
-        all but dates and identifiers.
-    :param ignore: columns that do not count.
-    :param progress: whether to show a bar, which by default a terminal or a notebook gets. Or a
-        function of the share that is done, which ends the work early by returning true.
-    :param checkpoint: a file to resume from if it exists, and to save to at the end or on Ctrl-C.
-    :param settings: ``NAME=value`` calls the C function ``lmo_task_set_NAME``, as in ``steps=500``,
+    A mean over them is far closer to the data's than a mean over as many random rows. Use it to
+    subsample a large table, to split off a representative test set, or to choose rows to label.
+
+    Parameters
+    ----------
+    data : array-like or data frame of shape (n_rows, n_columns)
+        An array, or a table of pandas, polars or Arrow, which may have text and missing values.
+    count : int
+        The number of points.
+    rows : bool, default=False
+        Whether the points are distinct rows of the data. New points come nearer.
+    weighted : bool, default=False
+        Whether the points get unequal weights, which brings them nearer.
+    weights : array-like of shape (n_rows,), optional
+        The weights of the data's rows. A pandas series pairs with a frame by its index.
+    kernel : str, optional
+        One of the kinds of :class:`Kernel`. By default it is ``"energy"``, or ``"gaussian"`` if
+        there is a `bandwidth`.
+    bandwidth : float, optional
+        The kernel's length. By default it is the median distance within the data.
+    standardise : bool, optional
+        Whether to bring the columns to one scale. By default that is done unless they share a unit.
+    seed : int, default=0
+        The same seed gives the same result, on any number of threads.
+    keep : array-like of int or bool, optional
+        The positions of rows that must be among the `count`, such as the `indices` of an earlier
+        summary, or a mask of them. It implies `rows`.
+    columns, ignore : list of str or int, optional
+        The columns that count, and those that do not: by name, or in an array by number from 0. By
+        default all count but dates and identifiers.
+    progress : bool or callable, optional
+        Whether to show a bar, which by default a terminal or a notebook gets. Or a function of the
+        share that is done, which ends the work early by returning true.
+    checkpoint : path-like, optional
+        A file to resume from if it exists, and to save to at the end or on Ctrl-C.
+    context : Context, optional
+        The threads to work on.
+    **settings
+        ``NAME=value`` calls the C function ``lmo_task_set_NAME``, as in ``steps=500``,
         ``exact=True`` or ``norm=(Norm.lp(1), 0)``.
+
+    Returns
+    -------
+    Summary
+        Its `points`, their `weights`, the `indices` of real rows, and how good they are.
+
+    See Also
+    --------
+    Sample.thin : A coreset of MCMC draws.
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> data = random.normal(5, 1, size=(5000, 2))
+    >>> liblmo.summarise(data, 50).points.mean(axis=0).round(1)
+    array([5., 5.])
+
+    Choose 20 real rows, and later 10 more that complement them:
+
+    >>> first = liblmo.summarise(data, 20, rows=True).indices
+    >>> both = liblmo.summarise(data, 30, keep=first).indices
+    >>> len(np.setdiff1d(both, first))
+    10
     """
     context, (table,) = _task.context_of(context, settings), read_tables(columns, ignore, data=data)
     task = _core.task_create_table_summary(context._handle, table.describe(context, weights), count)

@@ -148,21 +148,14 @@ class Roles:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Finding(Result):
-    """What is told of every task on data."""
+    """What is told of every task on data. Each public subclass describes these fields."""
 
     outcome: str
-    """Why the work ended; ``"stopped"`` if a `progress` function ended it."""
     verdict: str
-    """What it found, in words."""
     standardised: bool
-    """Whether the columns were brought to one scale."""
     scales: Array
-    """What each column that counts was divided by. Categories come last, with 1."""
     labels: list[Any]
-    """The columns that played no part."""
     left_out: dict[Any, str]
-    """Why each of those was left out: it is an ``"identifier"``, a ``"date"`` or ``"ignored"``, or
-    in a match a ``"category"``."""
     _drawn: tuple[list[Any] | None, Array] = field(kw_only=True)  # the numbers' names and scales
 
     def _picture(self, points: Any, axes: "Axes | None", columns: Columns) -> Picture:
@@ -202,13 +195,9 @@ class Flow(Finding):
     """What is told of every task that moves points toward a target."""
 
     distance: float
-    """The energy distance that is left, in the units of `scales`. Large clouds get an estimate."""
     bandwidth: float
-    """The kernel's bandwidth."""
     method: str
-    """How the kernel sums were computed."""
     steps: int
-    """The number of steps taken."""
 
 
 def read_flow(task: _core.Task, *sides: Roles) -> dict[str, Any]:

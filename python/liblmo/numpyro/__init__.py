@@ -21,23 +21,72 @@ __all__ = ["sample", "Sample"]
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Sample(_sample.Sample):
-    """The result of :func:`sample`. Its `draws`, and the diagnostics of each coordinate, are of the
-    unconstrained variables in which the chains move."""
+    """The result of :func:`sample`: a NumPyro model's posterior, and whether to trust it.
+
+    Check `converged` first, and then read `posterior`. It has the attributes of
+    :class:`liblmo.Sample` too. Its `draws`, and the diagnostics of each coordinate, are of the
+    unconstrained variables in which the chains move.
+
+    Attributes
+    ----------
+    posterior : dict of ndarray of shape (n_chains, n_draws, ...)
+        Each latent and deterministic site, in its own shape and within its constraints.
+    coordinates : list of str
+        The name of each coordinate of `draws`, such as ``theta[2]``.
+
+    Examples
+    --------
+    >>> import liblmo.numpyro
+    >>> import numpyro
+    >>> def model():
+    ...     numpyro.sample("rate", numpyro.distributions.Gamma(2).expand([2]))
+    >>> result = liblmo.numpyro.sample(model)
+    >>> result.converged, result.coordinates
+    (True, ['rate[0]', 'rate[1]'])
+    >>> result.posterior["rate"].shape, result.thin(50)["rate"].shape
+    ((128, 200, 2), (50, 2))
+    """
 
     posterior: dict[str, Array]
-    """Each latent and deterministic site, by chain, draw and its own shape."""
     coordinates: list[str]
-    """The name of each coordinate of `draws`, such as ``theta[2]``."""
 
     def thin(self, count: int, *, seed: int = 0, context: Context | None = None) -> Any:
-        """`count` draws of each site, as :class:`numpyro.infer.Predictive` takes them."""
+        """Chooses a coreset of the draws, as :class:`numpyro.infer.Predictive` takes them.
+
+        Parameters
+        ----------
+        count : int
+            The number of draws to keep.
+        seed : int, default=0
+            The same seed gives the same result, on any number of threads.
+        context : Context, optional
+            The threads to work on.
+
+        Returns
+        -------
+        dict of ndarray of shape (count, ...)
+            The same draws of each site.
+        """
         chosen = np.unravel_index(self._choose(count, seed, context), self.draws.shape[:2])
         return {name: values[chosen] for name, values in self.posterior.items()}
 
     def to_arviz(
         self, names: Sequence[str] | None = None, *, coords: Any = None, dims: Any = None
     ) -> Any:
-        """The sites, or those with these `names`, as ArviZ's posterior. The rest is for ArviZ."""
+        """Gives the sites to ArviZ, with the draws' log densities and divergences.
+
+        Parameters
+        ----------
+        names : sequence of str, optional
+            The sites to give. By default it is all of them.
+        coords, dims : dict, optional
+            The labels of the sites' axes, as ArviZ takes them.
+
+        Returns
+        -------
+        arviz.InferenceData or xarray.DataTree
+            The first under ArviZ 0.x, and the second under ArviZ 1.
+        """
         posterior = {name: self.posterior[name] for name in names or self.posterior}
         return self._as_arviz(posterior, coords=coords, dims=dims)
 
@@ -56,12 +105,53 @@ def sample(
     context: Context | None = None,
     **kwargs: Any,
 ) -> Sample:
-    """Draws from the posterior of ``model(*args, **kwargs)``, in JAX's precision.
+    """Draws from the posterior of a NumPyro model by MCMC, in JAX's precision.
 
-    The named settings are those of :func:`liblmo.sample`. If an argument of the model has one of
-    their names, bind it with :func:`functools.partial`.
+    The constraints, gradients, names and shapes come from the model. If one of its arguments has
+    the name of a setting here, bind it with :func:`functools.partial`.
 
-    :param init_strategy: how NumPyro chooses the start, such as ``init_to_value(values=...)``.
+    Parameters
+    ----------
+    model : callable
+        The model, whose latent sites are continuous.
+    *args
+        The model's arguments.
+    effective, draws, chains, scouts : int, optional
+        As in :func:`liblmo.sample`.
+    seed : int, default=0
+        The same seed gives the same result, on any number of threads.
+    init_strategy : callable, default=init_to_uniform
+        How NumPyro chooses the start, such as ``init_to_value(values=...)``.
+    progress : bool or callable, optional
+        Whether to show a bar, or a function that watches the work, as in :func:`~liblmo.summarise`.
+    context : Context, optional
+        The threads to work on.
+    **kwargs
+        The model's keyword arguments.
+
+    Returns
+    -------
+    Sample
+        The `posterior` of each site, and whether it `converged`.
+
+    Warns
+    -----
+    RuntimeWarning
+        If the run has not converged.
+
+    Examples
+    --------
+    After 7 heads in 8 tosses, the posterior is Beta(8, 2), whose mean is 0.8:
+
+    >>> import liblmo.numpyro
+    >>> import numpyro
+    >>> import numpyro.distributions as dist
+    >>> def coin(tosses, heads):
+    ...     chance = numpyro.sample("chance", dist.Uniform())
+    ...     numpyro.sample("heads", dist.Binomial(tosses, chance), obs=heads)
+    >>> result = liblmo.numpyro.sample(coin, 8, heads=7)
+    >>> round(float(result.posterior["chance"].mean()), 2)
+    0.8
     """
     key = jax.random.key(seed % 2**31)
     info = infer.util.initialize_model(

@@ -20,20 +20,47 @@ from ._estimator import Estimator
 
 
 class Matcher(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: ignore[misc]
-    """Learns the smooth map of :func:`~liblmo.match` from the fitted rows to `target`.
+    """A transformer that learns the map of :func:`~liblmo.match`, from the fitted rows to `target`.
 
-    :param target: rows with the same columns, such as a reference batch, or those that the next
-        step of a pipeline was trained on. By default they are draws from the standard normal law.
-    :param target_weights: one for each of those rows.
-    :param blur: the finest detail to match. By default it falls for as long as that pays.
-    :param standardise: whether to give all columns an equal say. By default it does unless they
-        share a unit.
-    :param random_state: a seed, or as elsewhere in scikit-learn.
-    :param n_jobs: the number of threads. None and -1 are one for each processor, within the limits
-        of ``OMP_NUM_THREADS`` and threadpoolctl, and -2 is one fewer. It changes no result.
+    Parameters
+    ----------
+    target : array-like or data frame of shape (m, n_features), optional
+        Rows with the same columns, such as a reference batch, or those that the next step of a
+        pipeline was trained on. By default they are draws from the standard normal law.
+    target_weights : array-like of shape (m,), optional
+        The weights of those rows.
+    blur : float, optional
+        The finest detail to match, as in :func:`~liblmo.match`.
+    standardise : bool, optional
+        Whether to bring the columns to one scale. By default that is done unless they share a unit.
+    random_state : int, RandomState or None, default=0
+        A seed, or as elsewhere in scikit-learn.
+    n_jobs : int, optional
+        The number of threads. None and -1 are one for each processor, within the limits of
+        ``OMP_NUM_THREADS`` and threadpoolctl, and -2 is one fewer. It changes no result.
 
-    Fitting sets ``map_``, a :class:`~liblmo.Map`; ``distance_``, the energy distance that is left;
-    ``blur_``; and ``n_iter_``, the number of steps.
+    Attributes
+    ----------
+    map_ : liblmo.Map
+        The fitted map, which can be saved.
+    distance_ : float
+        The energy distance that is left.
+    blur_ : float
+        The finest detail that the map matches.
+    n_iter_ : int
+        The number of steps taken.
+    n_features_in_ : int
+        The number of columns that were fitted.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from liblmo.sklearn import Matcher
+    >>> random = np.random.default_rng(0)
+    >>> X, reference = random.lognormal(size=(500, 2)), random.normal(10, 2, size=(500, 2))
+    >>> moved = Matcher(reference).fit_transform(X)
+    >>> moved.mean(axis=0).round(), moved.std(axis=0).round()
+    (array([10., 10.]), array([2., 2.]))
     """
 
     def __init__(
@@ -54,7 +81,22 @@ class Matcher(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: ignor
         self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Finds the map. `y` is ignored."""
+        """Finds the map.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            The source.
+        y : object, optional
+            It is ignored.
+        sample_weight : array-like of shape (n_samples,), optional
+            The weights of the rows.
+
+        Returns
+        -------
+        Matcher
+            This transformer, fitted.
+        """
         with self._fitting():
             return self._fit(X, sample_weight)
 
@@ -87,7 +129,18 @@ class Matcher(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: ignor
         return self
 
     def transform(self, X: ArrayLike) -> Any:
-        """Moves each row, whatever the others are. A frame that has more than numbers stays one."""
+        """Moves each row, whatever the others are.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            Rows with the fitted columns.
+
+        Returns
+        -------
+        ndarray or data frame of shape (n_samples, n_features)
+            The moved rows. A frame that has more than numbers stays a frame.
+        """
         check_is_fitted(self)
         rows = self._validated(X, reset=False)
         with jobs(self.n_jobs):

@@ -24,10 +24,42 @@ def _radius(rule: str | None, rows: int, cols: int) -> float:
 
 
 class Muon(Optimizer):
-    """A replacement for ``torch.optim.Muon``, with the same arguments and defaults.
+    """Muon (Jordan et al., 2024), with the arguments and defaults of ``torch.optim.Muon``.
 
-    It iterates in the parameter's precision, and not in bfloat16. `eps` has no effect, since the
-    library scales a gradient of any size exactly.
+    It iterates in the parameter's precision, and not in bfloat16.
+
+    Parameters
+    ----------
+    params : iterable of Tensor or of dict
+        The parameters, which are matrices, or groups of them.
+    lr : float, default=0.001
+        The step size.
+    weight_decay : float, default=0.1
+        The decoupled weight decay.
+    momentum : float, default=0.95
+        The momentum β.
+    nesterov : bool, default=True
+        Whether the momentum is Nesterov's.
+    ns_coefficients : tuple of float, default=(3.4445, -4.775, 2.0315)
+        The a, b and c of the Newton-Schulz step σ ← aσ + bσ³ + cσ⁵.
+    eps : float, default=1e-07
+        It has no effect, since the library scales a gradient of any size exactly.
+    ns_steps : int, default=5
+        The number of Newton-Schulz steps.
+    adjust_lr_fn : {"original", "match_rms_adamw", "spectral_unclamped"}, optional
+        Multiplies the step by √max(1, rows/cols), as by default; by 0.2·√max(rows, cols); or by
+        √(rows/cols).
+
+    Examples
+    --------
+    >>> import liblmo.torch
+    >>> import torch
+    >>> weight = torch.zeros(2, 2, requires_grad=True)
+    >>> optimiser = liblmo.torch.Muon([weight], lr=1)
+    >>> (3 * weight[0, 0] - 40 * weight[1, 1]).backward()
+    >>> optimiser.step()
+    >>> weight.round().int().tolist()  # a step of about 1 along each singular direction
+    [[-1, 0], [0, 1]]
     """
 
     def __init__(

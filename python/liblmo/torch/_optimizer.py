@@ -148,7 +148,13 @@ class Optimizer(torch.optim.Optimizer):
         raise NotImplementedError
 
     def add_param_group(self, param_group: Group) -> None:
-        """Adds a group of parameters, and checks its settings."""
+        """Adds a group of parameters, and checks its settings.
+
+        Parameters
+        ----------
+        param_group : dict
+            The ``"params"``, and the settings in which they differ from the optimiser's.
+        """
         super().add_param_group(param_group)
         try:
             for parameter in self.param_groups[-1]["params"]:
@@ -180,7 +186,23 @@ class Optimizer(torch.optim.Optimizer):
     def step(self, closure: Callable[[], float]) -> float: ...
 
     def step(self, closure: Callable[[], float] | None = None) -> float | None:
-        """Takes one step. A gradient that is not finite is a ValueError, and then nothing moves."""
+        """Takes one step.
+
+        Parameters
+        ----------
+        closure : callable, optional
+            Computes the gradients afresh, and returns the loss.
+
+        Returns
+        -------
+        float or None
+            What `closure` returned.
+
+        Raises
+        ------
+        ValueError
+            If a gradient is not finite. Then no parameter moves.
+        """
         with torch.enable_grad():
             loss = closure() if closure else None
         with torch.no_grad():
@@ -206,7 +228,13 @@ class Optimizer(torch.optim.Optimizer):
         return moves
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        """Resumes from :meth:`state_dict`, with the same bits."""
+        """Resumes a run, with the same bits.
+
+        Parameters
+        ----------
+        state_dict : dict
+            What ``state_dict()`` returned.
+        """
         given: dict[str, Any] = {}
 
         # PyTorch would round the momentum to a half-precision parameter's type. So the state goes
@@ -255,12 +283,42 @@ def matrix_shape(parameter: Tensor) -> tuple[int, int]:
 class Stepper(Optimizer):
     """Steepest descent in any norm: :class:`liblmo.Stepper` on each parameter.
 
-    :param lr: the step size η.
-    :param norm: ``"l1"``, ``"l2"`` or ``"linf"``; or ``"spectral"``, ``"nuclear"``, ``"row"`` or
+    Parameters
+    ----------
+    params : iterable of Tensor or of dict
+        The parameters, or groups of them.
+    lr : float
+        The step size η.
+    norm : str, default="l2"
+        ``"l1"``, ``"l2"`` or ``"linf"``; or ``"spectral"``, ``"nuclear"``, ``"row"`` or
         ``"column"``, for the matrix whose rows are the parameter's first axis.
-    :param tau: 0 for steps of length η, or 1 for steps in proportion to the gradient.
-    :param rows: if true each row is a particle, with a step of its own, as suits a cloud of points.
-    :param temperature: adds Langevin noise, which `seed` draws.
+    tau : {0, 1}, default=0
+        0 for steps of length η, or 1 for steps in proportion to the gradient.
+    momentum : float, default=0
+        The momentum β, from 0 to under 1.
+    nesterov : bool, default=False
+        Whether the momentum is Nesterov's.
+    weight_decay : float, default=0
+        The decoupled weight decay.
+    rows : bool, default=False
+        Whether each row is a particle with a step of its own, as suits a cloud of points.
+    temperature : float, default=0
+        The temperature of Langevin noise.
+    seed : int, default=0
+        Draws that noise.
+
+    Examples
+    --------
+    A step in ℓ∞ follows the signs of the gradient:
+
+    >>> import liblmo.torch
+    >>> import torch
+    >>> weight = torch.zeros(2, requires_grad=True)
+    >>> optimiser = liblmo.torch.Stepper([weight], lr=0.5, norm="linf")
+    >>> (3 * weight[0] - 40 * weight[1]).backward()
+    >>> optimiser.step()
+    >>> weight.tolist()
+    [-0.5, 0.5]
     """
 
     def __init__(

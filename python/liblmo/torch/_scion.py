@@ -75,15 +75,40 @@ def _norm_name(group: Group, parameter: Tensor) -> str:
 
 
 class Scion(Optimizer):
-    """A replacement for the ``Scion`` of Pethick et al., with the same arguments and defaults.
+    """Scion (Pethick et al., 2025), with the arguments and defaults of its authors' optimiser.
 
-    :param momentum: 1 − β, so 0.1 is the usual momentum of 0.9, and 1 is none.
-    :param norm: ``"Auto"``, ``"Spectral"``, ``"SpectralConv"``, ``"ColNorm"``, ``"RowNorm"``,
-        ``"Sign"`` or ``"BiasRMS"``.
-    :param norm_kwargs: that norm's ``normalized``, ``transpose``, ``max``, ``steps`` or
-        ``zero_init``.
-    :param scale: the radius of the norm's ball.
-    :param unconstrained: if false, the steps keep each parameter inside that ball.
+    Parameters
+    ----------
+    params : iterable of Tensor or of dict
+        The parameters, or groups of them.
+    lr : float, default=0.001
+        The step size.
+    momentum : float, default=1.0
+        1 − β, so 0.1 is the usual momentum of 0.9, and 1 is none.
+    norm : str, default="Auto"
+        ``"Auto"``, ``"Spectral"``, ``"SpectralConv"``, ``"ColNorm"``, ``"RowNorm"``, ``"Sign"`` or
+        ``"BiasRMS"``.
+    norm_kwargs : dict, optional
+        That norm's ``normalized``, ``transpose``, ``max``, ``steps`` or ``zero_init``.
+    scale : float, default=1.0
+        The radius of the norm's ball.
+    unconstrained : bool, default=False
+        If false, the steps keep each parameter inside that ball.
+
+    Examples
+    --------
+    The loss pulls each weight up without end, and the ball holds it at `scale` over the inputs:
+
+    >>> import liblmo.torch
+    >>> import torch
+    >>> weight = torch.zeros(1, 2, requires_grad=True)
+    >>> optimiser = liblmo.torch.Scion([weight], lr=0.2, norm="Sign", scale=3)
+    >>> for _ in range(50):
+    ...     optimiser.zero_grad()
+    ...     (-weight.sum()).backward()
+    ...     optimiser.step()
+    >>> weight.round(decimals=2).tolist()
+    [[1.5, 1.5]]
     """
 
     def __init__(
