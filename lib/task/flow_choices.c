@@ -9,7 +9,7 @@
 enum {
     BANDWIDTH_SAMPLE = 2048,
     MOST_STEPS = 1000,
-    STREAMED_STEPS = 200,
+    STREAMED_STEPS = 160,
     MOST_ROWS_TO_FACTOR = 2000,
     /* Under this, sorting the target costs more than visiting it from every particle. */
     LEAST_PARTICLES_TO_SLICE = 1000

@@ -41,7 +41,7 @@ def pixels(count):
 def components():
     centred = pixels(65536).astype(float)
     centred -= centred.mean(0)
-    return {"rows": centred @ np.linalg.eigh(centred.T @ centred)[1][:, -30:]}
+    return {"rows": centred @ np.linalg.eigh(centred.T @ centred)[1][:, :-31:-1]}
 
 
 class Workload:
