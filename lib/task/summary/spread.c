@@ -142,8 +142,9 @@ lmo_status lmo_summary_find_axes(lmo_summary *self)
         !isnormal(flow->data->spread.median))
         return LMO_OK;
     LMO_SCRATCH(scratch, lmo_context_of(flow));
-    const int64_t size =
-        lmo_max(LEAST_SAMPLE, lmo_min(rows, lmo_min(SAMPLE_A_COLUMN * width, MOST_SAMPLE)));
+    /* Only stretching needs the deviations closely. */
+    const int64_t wanted = lmo_summary_is_refined(flow) ? SAMPLE_A_COLUMN * width : 4 * width,
+                  size = lmo_max(LEAST_SAMPLE, lmo_min(rows, lmo_min(wanted, MOST_SAMPLE)));
     const lmo_dataset target = lmo_flow_target(flow);
     lmo_measure sample;
     LMO_TRY(lmo_dataset_sample(&scratch, &target, (lmo_stream){.purpose = LMO_PURPOSE_STATISTICS},
