@@ -111,6 +111,18 @@ def test_groups_are_a_column_or_labels(random):
         liblmo.compare(x, y, groups="patient", independent=True)
 
 
+def test_a_category_in_long_runs_hides_no_difference_in_the_numbers(random):
+    def birds(shift):
+        island = np.tile(np.repeat(["a", "b", "c"], 20), 3)
+        return pd.DataFrame({"island": island, "mass": random.normal(shift, size=180)})
+
+    found = liblmo.compare(birds(0), birds(1))
+    assert found.differ and found.columns[0].name == "mass" and "(island)" in found.verdict
+    same = birds(0)
+    assert liblmo.compare(same, same).verdict.startswith("Cannot tell")
+    assert liblmo.compare(same, same, independent=True).verdict.startswith("No difference")
+
+
 def test_a_series_is_noticed(random):
     x, y = random.normal(size=(2, 2000)).cumsum(1)
     result = liblmo.compare(x, y)

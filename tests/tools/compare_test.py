@@ -58,7 +58,7 @@ class CompareTest(ProgramTest):
         walks = (accumulate(x for (x,) in normal_cloud(seed, 400, 1)) for seed in (1, 2))
         files = [self.write(f"{i}.csv", [[x] for x in walk]) for i, walk in enumerate(walks)]
         self.assertGreater(self.result(*files)["block_rows"], 100)
-        self.refuse(["could never fail", "too short"], *files, "--fail-above=0.1")
+        self.refuse(["has no answer", "too short"], *files, "--fail-above=0.1")
         self.assertIsNone(self.result(*files, "--independent")["block_rows"])
 
     def test_a_difference_in_no_single_column(self):
@@ -79,7 +79,7 @@ class CompareTest(ProgramTest):
     def test_a_test_that_cannot_reject_says_so(self):
         files = self.write("a.csv", "1.5\n2\n3\n"), self.write("b.csv", "11.5\n12\n13\n")
         self.assertTrue(self.succeed(*files).startswith("Cannot tell: p = 0.1,"))
-        self.refuse(["could never fail"], *files, "--fail-if-different")
+        self.refuse(["has no answer"], *files, "--fail-if-different")
 
     def test_the_energy_test_by_hand(self):
         first, second = [[0.1], [0.2], [0.3], [0.4]], [[1.1], [1.2], [1.3], [1.7]]

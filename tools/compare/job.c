@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     MOST_MARKED = 200 /* rows of each sample, in a plot */
@@ -60,9 +61,10 @@ static bool test(job *work)
     work->differs = figure_of(work, LMO_FIGURE_DIFFER) > 0;
     work->fails =
         is_check && work->differs && figure_of(work, LMO_FIGURE_EFFECT) > given->fail_above;
-    /* A check that cannot fail must not pass. */
-    if (is_check && figure_of(work, LMO_FIGURE_LEAST_P_VALUE) > given->task.level)
-        return FAIL("--fail-%s could never fail. %s",
+    /* A check that could not tell must not pass. */
+    if (is_check &&
+        strstr(lmo_task_verdict(work->task), "Cannot tell") == lmo_task_verdict(work->task))
+        return FAIL("--fail-%s has no answer. %s",
                     given->fails_if_different ? "if-different" : "above",
                     lmo_task_verdict(work->task));
     return true;

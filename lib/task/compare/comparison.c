@@ -200,7 +200,9 @@ static void judge(lmo_task *task)
     const double p = self->p_value, least = lmo_least_p_value(&self->bins),
                  level = lmo_comparison_level(self);
     const lmo_sampling_units *units = self->bins.units;
-    if (least > level && self->block > 0 && self->bins.has_all_splits) {
+    if (p > level && self->block > 0 &&
+        (lmo_min(units[0].count, units[1].count) < LMO_ENOUGH_BLOCKS ||
+         (least > level && self->bins.has_all_splits))) {
         lmo_task_say(
             task,
             "Cannot tell: the rows are a series that is too short, as neighbours are alike "
@@ -218,9 +220,16 @@ static void judge(lmo_task *task)
     else if (p <= level)
         lmo_task_say(task, "The samples differ: p = %.3g%s.", p,
                      p <= least ? ", the least that this test can give" : "");
+    else if (self->untested)
+        lmo_task_say(task, "Cannot tell: p = %.3g for the columns that could be tested.", p);
     else
         lmo_task_say(task, "No difference found: p = %.3g, which is above the level of %g.", p,
                      level);
+    if (self->untested)
+        lmo_task_say(task,
+                     " A category%s%.40s%s comes in too few runs of rows to be tested. If their "
+                     "order means nothing, say that they are independent.",
+                     *self->untested ? " (" : "", self->untested, *self->untested ? ")" : "");
     if (self->block > 0)
         lmo_task_say(task, " The rows are a series, so they were tested in blocks of %" PRId64 ".",
                      self->block);

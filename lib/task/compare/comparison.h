@@ -34,8 +34,9 @@ typedef struct lmo_comparison {
     double *witness;      /* at x's rows and then y's, once it has been read */
 
     bool is_independent, has_views, has_effect;
-    int64_t block;      /* the rows in a block of a series, or 0 */
-    double *statistics; /* views x splits */
+    int64_t block;        /* the rows in a block of a series, or 0 */
+    const char *untested; /* the name of a category that is too short a series, or "", or NULL */
+    double *statistics;   /* views x splits */
     lmo_variable *variables;
     int64_t variable_count;
     double effect[3];  /* and then the ends of its interval */
@@ -82,6 +83,10 @@ int64_t lmo_column_of(const lmo_expansion *expansion, int64_t coordinate);
 
 /* dependence.c: chooses the bins' units, unless they are groups. */
 lmo_status lmo_choose_blocks(lmo_comparison *self);
+
+enum {
+    LMO_ENOUGH_BLOCKS = 8 /* in each sample. Fewer miss all but the grossest differences. */
+};
 
 /* pool.c: chooses the units and the precision, and fills the pool from the shuffled bins. */
 lmo_status lmo_comparison_pool(lmo_comparison *self);

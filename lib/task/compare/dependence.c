@@ -274,9 +274,22 @@ static bool is_only_batches(const series *self, int64_t place)
     return find_time(self->values, self->rows, self->deviations) == 0;
 }
 
+/* A file that is grouped by a category in a few passes, as by site within each year, would leave
+ * too few blocks to test anything. Its other columns can be tested if that one is made constant. */
+static void leave_untested(lmo_comparison *self, int64_t place)
+{
+    const lmo_data *data = self->task.data;
+    const char *name = lmo_field_at(data->schema, place)->name;
+    self->untested = self->untested ? self->untested : name ? name : "";
+    for (int sample = 0; sample < 2; sample++)
+        for (int64_t row = 0; row < self->bins.rows[sample]; row++)
+            lmo_array_set(data->cells[sample].measure.positions, row, place, 0);
+}
+
 lmo_status lmo_choose_blocks(lmo_comparison *self)
 {
     lmo_bins *bins = &self->bins;
+    self->untested = NULL;
     if (bins->units[0].order)
         return LMO_OK;
     LMO_SCRATCH(scratch, lmo_context_of(self));
@@ -284,17 +297,23 @@ lmo_status lmo_choose_blocks(lmo_comparison *self)
     const double deviations = sqrt(2 * log(100 * (double)cells->count));
     series both[] = {{self->task.data->schema, &cells[0], bins->rows[0], .deviations = deviations},
                      {self->task.data->schema, &cells[1], bins->rows[1], .deviations = deviations}};
+    const int64_t few = lmo_min(bins->rows[0], bins->rows[1]),
+                  numbers = self->task.data->schema->numbers;
     double time = 0;
     for (int64_t place = 0; place < cells->count && !self->is_independent; place++) {
         double times[2];
         for (int sample = 0; sample < 2; sample++)
             LMO_TRY(time_column(&scratch, &both[sample], place, &times[sample]));
         const int longer = times[1] > times[0];
-        if (times[longer] > time && (times[!longer] > 0 || !is_only_batches(&both[longer], place)))
+        if (times[longer] <= time || (times[!longer] == 0 && is_only_batches(&both[longer], place)))
+            continue;
+        if (place >= numbers && numbers > 0 && time == 0 && cells[0].is_copy && cells[1].is_copy &&
+            LMO_ENOUGH_BLOCKS * BLOCK_TIMES * times[longer] > (double)few)
+            leave_untested(self, place);
+        else
             time = times[longer];
     }
     /* Where there are rows enough, longer blocks cost no power. */
-    const int64_t few = lmo_min(bins->rows[0], bins->rows[1]);
     self->block = time > 0 ? lmo_max((int64_t)ceil(BLOCK_TIMES * time),
                                      lmo_divide_up(few, LMO_MOST_SMALLER_BINS))
                            : 0;
