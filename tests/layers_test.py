@@ -6,8 +6,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 ORDER = (
-    "base simd linalg particles norm kernel reduce objective stepper data select task mpi".split()
-)
+    "base simd linalg particles norm kernel device reduce objective stepper data select task mpi"
+).split()
 
 
 def includes(folder):

@@ -97,5 +97,6 @@ subdir('mpi')
 subdir('process')
 subdir('python')
 subdir('reduce')
+subdir('device') # after reduce/, whose battery it runs
 subdir('task')
 subdir('tools')

@@ -18,6 +18,7 @@ typedef enum lmo_method {
     LMO_METHOD_SLICED = 3,           /**< The energy kernel, by sorting along random directions. */
     LMO_METHOD_GRID = 4,             /**< The Gaussian kernel on a grid, to the tolerance. */
     LMO_METHOD_NEARBY = 5,           /**< Over the pairs that are near, to the tolerance. */
+    LMO_METHOD_DEVICE = 6,           /**< Over all pairs, on the context's device. Exact. */
     LMO_METHOD_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
 } lmo_method;
 

@@ -1,5 +1,5 @@
 /** @file
- * The context: threads, instruction set, working memory and the last failure's message.
+ * The context: threads, instruction set, device, working memory and the last failure's message.
  */
 #ifndef LMO_CONTEXT_H
 #define LMO_CONTEXT_H
@@ -12,7 +12,7 @@ LMO_BEGIN_DECLARATIONS
 /** A context and the handles made from it serve one calling thread at a time. The exception is
  * destruction: any thread may destroy a handle at any time, unless another thread's call in
  * progress was given that handle. Separate contexts may work at once, and mixing their handles is
- * an error. A context that was idle at a fork() keeps working in the child. */
+ * an error. A context that was idle at a fork() keeps working in the child, but for its device. */
 typedef struct lmo_context lmo_context;
 
 /** The instruction sets that the hot loops are built for. */
@@ -52,6 +52,28 @@ LMO_API lmo_status lmo_context_set_isa_limit(lmo_context *context, lmo_isa limit
 
 /** The instruction set in use, or #LMO_ISA_PORTABLE for NULL. */
 LMO_API lmo_isa lmo_context_isa(const lmo_context *context);
+
+/** Lets large sums over pairs of points run on an OpenCL device. `name` is "cpu" for none, which is
+ * the default; "gpu" for the first GPU, and never anything else; or one that lmo_device_name()
+ * gives. Results change by rounding, and repeat their bits on one device.
+ *
+ * A missing GPU is #LMO_ERROR_DEVICE, and so is a later sum on a device that has failed, or in the
+ * child of a fork() that came after OpenCL was loaded. A full device is #LMO_ERROR_MEMORY. Handles
+ * lose nothing by these, and go on once a device is set again. Not allowed from a callback. */
+LMO_API lmo_status lmo_context_set_device(lmo_context *context, const char *name);
+
+/** The name of the device in use, or "cpu". */
+LMO_API const char *lmo_context_device(const lmo_context *context);
+
+/** How many OpenCL devices there are. The first call that names or lists one loads OpenCL. */
+LMO_API int32_t lmo_device_count(void);
+
+/** "gpu:0", "gpu:1" and so on for the GPUs, cards first, and then "opencl:0" and so on for other
+ * devices. It is "" for an index out of range. */
+LMO_API const char *lmo_device_name(int32_t index);
+
+/** What its driver calls that device, or "" for an index out of range. */
+LMO_API const char *lmo_device_description(int32_t index);
 
 /** Has long calls ask `interrupt` about ten times a second, as a handler of Ctrl-C needs. A call
  * that it stops fails with #LMO_ERROR_INTERRUPTED. A single call of LAPACK is never stopped. NULL

@@ -19,6 +19,7 @@ typedef enum lmo_status {
     LMO_ERROR_FORMAT = 6,      /**< Stored data is damaged, or of another kind. */
     LMO_ERROR_IO = 7,          /**< A file could not be read or written. */
     LMO_ERROR_INTERRUPTED = 8, /**< The context's #lmo_interrupt_fn asked to stop. */
+    LMO_ERROR_DEVICE = 9,      /**< A GPU is missing or has failed. "cpu" can take over. */
     LMO_STATUS_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
 } lmo_status;
 

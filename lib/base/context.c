@@ -40,7 +40,7 @@ static lmo_isa widest_isa(void)
 #endif
 }
 
-static lmo_status check_idle(lmo_context *context)
+lmo_status lmo_check_idle(lmo_context *context)
 {
     if (!context)
         return LMO_ERROR_ARGUMENT;
@@ -71,6 +71,8 @@ void lmo_context_destroy(lmo_context *context)
     if (!context || --context->references > 0)
         return;
     stop_threads(context);
+    if (context->device)
+        context->close_device(context->device);
     lmo_scratch_trim(context);
     lmo_free(context);
 }
@@ -86,7 +88,7 @@ lmo_status lmo_context_start(lmo_context *context)
 
 lmo_status lmo_context_set_threads(lmo_context *context, int32_t threads)
 {
-    LMO_TRY(check_idle(context));
+    LMO_TRY(lmo_check_idle(context));
     LMO_TRY(lmo_check_range(context, threads, 0, MAX_THREADS, "threads"));
     stop_threads(context);
     context->threads = threads > 0 ? threads : default_threads();
@@ -100,7 +102,7 @@ int32_t lmo_context_threads(const lmo_context *context)
 
 lmo_status lmo_context_set_isa_limit(lmo_context *context, lmo_isa limit)
 {
-    LMO_TRY(check_idle(context));
+    LMO_TRY(lmo_check_idle(context));
     LMO_TRY(
         LMO_CHECK_CHOICE(context, limit, "limit", LMO_ISA_PORTABLE, LMO_ISA_AVX2, LMO_ISA_AVX512));
     context->isa = (lmo_isa)lmo_min(limit, widest_isa());
@@ -114,7 +116,7 @@ lmo_isa lmo_context_isa(const lmo_context *context)
 
 lmo_status lmo_context_set_interrupt(lmo_context *context, lmo_interrupt_fn interrupt, void *user)
 {
-    LMO_TRY(check_idle(context));
+    LMO_TRY(lmo_check_idle(context));
     context->interrupt.ask = interrupt;
     context->interrupt.user = user;
     context->interrupt.due = 0;

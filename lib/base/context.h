@@ -21,7 +21,9 @@ struct lmo_context {
     uint64_t serials;           /* the last number given to a handle */
     int32_t threads;
     lmo_isa isa;
-    struct lmo_pool *pool; /* NULL until lmo_context_start() */
+    struct lmo_pool *pool;     /* NULL until lmo_context_start() */
+    struct lmo_device *device; /* NULL for the processor alone */
+    void (*close_device)(struct lmo_device *device);
     lmo_scratch_cache scratch;
     struct {
         lmo_interrupt_fn ask;
@@ -32,6 +34,9 @@ struct lmo_context {
     int callback_code;
     char message[512];
 };
+
+/* Opens a setter: refuses NULL, and a call from a callback. */
+lmo_status lmo_check_idle(lmo_context *context);
 
 /* Starts the threads, if they are not running in this process. Until then parallel loops run on the
  * calling thread, so a public function calls this before it computes. */

@@ -20,6 +20,7 @@ const char *lmo_status_name(lmo_status status)
         [LMO_ERROR_FORMAT] = "invalid format",
         [LMO_ERROR_IO] = "input or output failed",
         [LMO_ERROR_INTERRUPTED] = "interrupted",
+        [LMO_ERROR_DEVICE] = "the device failed",
     };
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
 }

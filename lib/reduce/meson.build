@@ -23,3 +23,4 @@ sources += files(
   'statistics.c',
   'stored.c',
 )
+subdir('device')

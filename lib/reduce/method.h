@@ -28,7 +28,7 @@ typedef struct lmo_method_class {
 } lmo_method_class;
 
 extern const lmo_method_class lmo_direct_method, lmo_sorted_method, lmo_grid_method,
-    lmo_nearby_method, lmo_positive_method;
+    lmo_nearby_method, lmo_positive_method, lmo_device_method;
 
 /* A direct sum that costs less is not worth an adaptive method's look at the points. */
 #define LMO_LEAST_COST_TO_ADAPT 8e5
@@ -46,6 +46,9 @@ void *lmo_prepared(const lmo_method_class *method, lmo_source source);
 
 /* The largest coordinate in size, of `at` and the sources. */
 double lmo_reduction_magnitude(lmo_context *context, const lmo_reduction *reduction);
+
+/* A source's largest weight: in size, or in logarithms as it is. It is finite, and can divide. */
+double lmo_weight_unit(lmo_context *context, const lmo_reduction *reduction, int source);
 
 /* What the weights come to in the promise of a tolerance. */
 typedef struct lmo_strengths {
@@ -68,6 +71,14 @@ static inline int64_t lmo_source_rows(const lmo_reduction *reduction)
     for (int s = 0; s < reduction->source_count; s++)
         rows += reduction->sources[s].points.rows;
     return rows;
+}
+
+/* A source, or `at` for the index after the last. */
+static inline lmo_source lmo_cloud_of(const lmo_reduction *reduction, int index)
+{
+    return index < reduction->source_count
+               ? reduction->sources[index]
+               : (lmo_source){reduction->at, .cache = reduction->at_cache};
 }
 
 /* Whether it asks only for potentials, a gradient and the energy, with ordinary weights. */

@@ -3,9 +3,13 @@
 
 #include <math.h>
 
-const lmo_method_class *const lmo_methods[] = {&lmo_direct_method,   &lmo_sorted_method,
-                                               &lmo_grid_method,     &lmo_nearby_method,
-                                               &lmo_positive_method, NULL};
+const lmo_method_class *const lmo_methods[] = {&lmo_direct_method,
+                                               &lmo_sorted_method,
+                                               &lmo_grid_method,
+                                               &lmo_nearby_method,
+                                               &lmo_positive_method,
+                                               &lmo_device_method,
+                                               NULL};
 
 enum {
     METHOD_COUNT = sizeof lmo_methods / sizeof lmo_methods[0] - 1 /* NOLINT(bugprone-sizeof-*) */
@@ -36,8 +40,8 @@ void lmo_source_cache_clear(lmo_source_cache *cache)
 static lmo_status prepare(lmo_context *context, const lmo_method_class *method,
                           const lmo_reduction *reduction)
 {
-    for (int s = 0; s < reduction->source_count && method->prepare; s++) {
-        const lmo_source source = reduction->sources[s];
+    for (int s = 0; s <= reduction->source_count && method->prepare; s++) {
+        const lmo_source source = lmo_cloud_of(reduction, s);
         if (source.cache && !lmo_prepared(method, source))
             LMO_TRY(method->prepare(context, source.points, place_in(source.cache, method)));
     }

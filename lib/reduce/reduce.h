@@ -92,7 +92,8 @@ typedef struct lmo_reduction { /* NOLINT(clang-analyzer-optin.performance.Paddin
      * precision times its terms, log w (less the largest) and ‖z - y‖²/2σ². */
     bool in_logarithms;
 
-    lmo_team *team; /* ranks that all ask for this, and may share its work; optional */
+    lmo_team *team;             /* ranks that all ask for this, and may share its work; optional */
+    lmo_source_cache *at_cache; /* for an `at` that never changes; optional */
 } lmo_reduction;
 
 /* The bounds hold at every point, but for rounding, and for the slices' unbiased random error. */

@@ -22,6 +22,23 @@ double lmo_reduction_magnitude(lmo_context *context, const lmo_reduction *reduct
     return has_seen_at ? magnitude : fmax(magnitude, lmo_largest(context, reduction->at));
 }
 
+static double find_peak(void *logs, lmo_range range)
+{
+    double peak = -DBL_MAX / 2;
+    for (int64_t i = range.begin; i < range.end; i++)
+        peak = ((const double *)logs)[i] > peak ? ((const double *)logs)[i] : peak;
+    return peak;
+}
+
+double lmo_weight_unit(lmo_context *context, const lmo_reduction *reduction, int source)
+{
+    double *weights = (double *)reduction->sources[source].weights;
+    const int64_t count = reduction->sources[source].points.rows;
+    return reduction->in_logarithms
+               ? lmo_parallel_max(context, count, lmo_row_grain(1), find_peak, weights)
+               : fmax(DBL_MIN, lmo_largest(context, lmo_vector_f64(weights, count)));
+}
+
 static double add_sizes(void *weights, lmo_range range)
 {
     double total = 0;

@@ -1,10 +1,14 @@
-/* The kernels as functions of a squared distance, on vectors. */
+/* The kernels as functions of a squared distance, on vectors. It is also part of a device's
+ * program, where reduce/device/prelude.cl stands in for its headers, so it keeps to what OpenCL C
+ * has. */
 #ifndef LMO_SIMD_PROFILE_H
 #define LMO_SIMD_PROFILE_H
 
+#ifndef __OPENCL_VERSION__
 #include "simd/elementary.h"
 
 #include <lmo/kernel.h>
+#endif
 
 /* k(x, y) is a constant times the value, and its gradient in x another times slope·(y - x). The
  * constants are left to the end of a sum: kernel/kernel.c has them. */

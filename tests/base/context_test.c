@@ -56,8 +56,8 @@ END_TEST
 
 START_TEST(each_status_has_its_own_name)
 {
-    for (lmo_status one = LMO_OK; one <= LMO_ERROR_INTERRUPTED; one++)
-        for (lmo_status other = one + 1; other <= LMO_ERROR_INTERRUPTED + 1; other++)
+    for (lmo_status one = LMO_OK; one <= LMO_ERROR_DEVICE; one++)
+        for (lmo_status other = one + 1; other <= LMO_ERROR_DEVICE + 1; other++)
             ck_assert_str_ne(lmo_status_name(one), lmo_status_name(other));
 }
 END_TEST

@@ -294,6 +294,8 @@ START_TEST(of_contexts_particles_and_kernels)
     set_stage(_i);
     ck_assert_int_eq(lmo_context_create(NULL), LMO_ERROR_ARGUMENT);
     SWEEP(lmo_context_set_threads(CONTEXT, INT32(2, 1025)));
+    ASSERT_FAILS(LMO_ERROR_ARGUMENT, "name is NULL", lmo_context_set_device(context, NULL));
+    ck_assert_int_eq(lmo_context_set_device(NULL, "cpu"), LMO_ERROR_ARGUMENT);
     SWEEP(lmo_context_set_isa_limit(CONTEXT, ENUM(lmo_isa, 1, 0, 4)));
     SWEEP(lmo_particles_create(CONTEXT, input(points, ANY), RESULT(particles)));
     SWEEP(lmo_particles_wrap(CONTEXT, output(spoil_entries(points), ANY), RESULT(particles)));

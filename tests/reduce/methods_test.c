@@ -1,8 +1,9 @@
 /* One battery for every entry of the table of methods: each is held to its own reported bounds on
- * every problem that it accepts. */
+ * every problem that it accepts. With ON_DEVICE it is built for the device's method alone. */
 #include "reduce/method.h"
 
 #include "base/context.h"
+#include "device/forced.h"
 #include "reference.h"
 #include "support/harness.h"
 #include "support/matrix.h"
@@ -63,6 +64,19 @@ static const problem problems[] = {
     {GAUSSIAN, 1500, 0, 2, 900, .tolerance = 5e-3, .bandwidth = 0.1, .in_logarithms = true},
     {GAUSSIAN, 1100, 0, 2, .tolerance = 1e-4, .in_logarithms = true},
     {GAUSSIAN, 900, 0, 3, 1300, .tolerance = 1e-2, .bandwidth = 0.7, .in_logarithms = true},
+    /* Narrow clouds suit products. Where a typical pair has 2^-36, those overflow in few
+     * dimensions, and their halves underflow in many. */
+    {GAUSSIAN, 700, 500, 3, .bandwidth = 2},
+    {GAUSSIAN, 700, 500, 3, .bandwidth = 0.347},
+    {GAUSSIAN, 700, 500, 3, .bandwidth = 1e30},
+    {GAUSSIAN, 4000, 150, 64, .bandwidth = 9},
+    {GAUSSIAN, 300, 150, 64, .bandwidth = 1.6},
+    {GAUSSIAN, 300, 150, 64, .bandwidth = 9, .stray = 100},
+    {GAUSSIAN, 300, 150, 64, .bandwidth = 1e7},
+    {GAUSSIAN, 200, 70, 40, .bandwidth = 7, .no_gradient = true},
+    /* More than one launch of a device holds. */
+    {GAUSSIAN, 1100, 0, 130, 3800, .bandwidth = 20},
+    {GAUSSIAN, 14000, 0, 3, 1100, .in_logarithms = true},
 };
 
 static lmo_array make_cloud(lmo_dtype dtype, int64_t rows, problem shape, double mean, double stray)
@@ -126,12 +140,17 @@ static lmo_reduction make_reduction(lmo_dtype dtype, problem shape)
     return with_new_outputs(reduction);
 }
 
+static bool is_under_test(const lmo_method_class *method)
+{
+    return (method == &lmo_device_method) == (context->device != NULL);
+}
+
 /* Whether the method accepts it. */
 static bool run(const lmo_method_class *method, const lmo_reduction *reduction,
                 lmo_reduction_report *report)
 {
     ASSERT_OK(lmo_context_start(context));
-    if (!isfinite(method->cost(context, reduction)))
+    if (!is_under_test(method) || !isfinite(method->cost(context, reduction)))
         return false;
     ASSERT_OK(lmo_reduce_by(context, method, reduction, 1e9, report));
     ck_assert(report->method != LMO_METHOD_NONE || method->is_adaptive);
@@ -183,7 +202,7 @@ START_TEST(every_method_keeps_within_its_bounds)
         for (int k = 0; k < SAMPLED_ROWS; k++)
             for (int s = 0; s < model.source_count; s++)
                 expected[k][s] = reference_sums(&model, s, model.at, sampled_row(&model, k));
-        for (int isa = 0; isa < variant_count(); isa += 2) {
+        for (int isa = 0; isa < (context->device ? 1 : variant_count()); isa += 2) {
             use_variant(isa + variant);
             for (const lmo_method_class *const *method = lmo_methods; *method; method++) {
                 const lmo_reduction reduction = with_new_outputs(model);
@@ -247,7 +266,7 @@ START_TEST(every_method_accepts_some_of_the_problems)
             lmo_reduction_report report;
             accepted += run(*method, &reduction, &report);
         }
-        ck_assert_int_eq(accepted, 4);
+        ck_assert_int_eq(accepted, is_under_test(*method) ? 4 : 0);
     }
 }
 END_TEST
@@ -306,6 +325,9 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+#ifdef ON_DEVICE
+    tcase_add_checked_fixture(tests, force_device, NULL);
+#endif
     tcase_add_loop_test(tests, every_method_keeps_within_its_bounds, 0, LENGTH_OF(problems));
     tcase_add_loop_test(tests, threads_caches_and_other_outputs_change_no_bit, 0,
                         LENGTH_OF(problems));

@@ -5,7 +5,7 @@
 #include "reduce/reduce.h"
 
 enum {
-    MAX_NUMBERS = 80 /* axes or columns */
+    MAX_NUMBERS = 130 /* axes or columns */
 };
 
 /* Each `size` is the sum of the terms' sizes, to which rounding is in proportion. */

@@ -95,6 +95,8 @@ bool report_choices(const job *work)
         note("Sums: exact, by sorting");
     else if (method == LMO_METHOD_DIRECT)
         note("Sums: exact, over all pairs");
+    else if (method == LMO_METHOD_DEVICE)
+        note("Sums: exact, over all pairs, on %s", lmo_context_device(work->context));
     else
         note("Sums: over near pairs, to a tolerance of %g; %s", tolerance, hint);
     if (rank < (double)work->target.rows)

@@ -33,7 +33,8 @@ typedef struct sinkhorn {
         double accuracy,
             value; /* the first is the need plus the aim, or 0 until the value is known */
         lmo_dtype dtype;
-    } own; /* the target's transport onto itself */
+    } own;                      /* the target's transport onto itself */
+    lmo_source_cache caches[2]; /* of the target in blurs, in f32 and f64 */
 } sinkhorn;
 
 /* One evaluation's clouds, in blurs. Balanced transport is the same but for a shift when each cloud
@@ -133,6 +134,7 @@ static lmo_status make_frame(lmo_scratch *scratch, sinkhorn *objective, lmo_meas
     target_data.origin = target_origin;
     LMO_TRY(take_side(scratch, self->source_data, NULL, &self->source));
     LMO_TRY(take_side(scratch, target_data, state ? state + 1 : NULL, &self->target));
+    self->target.cache = &objective->caches[target_data.dtype == LMO_F64];
     self->own = self->source;
     self->own.potential = state ? state + 1 + target.positions.rows
                                 : lmo_scratch_take(scratch, measure.positions.rows, sizeof(double));
@@ -312,6 +314,8 @@ lmo_method lmo_sinkhorn_method(const lmo_objective *objective)
 static void dispose(void *self)
 {
     lmo_measure_free(((sinkhorn *)self)->target);
+    for (int i = 0; i < 2; i++)
+        lmo_source_cache_clear(&((sinkhorn *)self)->caches[i]);
 }
 
 double lmo_usual_blur(lmo_spread spread)

@@ -46,7 +46,8 @@ static lmo_status take_subset(lmo_scratch *scratch, lmo_marginal side, lmo_margi
 
 static lmo_status extend_to(const lmo_transport *self, lmo_marginal from, lmo_marginal to)
 {
-    return lmo_transport_extend(self, from, (lmo_extension){to.points, .potential = to.potential});
+    return lmo_transport_extend(self, from,
+                                (lmo_extension){to.points, to.potential, .at_cache = to.cache});
 }
 
 /* The blur halves each time. For a small blur a potential in the cost's own units is nearly linear

@@ -4,7 +4,6 @@
 
 #include "base/parallel.h"
 #include "objective/sinkhorn/ascent.h"
-#include "reduce/reduce.h"
 #include "reduce/stored.h"
 
 #include <math.h>
@@ -29,7 +28,7 @@ lmo_status lmo_marginal_take(lmo_scratch *scratch, lmo_measure measure, double *
     double *logs = lmo_scratch_take(scratch, count, sizeof *logs);
     *out = (lmo_marginal){measure.positions, measure.weights, logs,
                           potential ? potential : lmo_scratch_take(scratch, count, sizeof *logs),
-                          lmo_scratch_take(scratch, count, sizeof *logs)};
+                          .earlier = lmo_scratch_take(scratch, count, sizeof *logs)};
     LMO_TRY(scratch->status);
     for (int64_t i = 0; i < count; i++)
         logs[i] = i > 0 && measure.weights[i] == measure.weights[i - 1] ? logs[i - 1]
@@ -53,21 +52,43 @@ static bool can_be_plain(const lmo_transport *self, lmo_marginal side, lmo_exten
     return can;
 }
 
-static void take_logarithms(lmo_extension wanted, double *sums)
-{
-    for (int64_t i = 0; i < wanted.at.rows; i++) {
-        for (int64_t col = 0; wanted.pull.data && col < wanted.pull.cols; col++)
-            lmo_array_set(wanted.pull, i, col, lmo_array_get(wanted.pull, i, col) / sums[i]);
-        sums[i] = log(sums[i]);
-    }
-}
-
 static void take_soft_minima(const lmo_transport *self, const double *log_sums, int64_t count,
                              double *potential)
 {
     const double damping = 1 / (1 + slack_of(self));
     for (int64_t i = 0; i < count; i++)
         potential[i] = -damping * log_sums[i];
+}
+
+typedef struct extending {
+    const lmo_transport *transport;
+    lmo_marginal side;
+    lmo_extension wanted;
+    bool is_plain;
+    double *weights, *sums;
+} extending;
+
+static void find_weights(void *job, lmo_range range)
+{
+    const extending *self = job;
+    for (int64_t j = range.begin; j < range.end; j++) {
+        const double logarithm = self->side.log_weights[j] + self->side.potential[j];
+        self->weights[j] = self->is_plain ? exp(logarithm) : logarithm;
+    }
+}
+
+static void finish_sums(void *job, lmo_range range)
+{
+    const extending *self = job;
+    const lmo_array pull = self->wanted.pull;
+    for (int64_t i = range.begin; self->is_plain && i < range.end; i++) {
+        for (int64_t col = 0; pull.data && col < pull.cols; col++)
+            lmo_array_set(pull, i, col, lmo_array_get(pull, i, col) / self->sums[i]);
+        self->sums[i] = log(self->sums[i]);
+    }
+    if (self->wanted.potential)
+        take_soft_minima(self->transport, self->sums + range.begin, range.end - range.begin,
+                         self->wanted.potential + range.begin);
 }
 
 lmo_status lmo_transport_extend(const lmo_transport *self, lmo_marginal side, lmo_extension wanted)
@@ -77,30 +98,26 @@ lmo_status lmo_transport_extend(const lmo_transport *self, lmo_marginal side, lm
     double *sums = lmo_scratch_take(&scratch, wanted.at.rows, sizeof *sums);
     LMO_TRY(scratch.status);
     const bool is_plain = can_be_plain(self, side, wanted);
-    for (int64_t j = 0; j < side.points.rows; j++) {
-        const double logarithm = side.log_weights[j] + side.potential[j];
-        weights[j] = is_plain ? exp(logarithm) : logarithm;
-    }
+    extending job = {self, side, wanted, is_plain, weights, sums};
+    lmo_parallel_for(self->context, side.points.rows, 2 * GRAIN, find_weights, &job);
     const lmo_reduction reduction = {
         .kernel = {LMO_KERNEL_GAUSSIAN, self->blur},
         .accuracy.tolerance = is_plain ? 0 : self->sum_tolerance,
         .at = wanted.at,
-        .sources = {{side.points, weights, 1, sums, NULL}},
+        .sources = {{side.points, weights, 1, sums, side.cache}},
         .source_count = 1,
         .gradient = wanted.pull,
         .columns = wanted.columns,
         .column_sums = wanted.means,
         .in_logarithms = !is_plain,
         .team = self->team,
+        .at_cache = wanted.at_cache,
     };
     lmo_reduction_report report;
     LMO_TRY(lmo_reduce(self->context, &reduction, &report));
     if (wanted.method)
         *wanted.method = report.method;
-    if (is_plain)
-        take_logarithms(wanted, sums);
-    if (wanted.potential)
-        take_soft_minima(self, sums, wanted.at.rows, wanted.potential);
+    lmo_parallel_for(self->context, wanted.at.rows, 2 * GRAIN, finish_sums, &job);
     return LMO_OK;
 }
 
@@ -169,14 +186,15 @@ static double find_gradient(void *job, lmo_range range)
 }
 
 /* The potential that one side gives the other, or a cloud itself. */
-static lmo_status take_half_step(problem *self, lmo_marginal side, bool is_source, lmo_array at,
+static lmo_status take_half_step(problem *self, lmo_marginal side, bool is_source, lmo_marginal at,
                                  double *potential)
 {
     const lmo_transport *transport = self->transport;
     if (!lmo_stored_kernel_sum(transport->context, &self->stored, side.log_weights, side.potential,
                                is_source, potential))
-        return lmo_transport_extend(transport, side, (lmo_extension){at, .potential = potential});
-    take_soft_minima(transport, potential, at.rows, potential);
+        return lmo_transport_extend(transport, side,
+                                    (lmo_extension){at.points, potential, .at_cache = at.cache});
+    take_soft_minima(transport, potential, at.points.rows, potential);
     return LMO_OK;
 }
 
@@ -189,9 +207,8 @@ static lmo_status evaluate(void *job, lmo_iterate *iterate)
     const int64_t count = target.points.rows;
     target.potential = iterate->place;
     if (source.weights)
-        LMO_TRY(take_half_step(self, target, false, source.points, source.potential));
-    LMO_TRY(
-        take_half_step(self, source.weights ? source : target, true, target.points, self->image));
+        LMO_TRY(take_half_step(self, target, false, source, source.potential));
+    LMO_TRY(take_half_step(self, source.weights ? source : target, true, target, self->image));
     self->iterate = iterate;
     const double norm = lmo_parallel_sum(context, count, GRAIN, find_gradient, self);
     const double mass = lmo_total(context, self->image, count);

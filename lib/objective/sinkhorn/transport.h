@@ -5,9 +5,7 @@
 #ifndef LMO_OBJECTIVE_SINKHORN_TRANSPORT_H
 #define LMO_OBJECTIVE_SINKHORN_TRANSPORT_H
 
-#include "particles/measure.h"
-
-#include <lmo/approximation.h>
+#include "reduce/reduce.h"
 
 typedef struct lmo_transport {
     lmo_context *context;
@@ -30,6 +28,7 @@ typedef struct lmo_marginal {
     double *log_weights;
     double *potential;
     double *earlier; /* room for another, so that a start from larger blurs needs no new memory */
+    lmo_source_cache *cache; /* optional */
 } lmo_marginal;
 
 /* Its logarithms are in working memory, and so is its potential unless one is given. */
@@ -45,6 +44,7 @@ typedef struct lmo_extension {
     lmo_array pull;           /* (T(z) - z)/ε */
     lmo_array columns, means; /* a row for each point of the side, and their like average */
     lmo_method *method;
+    lmo_source_cache *at_cache;
 } lmo_extension;
 
 lmo_status lmo_transport_extend(const lmo_transport *self, lmo_marginal side, lmo_extension wanted);

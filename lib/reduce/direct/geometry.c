@@ -32,7 +32,7 @@ static pair sample_pair(const lmo_gram_loops *loops, const lmo_reduction *reduct
     return (pair){x, y, loops->squared_distance(x, y, geometry->dimension, geometry->scale)};
 }
 
-static void find_centre(const lmo_context *context, lmo_array points, lmo_array centre)
+static void find_mean(const lmo_context *context, lmo_array points, lmo_array centre)
 {
     const lmo_rows_loops *loops = LMO_LOOPS(lmo_rows_loops, context, points.dtype);
     memset(centre.data, 0, lmo_array_bytes(centre));
@@ -53,6 +53,14 @@ static bool has_few_near_pairs(const lmo_gram_loops *loops, const lmo_reduction 
         near += drawn.x != drawn.y && drawn.square < LMO_NEAR_SHARE * sizes;
     }
     return near <= MOST_NEAR;
+}
+
+bool lmo_find_centre(const lmo_context *context, const lmo_reduction *reduction,
+                     const lmo_geometry *geometry, lmo_array centre)
+{
+    find_mean(context, reduction->at, centre);
+    return has_few_near_pairs(LMO_LOOPS(lmo_gram_loops, context, centre.dtype), reduction, geometry,
+                              centre.data);
 }
 
 /* Beside a far point, the squares of ordinary distances underflow in f32. */
@@ -100,8 +108,7 @@ lmo_status lmo_choose_geometry(lmo_scratch *scratch, const lmo_reduction *reduct
     if (squares_overflow || at.cols < PRODUCT_DIMENSION ||
         lmo_times(at.rows, lmo_source_rows(reduction)) < PRODUCT_PAIRS)
         return LMO_OK;
-    find_centre(context, at, centre);
-    if (has_few_near_pairs(loops, reduction, geometry, centre.data))
+    if (lmo_find_centre(context, reduction, geometry, centre))
         geometry->centre = centre.data;
     return LMO_OK;
 }

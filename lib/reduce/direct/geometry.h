@@ -22,4 +22,8 @@ static inline lmo_geometry lmo_shape_of(const lmo_reduction *reduction)
 lmo_status lmo_choose_geometry(lmo_scratch *scratch, const lmo_reduction *reduction,
                                lmo_geometry *geometry, bool *needs_f64);
 
+/* Writes a point amid `at`, and returns whether few pairs are too near for products about it. */
+bool lmo_find_centre(const lmo_context *context, const lmo_reduction *reduction,
+                     const lmo_geometry *geometry, lmo_array centre);
+
 #endif

@@ -1,0 +1,1 @@
+sources += files('device.c', 'opencl.c')

@@ -1,0 +1,16 @@
+# These need an OpenCL device, which compiles for minutes, so only `--suite device` runs them.
+add_test_setup('without_device', exclude_suites: 'device', is_default: true)
+
+battery = executable(
+  'battery_test',
+  '../reduce/methods_test.c',
+  c_args: '-DON_DEVICE',
+  dependencies: reduce_dep,
+)
+test('device_battery', battery, suite: 'device', timeout: 900)
+
+device_test = executable('device_test', 'device_test.c', dependencies: internal_dep)
+test('device', device_test, suite: 'device', timeout: 900)
+
+kernels_test = executable('kernels_test', 'kernels_test.c', dependencies: reduce_dep)
+test('oclgrind', find_program('simulate'), args: kernels_test, suite: 'device', timeout: 900)
