@@ -134,7 +134,7 @@ class Wrapper:
             self.arrays = []
         elif base in NUMBERS and not stars:
             self.take(name, NUMBERS[base])
-            self.convert(parameter, name if base == "double" else f"index({name})")
+            self.convert(parameter, name if base == "double" else f"to_integer({name})")
         elif base in NUMBERS and stars == 1 and not parameter.is_const:
             self.options.append((f"bint {name}=True", f"{name}: bool = True"))
             self.before.append(f"cdef {base} {name}_result = 0")

@@ -15,7 +15,7 @@ cdef extern from *:
 
 import atexit
 import os
-from operator import index
+from operator import index as to_integer
 from threading import RLock, get_ident
 from time import sleep
 

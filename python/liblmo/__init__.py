@@ -3,7 +3,7 @@
 from . import _blas  # noqa: F401, I001  (it loads the library)
 from . import _core, _threadpoolctl  # noqa: F401
 from ._compare import Column, Comparison, compare
-from ._context import Context
+from ._context import Context, devices
 from ._discrepancy import Discrepancy, drmmd, mmd
 from ._map import Map
 from ._match import Alignment, Match, align, match
@@ -52,4 +52,5 @@ __all__ = [
     "Stepper",
     "Report",
     "Context",
+    "devices",
 ]

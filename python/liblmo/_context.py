@@ -15,7 +15,7 @@ MOST_THREADS = 1024
 
 
 class Context:
-    """The threads, instruction set and working memory that a computation uses.
+    """The threads, instruction set, device and working memory that a computation uses.
 
     Most programs never make one. Functions such as :func:`mmd` use a context for each calling
     thread, and handles share one. Threads take turns at a context, so give each its own to run
@@ -24,15 +24,18 @@ class Context:
     :param threads: the number of threads; 0 is one for each processor, within the limits of
         ``OMP_NUM_THREADS`` and threadpoolctl.
     :param isa: the widest instruction set to use: ``"portable"``, ``"avx2"`` or ``"avx512"``.
+    :param device: where large sums over pairs of points run: ``"cpu"``, ``"gpu"`` for the first
+        GPU, or a name from :func:`devices`. A missing GPU is a ``RuntimeError``.
     """
 
-    def __init__(self, threads: int = 0, isa: str | None = None) -> None:
+    def __init__(self, threads: int = 0, isa: str | None = None, device: str = "cpu") -> None:
         self._handle = _core.context_create()
         _core.context_set_interrupt(self._handle, poll)
         self.threads = threads
         _contexts[id(self)] = self
         if isa is not None:
             self.isa = isa
+        self.device = device
 
     @property
     def threads(self) -> int:
@@ -64,12 +67,41 @@ class Context:
     def isa(self, limit: str) -> None:
         _core.context_set_isa_limit(self._handle, limit)
 
+    @property
+    def device(self) -> str:
+        """The device in use. Handles go on where they were when it changes, or fails and is set."""
+        return _core.context_device(self._handle)
+
+    @device.setter
+    def device(self, name: str) -> None:
+        _core.context_set_device(self._handle, str(name).encode())
+
     def __repr__(self) -> str:
-        return f"Context(threads={self.threads}, isa={self.isa!r})"
+        device = "" if self.device == "cpu" else f", device={self.device!r}"
+        return f"Context(threads={self.threads}, isa={self.isa!r}{device})"
+
+
+def devices() -> dict[str, str]:
+    """The OpenCL devices that a :class:`Context` can use.
+
+    Returns
+    -------
+    dict of str to str
+        What its driver calls each device, under its name: ``"gpu:0"``, ``"gpu:1"`` and so on for
+        GPUs, and ``"opencl:0"`` and so on for others. It is empty without OpenCL.
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> context = liblmo.Context(device="gpu" if "gpu:0" in liblmo.devices() else "cpu")
+    """
+    return {_core.device_name(k): _core.device_description(k) for k in range(_core.device_count())}
 
 
 class _PerThread(threading.local):
-    context: Context | None = None
+    def __init__(self) -> None:
+        self.context: Context | None = None
+        self.on_gpus: dict[int, Context] = {}
 
 
 _limit = 0  # threadpoolctl's, or 0 for none
@@ -87,6 +119,15 @@ def for_call(context: Context | None) -> Context:
     if context is None:
         context = _per_thread.context = _per_thread.context or Context()
     return context._follow_limit()
+
+
+def for_gpu(index: int) -> Context:
+    """The same on a GPU, or on the CPU if OpenCL cannot reach that one."""
+    if index not in _per_thread.on_gpus:
+        context = _per_thread.on_gpus[index] = Context()
+        with suppress(RuntimeError, ValueError):
+            context.device = f"gpu:{index}"
+    return _per_thread.on_gpus[index]
 
 
 def default_threads() -> int:

@@ -66,6 +66,29 @@ def loss_rows(context):
         yield race_peers(work, ours, others, required=20)
 
 
+def batch_rows(context):
+    """The notes give each side's error, beside a divergence that is solved to rounding."""
+    from geomloss import SamplesLoss
+
+    x, y = torch.randn(2, 64, 64, 3, generator=torch.Generator().manual_seed(0))
+    x, y = x.clone().requires_grad_(), y + 0.5
+    for name, length in (("energy", 1), ("gaussian", 1), ("sinkhorn", 0.05), ("sinkhorn", 0.3)):
+        if name == "sinkhorn":
+            loss = partial(liblmo.torch.sinkhorn, blur=length, context=context)
+            right, factor = loss(x, y, tolerance=0).sum().item(), 1
+        else:
+            loss = partial(liblmo.torch.mmd, kernel=name, bandwidth=length, context=context)
+            right, factor = loss(x.double(), y.double()).sum().item(), 2
+        peer = SamplesLoss(name, blur=length, backend="tensorized")
+        ours = backward(lambda x, y, loss=loss: loss(x, y).sum(), x, y)
+        theirs = backward(lambda x, y, peer=peer: peer(x, y).sum(), x, y)
+        note = (
+            f"errors {abs(ours()[0] / right - 1):.0e}, {abs(factor * theirs()[0] / right - 1):.0e}"
+        )
+        work = f"PyTorch loss and backward, {name} at {length}, 64 clouds of 64 x 3, float32"
+        yield race_peers(work, ours, {"GeomLoss": theirs}, required=1, note=note)
+
+
 def muon_rows(_context):
     for shape in ((256, 256), (768, 3072)):
         gradient = torch.randn(shape, generator=torch.Generator().manual_seed(0))

@@ -278,3 +278,40 @@ def test_autograd_sees_that_a_step_changed_the_parameter():
     Stepper([parameter], 0.1).step()
     with pytest.raises(RuntimeError, match="modified"):
         stale.backward()
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("shared", [(), ("y", "y_weights"), ("x",), ("x_weights",)])
+def test_a_batch_gives_what_its_clouds_give_alone(loss, shared):
+    shapes = {"x": (3, 6, 2), "y": (3, 5, 2), "x_weights": (3, 6), "y_weights": (3, 5)}
+    given = {k: torch.rand(v[k in shared :], dtype=torch.float64) for k, v in shapes.items()}
+    learnt = {liblmo.torch.drmmd: ["x", "x_weights"], liblmo.torch.sinkhorn: ["x", "y"]}
+    inputs = [given[name].requires_grad_() for name in learnt.get(loss, shapes)]
+    items = [{k: v if k in shared else v[b] for k, v in given.items()} for b in range(3)]
+    alone, together = torch.stack([loss(**each) for each in items]), loss(**given, tolerance=0)
+    assert_close(together, alone)
+    factors = torch.tensor([1, -2, 0.5], dtype=torch.float64)
+    assert_close(*(torch.autograd.grad(each, inputs, factors) for each in (together, alone)))
+
+
+def test_a_batch_passes_the_check_of_gradients_with_one_bandwidth():
+    x, y = (torch.randn(2, n, 2, dtype=torch.float64, requires_grad=True) for n in (5, 4))
+    bandwidth = torch.tensor(0.8, dtype=torch.float64, requires_grad=True)
+    assert gradcheck(lambda *a: liblmo.torch.mmd(a[0], a[1], "gaussian", a[2]), (x, y, bandwidth))
+    assert liblmo.torch.mmd(x[:1], y[:1]).shape == (1,)
+
+
+def test_a_batch_of_divergences_keeps_to_the_default_tolerance():
+    x, y = torch.randn(2, 4, 30, 3)
+    exact = liblmo.torch.sinkhorn(x, y, 0.2, tolerance=0)
+    assert_close(liblmo.torch.sinkhorn(x, y, 0.2), exact, rtol=0.005, atol=0)
+
+
+def test_a_fault_in_a_batch_is_named_and_an_overflow_stays_in_its_item():
+    x, y = torch.randn(2, 3, 5, 2)
+    with pytest.raises(ValueError, match="sizes {'x': 3, 'y': 2}"):
+        liblmo.torch.mmd(x, y[:2])
+    x[1, 4, 0] = torch.inf
+    with pytest.raises(ValueError, match="item 1 of the batch.*row 4"):
+        liblmo.torch.mmd(x, y)
+    assert liblmo.torch.mmd(x.requires_grad_(), y).isnan().tolist() == [False, True, False]

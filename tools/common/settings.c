@@ -9,7 +9,8 @@ bool create_context(const task_flags *given, lmo_context **out)
 {
     if (lmo_context_create(out) != LMO_OK)
         return FAIL("out of memory");
-    return succeeded(*out, lmo_context_set_threads(*out, (int32_t)given->threads));
+    return succeeded(*out, lmo_context_set_threads(*out, (int32_t)given->threads)) &&
+           succeeded(*out, lmo_context_set_device(*out, given->device ? given->device : "cpu"));
 }
 
 bool pass_on_flags(lmo_context *context, const task_flags *given, lmo_task *task)

@@ -13,6 +13,7 @@ typedef struct task_flags {
     int kernel, objective, form, precision, unused; /* the library's own numbers */
     int64_t steps, tau, seed, slices, permutations, rank, threads;
     double bandwidth, lambda, blur, norm, step_size, momentum, tolerance, level;
+    const char *device;
 } task_flags;
 
 #define NO_TASK_FLAGS                          \
@@ -34,7 +35,9 @@ extern const char *const kernel_names[];
 #define SEED_AND_THREAD_FLAGS(given)                                                               \
     {"seed", "N", "default: 0", .integer = &(given)->seed, .most = 0x1p63},                        \
     {"threads", "N", "default: OMP_NUM_THREADS, or one for each processor",                        \
-     .integer = &(given)->threads, .most = 1024}
+     .integer = &(given)->threads, .most = 1024},                                                  \
+    {"device", "NAME", "for large sums: cpu (the default), gpu, gpu:1, opencl:0 and so on",        \
+     .text = &(given)->device}
 /* clang-format on */
 
 bool create_context(const task_flags *given, lmo_context **out);

@@ -124,13 +124,14 @@ static bool take_rows_for_map(int count, char **files, options *given)
     task_flags unset = NO_TASK_FLAGS;
     unset.precision = given->task.precision;
     unset.threads = given->task.threads;
+    unset.device = given->task.device;
     const bool has_setting =
         given->count || given->aligns ||
         memcmp((const char *)&unset, (const char *)&given->task, sizeof unset) != 0;
     if (has_setting || given->source_weights || given->target_weights || given->trace ||
         given->plot || given->checkpoint || given->resume || given->save_map)
         return FAIL("--apply goes only with the options for tables, --output, --precision, "
-                    "--threads and --quiet");
+                    "--threads, --device and --quiet");
     return check_reading(&given->tables);
 }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -12,12 +13,13 @@ from torch import Tensor
 
 from .. import _discrepancy, _sinkhorn
 from .._arrays import Array
-from .._context import for_call
+from .._context import for_call, for_gpu
 from .._objective import Kernel, Objective
 from .._particles import Particles
 from ._tensors import to_array
 
 ARRAYS = ("x", "y", "x_weights", "y_weights")
+BATCH_TOLERANCE = 0.005
 
 
 class _LastDerivative(torch.autograd.Function):
@@ -33,10 +35,10 @@ class _LastDerivative(torch.autograd.Function):
 
 
 class _KnownGradients(torch.autograd.Function):
-    """A value whose gradients the library found along with it."""
+    """A value, or a batch of them, whose gradients the library found along with it."""
 
     @staticmethod
-    def forward(ctx: Any, value: float, gradients: list[Any], *inputs: Tensor) -> Tensor:
+    def forward(ctx: Any, value: Any, gradients: list[Any], *inputs: Tensor) -> Tensor:
         ctx.save_for_backward(*(g if g is None else torch.from_numpy(g) for g in gradients))
         ctx.inputs = inputs  # their values are not needed, so they may be changed in place
         dtype = torch.promote_types(inputs[0].dtype, inputs[1].dtype)
@@ -51,7 +53,10 @@ class _KnownGradients(torch.autograd.Function):
             if torch.is_grad_enabled():
                 gradient = _LastDerivative.apply(gradient, *ctx.inputs)
             # Rounding comes last, or a gradient would underflow in half precision.
-            return (gradient * factor.to(gradient)).reshape(like.shape).to(like)
+            scaled = gradient.reshape(*factor.shape, -1) * factor.to(gradient)[..., None]
+            if scaled.numel() != like.numel():  # the batch shares this input
+                scaled = scaled.sum(0)
+            return scaled.reshape(like.shape).to(like)
 
         pairs = zip(ctx.saved_tensors, ctx.inputs, strict=True)
         return None, None, *(g if g is None else scale(g, like) for g, like in pairs)
@@ -98,6 +103,40 @@ def _evaluate(
     return result.value, gradients
 
 
+def _is_batch(given: dict[str, Any]) -> bool:
+    return any(getattr(given[side], "ndim", 0) == 3 for side in "xy")
+
+
+def _evaluate_all(
+    measure: Callable[..., Any], given: dict[str, Any], learnt: set[str], computed: list[str]
+) -> tuple[Any, dict[str, Any]]:
+    """Of one pair of clouds, or of each in a batch. An array with one axis fewer serves all."""
+
+    def evaluate(one: dict[str, Any]) -> tuple[float, dict[str, Array]]:
+        try:
+            return _evaluate(measure, one, learnt)
+        except ValueError:
+            # An overflow in the model goes on as a NaN, so that a GradScaler can skip the step.
+            if all(np.isfinite(one[name]).all() for name in computed):
+                raise
+            return math.nan, {name: np.full(np.shape(one[name]), math.nan) for name in learnt}
+
+    if not _is_batch(given):
+        return evaluate(given)
+    batches = {k: given[k] for k in ARRAYS if np.ndim(given[k]) > (2 if k in ("x", "y") else 1)}
+    sizes = {name: len(each) for name, each in batches.items()}
+    if len(set(sizes.values())) > 1 or 0 in sizes.values():
+        raise ValueError(f"the batch has the sizes {sizes}; they must be equal, and not 0")
+    found = []
+    for index, arrays in enumerate(zip(*batches.values(), strict=True)):
+        try:
+            found.append(evaluate(given | dict(zip(batches, arrays, strict=True))))
+        except (ValueError, FloatingPointError) as error:
+            raise type(error)(f"in item {index} of the batch, {error}") from None
+    values, gradients = zip(*found, strict=True)
+    return values, {name: np.array([each[name] for each in gradients]) for name in learnt}
+
+
 def differentiate(measure: Callable[..., Any], learnable: set[str], **arguments: Any) -> Tensor:
     """Makes a loss of a function like liblmo.mmd. The arguments start with x and y."""
     tensors = {name: each for name, each in arguments.items() if isinstance(each, Tensor)}
@@ -105,16 +144,21 @@ def differentiate(measure: Callable[..., Any], learnable: set[str], **arguments:
     if lacking := learnt - learnable:
         name = "its target y" if "y" in lacking else min(lacking)
         raise NotImplementedError(f"the loss has no gradient in {name}; detach that")
+    computed = [k for k, v in tensors.items() if k in learnt or v.dtype == torch.float16]
     given = {"progress": False} | arguments
     given |= {k: to_array(v) if k in ARRAYS else v.item() for k, v in tensors.items()}
+    gpus = [each.get_device() for each in tensors.values() if each.is_cuda]
+    chosen = for_gpu(gpus[0]) if gpus and not given.get("context") else None
+    given["context"] = chosen or given.get("context")
     try:
-        value, gradients = _evaluate(measure, given, learnt)
-    except ValueError:
-        # An overflow in the model goes on as a NaN, so that a GradScaler can skip the step.
-        computed = [v for k, v in tensors.items() if k in learnt or v.dtype == torch.float16]
-        if all(each.isfinite().all() for each in computed):
+        value, gradients = _evaluate_all(measure, given, learnt, computed)
+    except (MemoryError, RuntimeError) as error:
+        # The caller named no device, and PyTorch may hold all of this one's memory.
+        if not chosen or chosen.device == "cpu" or isinstance(error, NotImplementedError):
             raise
-        value, gradients = math.nan, {k: np.full(tensors[k].shape, math.nan) for k in learnt}
+        warnings.warn(f"{error}; the losses go on with the CPU", RuntimeWarning, stacklevel=3)
+        chosen.device = "cpu"
+        value, gradients = _evaluate_all(measure, given, learnt, computed)
     known = [gradients[name] if name in learnt else None for name in tensors]
     loss: Tensor = _KnownGradients.apply(value, known, *tensors.values())
     return loss
@@ -131,6 +175,9 @@ def mmd(
 ) -> Tensor:
     """:func:`liblmo.mmd` as a loss, in linear memory, with gradients in both clouds, their weights
     and the bandwidth.
+
+    Clouds of shape (B, N, d) and (B, M, d), with weights of shape (B, N) and (B, M), give B values,
+    in every loss. An argument without the first axis serves the whole batch.
 
     The default bandwidth counts as a constant, so give one to keep the loss the same function
     throughout training. With `slices`, each call draws new directions from PyTorch's generator,
@@ -157,8 +204,11 @@ def sinkhorn(
     """:func:`liblmo.sinkhorn` as a loss, with gradients in `x` and `y`, in linear memory.
 
     The gradients treat the blur as a constant, so give one to keep the loss the same function
-    throughout training.
+    throughout training. The clouds of a batch are solved to a `tolerance` of 0.005 by default, as
+    large ones are; with 0, small ones go on to rounding, as they do alone.
     """
+    if _is_batch({"x": x, "y": y}):
+        settings.setdefault("tolerance", BATCH_TOLERANCE)
     settings |= {"blur": blur, "x_weights": x_weights, "y_weights": y_weights}
     return differentiate(_sinkhorn.sinkhorn, {"x", "y"}, x=x, y=y, **settings)
 
