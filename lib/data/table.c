@@ -1,7 +1,9 @@
 /* Building a table, and the little that can be read from it alone. */
 #include "data/table.h"
 
+#include "base/context.h"
 #include "base/integer.h"
+#include "base/parallel.h"
 #include "base/sort.h"
 #include "base/view.h"
 #include "particles/draw.h"
@@ -80,6 +82,13 @@ static lmo_status reserve(lmo_table *self, int64_t more)
     return LMO_OK;
 }
 
+static void weigh_equally(void *table, lmo_range range)
+{
+    const lmo_table *self = table;
+    for (int64_t row = range.begin; row < range.end; row++)
+        self->weights[row] = 1 / (double)self->rows;
+}
+
 static lmo_status start(lmo_table *self, const char *name, int64_t rows,
                         const lmo_particles *particles)
 {
@@ -95,7 +104,8 @@ static lmo_status start(lmo_table *self, const char *name, int64_t rows,
     self->weights = lmo_allocate(context, rows, sizeof *self->weights);
     if (!self->weights)
         return LMO_ERROR_MEMORY;
-    lmo_weigh_equally(outline_of(self));
+    LMO_TRY(rows > lmo_row_grain(1) ? lmo_context_start(context) : LMO_OK);
+    lmo_parallel_for(context, rows, lmo_row_grain(1), weigh_equally, self);
     return LMO_OK;
 }
 

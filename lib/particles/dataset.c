@@ -65,16 +65,29 @@ static void read_rows(void *job, lmo_range range)
     self->loops->gather(lmo_array_rows(self->out, range.begin, range.end), &rows);
 }
 
+static reading reading_of(const lmo_context *context, const lmo_dataset *self, const int64_t *rows,
+                          int64_t first, lmo_array out)
+{
+    return (reading){LMO_LOOPS(lmo_gather_loops, context, out.dtype),
+                     {self->measure.positions, rows, self->origin, self->gain, self->limit},
+                     first,
+                     out,
+                     self->expansion};
+}
+
 void lmo_dataset_read(lmo_context *context, const lmo_dataset *self, const int64_t *rows,
                       int64_t first, lmo_array out)
 {
-    reading job = {LMO_LOOPS(lmo_gather_loops, context, out.dtype),
-                   {self->measure.positions, rows, self->origin, self->gain, self->limit},
-                   first,
-                   out,
-                   self->expansion};
+    reading job = reading_of(context, self, rows, first, out);
     lmo_parallel_for(context, out.rows, lmo_row_grain(2 * out.cols),
                      self->expansion ? expand_rows : read_rows, &job);
+}
+
+void lmo_dataset_read_in_task(const lmo_context *context, const lmo_dataset *self,
+                              const int64_t *rows, lmo_array out)
+{
+    reading job = reading_of(context, self, rows, 0, out);
+    (self->expansion ? expand_rows : read_rows)(&job, (lmo_range){.end = out.rows});
 }
 
 lmo_array lmo_dataset_take_block(lmo_scratch *scratch, const lmo_dataset *self)

@@ -40,6 +40,10 @@ static inline int64_t lmo_dataset_width(const lmo_dataset *self)
 void lmo_dataset_read(lmo_context *context, const lmo_dataset *self, const int64_t *rows,
                       int64_t first, lmo_array out);
 
+/* The same for a list, on the calling thread, which may be in a parallel loop. */
+void lmo_dataset_read_in_task(const lmo_context *context, const lmo_dataset *self,
+                              const int64_t *rows, lmo_array out);
+
 /* Working memory for a block of rows that is large enough to repay a pass of pair sums. */
 lmo_array lmo_dataset_take_block(lmo_scratch *scratch, const lmo_dataset *self);
 

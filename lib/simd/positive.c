@@ -96,28 +96,39 @@ INLINE vec times_splines(const splines *self, int dimension, const real *fractio
     return x;
 }
 
-static void gather_into_patches(const lmo_nodes *nodes, const lmo_placement *placed, real *logs)
+static void gather_into_patches(lmo_spreading work, lmo_slab slab)
 {
-    const int dimension = nodes->dimension, parts = (int)lmo_divide_up(nodes->touched, LANES);
-    const real *fractions = placed->fractions;
-    const int32_t *patch_of = placed->patch_of;
-    real *peaks = placed->peaks;
-    vec(*patches)[PARTS] = placed->patches;
+    const int dimension = work.nodes->dimension;
+    const int parts = (int)lmo_divide_up(work.nodes->touched, LANES);
+    const real *fractions = work.placed->fractions, *logs = work.logs;
+    const int32_t *patch_of = work.placed->patch_of;
+    real *peaks = work.placed->peaks;
+    vec(*patches)[PARTS] = work.placed->patches;
     splines shape;
-    make_splines(nodes, &shape);
-    memset(patches, 0, (size_t)placed->patch_count * sizeof *patches);
-    for (int64_t p = 0; p < placed->patch_count; p++)
+    make_splines(work.nodes, &shape);
+    memset(patches + slab.first_patch, 0,
+           (size_t)(slab.end_patch - slab.first_patch) * sizeof *patches);
+    for (int64_t p = slab.first_patch; p < slab.end_patch; p++)
         peaks[p] = ZERO;
-    for (int64_t i = 0; i < placed->count; i++)
-        peaks[patch_of[i]] = logs[i] > peaks[patch_of[i]] ? logs[i] : peaks[patch_of[i]];
-    for (int64_t i = 0; i < placed->count; i++)
-        logs[i] -= peaks[patch_of[i]];
-    for (int64_t i = 0; i < placed->count; i += LANES)
-        store_some(logs + i, placed->count - i, vec_exp2(load_some(logs + i, placed->count - i)));
-    for (int64_t i = 0; i < placed->count; i++)
-        for (int part = 0; part < parts; part++)
-            patches[patch_of[i]][part] += times_splines(
-                &shape, dimension, fractions + i * dimension, part, vec_splat(logs[i]));
+    for (const int32_t *i = slab.points; i < slab.points + slab.count; i++)
+        peaks[patch_of[*i]] = logs[*i] > peaks[patch_of[*i]] ? logs[*i] : peaks[patch_of[*i]];
+    for (int64_t first = 0; first < slab.count; first += LANES) {
+        const int32_t *own = slab.points + first;
+        const int64_t count = lmo_min(LANES, slab.count - first);
+        real weights[LANES] = {0};
+        for (int64_t k = 0; k < count; k++)
+            weights[k] = logs[own[k]] - peaks[patch_of[own[k]]];
+        vec_store(weights, vec_exp2(vec_load(weights)));
+        for (int64_t k = 0; k < count; k++)
+            for (int part = 0; part < parts; part++)
+                patches[patch_of[own[k]]][part] +=
+                    times_splines(&shape, dimension, fractions + (int64_t)own[k] * dimension, part,
+                                  vec_splat(weights[k]));
+    }
+    for (int64_t k = slab.first_node; k < slab.end_node; k++) {
+        ((real *)work.field)[k] = ZERO;
+        ((real *)work.sums)[k] = 0;
+    }
 }
 
 INLINE void read_patch(const lmo_nodes *nodes, const real *first, vec *patch)
@@ -128,33 +139,37 @@ INLINE void read_patch(const lmo_nodes *nodes, const real *first, vec *patch)
         ((real *)patch)[node] = first[nodes->offsets[node]];
 }
 
-static void spread(const lmo_nodes *nodes, const lmo_placement *placed, void *logs, void *memory,
-                   void *spare)
+static void raise_peaks(lmo_spreading work, lmo_slab slab)
 {
-    real *field = memory, *sums = spare;
-    const real *peaks = placed->peaks;
-    vec(*patches)[PARTS] = placed->patches;
-    gather_into_patches(nodes, placed, logs);
-    for (int64_t k = 0; k < nodes->count; k++) {
-        field[k] = ZERO;
-        sums[k] = 0;
-    }
-    for (int64_t p = 0; p < placed->patch_count; p++) {
-        for (int node = 0; node < nodes->touched; node++) {
-            real *peak = field + placed->cell_of[p] + nodes->offsets[node];
+    const real *peaks = work.placed->peaks;
+    for (int64_t p = slab.first_patch; p < slab.end_patch; p++) {
+        for (int node = 0; node < work.nodes->touched; node++) {
+            real *peak = (real *)work.field + work.placed->cell_of[p] + work.nodes->offsets[node];
             *peak = peaks[p] > *peak ? peaks[p] : *peak;
         }
     }
-    for (int64_t p = 0; p < placed->patch_count; p++) {
+}
+
+static void add_patches(lmo_spreading work, lmo_slab slab)
+{
+    const real *peaks = work.placed->peaks;
+    vec(*patches)[PARTS] = work.placed->patches;
+    for (int64_t p = slab.first_patch; p < slab.end_patch; p++) {
+        real *sums = (real *)work.sums + work.placed->cell_of[p];
         vec patch[PARTS];
-        read_patch(nodes, field + placed->cell_of[p], patch);
+        read_patch(work.nodes, (real *)work.field + work.placed->cell_of[p], patch);
         EACH (part, PARTS)
             patch[part] = patches[p][part] * vec_exp2(vec_min(peaks[p] - patch[part], (vec){0}));
-        for (int node = 0; node < nodes->touched; node++)
-            sums[placed->cell_of[p] + nodes->offsets[node]] += ((const real *)patch)[node];
+        for (int node = 0; node < work.nodes->touched; node++)
+            sums[work.nodes->offsets[node]] += ((const real *)patch)[node];
     }
-    for (int64_t k = 0; k < nodes->count; k += LANES) {
-        const int64_t left = nodes->count - k;
+}
+
+static void take_logarithms(lmo_spreading work, lmo_slab slab)
+{
+    real *field = work.field, *sums = work.sums;
+    for (int64_t k = slab.first_node; k < slab.end_node; k += LANES) {
+        const int64_t left = slab.end_node - k;
         const vec peak = load_some(field + k, left);
         if (vec_any(peak > ZERO / 2))
             store_some(field + k, left,
@@ -311,7 +326,7 @@ static void weigh(void *memory, const double *logs, double top, const void *colu
 const lmo_positive_loops LMO_VARIANT(lmo_positive_loops) = {
     .widen = widen,
     .locate = locate,
-    .spread = spread,
+    .spread = {gather_into_patches, raise_peaks, add_patches, take_logarithms},
     .convolve = convolve,
     .fill_patches = fill_patches,
     .interpolate = interpolate,

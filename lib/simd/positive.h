@@ -7,9 +7,10 @@
 #include "simd/variants.h"
 
 enum {
-    LMO_PATCH = 32,       /* numbers, with room for the 3³ nodes that a point touches */
-    LMO_LINE_GROUP = 16,  /* lines that are convolved together */
-    LMO_KERNEL_MARGIN = 8 /* gaps that a convolution may read beyond its longest */
+    LMO_PATCH = 32,        /* numbers, with room for the 3³ nodes that a point touches */
+    LMO_LINE_GROUP = 16,   /* lines that are convolved together */
+    LMO_KERNEL_MARGIN = 8, /* gaps that a convolution may read beyond its longest */
+    LMO_SPREAD_STAGES = 4
 };
 
 /* The logarithm of nothing. It is finite, so that differences are too. */
@@ -23,9 +24,17 @@ typedef struct lmo_nodes {
     int64_t offsets[LMO_PATCH];
 } lmo_nodes;
 
+/* Consecutive nodes, with the points and patches of their cells. Those touch the next slab at most.
+ */
+typedef struct lmo_slab {
+    int64_t first_node, end_node, first_patch, end_patch, count;
+    int32_t *points;
+} lmo_slab;
+
 /* Points of one cell share a patch. Arrays of no stated type are in the variant's precision. */
 typedef struct lmo_placement {
-    int64_t count, patch_count;
+    int64_t count;
+    lmo_slab *slabs;
     int32_t *patch_of; /* each point's; locate() leaves its cell here */
     void *fractions;   /* of a cell, along each axis for each point */
     int32_t *cell_of;  /* each patch's first node */
@@ -33,15 +42,20 @@ typedef struct lmo_placement {
     void *patches;
 } lmo_placement;
 
+/* From points whose weights have these logarithms, to their field. `sums` is as large as that. */
+typedef struct lmo_spreading {
+    const lmo_nodes *nodes;
+    const lmo_placement *placed;
+    void *logs, *field, *sums;
+} lmo_spreading;
+
 typedef struct lmo_positive_loops {
     /* Widens the range of each of the (up to 3) columns to hold the points. */
     void (*widen)(lmo_array points, double *low, double *high);
     void (*locate)(const lmo_nodes *nodes, lmo_array points, const lmo_placement *placed,
                    int64_t begin, int64_t end);
-    /* Writes the field of points whose weights have these logarithms. It spoils those, and `spare`,
-     * which is as large as the field. */
-    void (*spread)(const lmo_nodes *nodes, const lmo_placement *placed, void *logs, void *field,
-                   void *spare);
+    /* All slabs take each stage in turn. In the middle two, a slab writes to the next one too. */
+    void (*spread[LMO_SPREAD_STAGES])(lmo_spreading work, lmo_slab slab);
     /* Convolves the columns [begin, end) of `in`, and writes them as rows of `out`. The kernel has
      * all gaps of either sign under rows + margin. The workspace holds 2·(rows + margin) cache
      * lines. */

@@ -19,3 +19,13 @@ executable(
   c_args: cc.get_supported_arguments('-march=native', '-ffast-math'),
   dependencies: [lmo_dep, blas_deps, m_dep],
 )
+
+executable(
+  'serial',
+  'serial.c',
+  dependencies: library_deps,
+  include_directories: private_includes,
+  link_args: '-Wl,--wrap=lmo_pool_run',
+  link_with: simd_variants,
+  objects: lmo.extract_all_objects(recursive: false),
+)

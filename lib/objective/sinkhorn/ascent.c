@@ -3,6 +3,7 @@
 #include "base/context.h"
 #include "base/error.h"
 #include "base/integer.h"
+#include "base/parallel.h"
 
 #include <math.h>
 #include <string.h>
@@ -36,24 +37,52 @@ static double dot(const search *self, const double *a, const double *b)
     return lmo_dot(self->context, a, b, self->ascent->count);
 }
 
+typedef struct terms {
+    double *out;
+    const double *base;
+    double factor;
+    const double *x;
+} terms;
+
+static void add_part(void *job, lmo_range range)
+{
+    const terms self = *(const terms *)job;
+    for (int64_t i = range.begin; i < range.end; i++)
+        self.out[i] = self.base[i] + self.factor * self.x[i];
+}
+
 static void add_scaled(const search *self, double *out, const double *base, double factor,
                        const double *x)
 {
-    for (int64_t i = 0, count = self->ascent->count; i < count; i++)
-        out[i] = base[i] + factor * x[i];
+    lmo_parallel_for(self->context, self->ascent->count, lmo_row_grain(2), add_part,
+                     &(terms){out, base, factor, x});
+}
+
+static void scale_part(void *job, lmo_range range)
+{
+    const terms self = *(const terms *)job;
+    for (int64_t i = range.begin; i < range.end; i++)
+        self.out[i] *= self.factor * self.x[i];
+}
+
+static double add_squared_falls(void *job, lmo_range range)
+{
+    const search *self = job;
+    const double *fall = self->falls + self->newest % self->capacity * self->ascent->count;
+    double square = 0;
+    for (int64_t i = range.begin; i < range.end; i++)
+        square += fall[i] * fall[i] * self->present.metric[i];
+    return square;
 }
 
 /* Scales the metric to the curvature along the last move. */
-static double metric_gain(const search *self)
+static double metric_gain(search *self)
 {
     if (self->held == 0)
         return 1;
-    const int64_t count = self->ascent->count, k = self->newest % self->capacity;
-    const double *fall = self->falls + k * count;
-    double square = 0;
-    for (int64_t i = 0; i < count; i++)
-        square += fall[i] * fall[i] * self->present.metric[i];
-    return fmin(self->curvatures[k] / square, MOST_GAIN);
+    const double square = lmo_parallel_sum(self->context, self->ascent->count, lmo_row_grain(2),
+                                           add_squared_falls, self);
+    return fmin(self->curvatures[self->newest % self->capacity] / square, MOST_GAIN);
 }
 
 /* The two-loop recursion. */
@@ -68,9 +97,8 @@ static void find_direction(search *self)
         shares[age] = dot(self, self->moves + k * count, direction) / self->curvatures[k];
         add_scaled(self, direction, direction, -shares[age], self->falls + k * count);
     }
-    const double gain = metric_gain(self);
-    for (int64_t i = 0; i < count; i++)
-        direction[i] *= gain * self->present.metric[i];
+    lmo_parallel_for(self->context, count, lmo_row_grain(2), scale_part,
+                     &(terms){direction, NULL, metric_gain(self), self->present.metric});
     for (int64_t age = self->held - 1; age >= 0; age--) {
         const int64_t k = (self->newest - age) % self->capacity;
         const double share = dot(self, self->falls + k * count, direction) / self->curvatures[k];

@@ -15,6 +15,7 @@
 enum {
     MOST_NODES = 1 << 25,
     MOST_IN_A_PATCH = 1024, /* keeps the rounding of its sums small */
+    MOST_SLABS = 64,
     GRAIN = 4096
 };
 #define LEAST_TOLERANCE 1e-5
@@ -24,6 +25,7 @@ typedef struct lattice_sum {
     const lmo_reduction *reduction;
     const lmo_positive_loops *loops;
     lmo_nodes nodes;
+    int64_t slab_size, slabs;
     lmo_placement source, at;
     double top; /* the largest of the weights */
     void *logs, *field, *spare;
@@ -33,7 +35,10 @@ typedef struct lattice_sum {
     /* What the present loop works on. */
     lmo_array in;
     const lmo_placement *placing;
-    double *sums;
+    int32_t (*places)[MOST_SLABS]; /* of each range of points, in each slab's list */
+    int32_t *members;              /* of each patch */
+    int stage, stride, offset;     /* of spreading, and which slabs take it */
+    double least, *sums;
 } lattice_sum;
 
 /* In bandwidths. */
@@ -85,6 +90,10 @@ static bool lay_out(lattice_sum *self, double budget)
         nodes->touched *= 3;
         nodes->count *= nodes->sides[axis] = (int64_t)sides[axis];
     }
+    const int64_t wanted = (reduction->sources[0].points.rows + nodes->count / 8) / (GRAIN / 2);
+    self->slab_size = lmo_max(nodes->offsets[nodes->touched - 1],
+                              lmo_divide_up(nodes->count, lmo_max(1, lmo_min(wanted, MOST_SLABS))));
+    self->slabs = lmo_divide_up(nodes->count, self->slab_size);
     return true;
 }
 
@@ -92,8 +101,41 @@ static void locate_points(void *job, lmo_range range)
 {
     const lattice_sum *self = job;
     self->loops->locate(&self->nodes, self->in, self->placing, range.begin, range.end);
+    for (int64_t i = range.begin; i < range.end; i++)
+        self->places[range.piece][self->placing->patch_of[i] / (int32_t)self->slab_size]++;
 }
 
+static void list_points(void *job, lmo_range range)
+{
+    const lattice_sum *self = job;
+    for (int64_t i = range.begin; i < range.end; i++) {
+        const int32_t slab = self->placing->patch_of[i] / (int32_t)self->slab_size;
+        self->placing->slabs[slab].points[self->places[range.piece][slab]++] = (int32_t)i;
+    }
+}
+
+static void open_patches(void *job, lmo_range range)
+{
+    const lattice_sum *self = job;
+    const lmo_placement *placed = self->placing;
+    lmo_slab slab = placed->slabs[range.begin];
+    int32_t *open_patch = self->spare;
+    memset(open_patch + slab.first_node, -1,
+           (size_t)(slab.end_node - slab.first_node) * sizeof(int32_t));
+    for (const int32_t *i = slab.points; i < slab.points + slab.count; i++) {
+        const int32_t cell = placed->patch_of[*i];
+        int32_t patch = open_patch[cell];
+        if (patch < 0 || self->members[patch] == MOST_IN_A_PATCH) {
+            patch = open_patch[cell] = (int32_t)slab.end_patch++;
+            placed->cell_of[patch] = cell;
+            self->members[patch] = 0;
+        }
+        self->members[placed->patch_of[*i] = patch]++;
+    }
+    placed->slabs[range.begin] = slab;
+}
+
+/* A counting sort lists each slab's points in order, so that threads can take a slab each. */
 static lmo_status place(lmo_scratch *scratch, lattice_sum *self, lmo_array points,
                         lmo_placement *placed)
 {
@@ -101,29 +143,35 @@ static lmo_status place(lmo_scratch *scratch, lattice_sum *self, lmo_array point
     const int64_t most = lmo_min(points.rows, self->nodes.count + points.rows / MOST_IN_A_PATCH);
     *placed = (lmo_placement){
         .count = points.rows,
+        .slabs = lmo_scratch_take(scratch, MOST_SLABS, sizeof(lmo_slab)),
         .patch_of = lmo_scratch_take(scratch, points.rows, sizeof(int32_t)),
         .fractions = lmo_scratch_take_like(scratch, points).data,
         .cell_of = lmo_scratch_take(scratch, most, sizeof(int32_t)),
         .peaks = lmo_scratch_take(scratch, most, size),
         .patches = lmo_scratch_take(scratch, most * LMO_PATCH, size),
     };
-    int32_t *members = lmo_scratch_take(scratch, most, sizeof *members);
+    const int64_t ranges = lmo_divide_up(points.rows, GRAIN);
+    int32_t *listed = lmo_scratch_take(scratch, points.rows, sizeof *listed);
+    self->members = lmo_scratch_take(scratch, most, sizeof *self->members);
+    self->places = lmo_scratch_take_zeros(scratch, ranges, sizeof *self->places);
     LMO_TRY(scratch->status);
     self->in = points;
     self->placing = placed;
     lmo_parallel_for(self->context, points.rows, GRAIN, locate_points, self);
-
-    int32_t *open_patch = memset(self->spare, -1, (size_t)self->nodes.count * sizeof(int32_t));
-    for (int64_t i = 0; i < points.rows; i++) {
-        const int32_t cell = placed->patch_of[i];
-        int32_t patch = open_patch[cell];
-        if (patch < 0 || members[patch] == MOST_IN_A_PATCH) {
-            patch = open_patch[cell] = (int32_t)placed->patch_count++;
-            placed->cell_of[patch] = cell;
-            members[patch] = 0;
+    for (int64_t s = 0, patch = 0; s < self->slabs; s++) {
+        int32_t count = 0;
+        for (int64_t range = 0; range < ranges; range++) {
+            count += self->places[range][s];
+            self->places[range][s] = count - self->places[range][s];
         }
-        members[placed->patch_of[i] = patch]++;
+        const int64_t first = s * self->slab_size,
+                      end = lmo_min(first + self->slab_size, self->nodes.count);
+        placed->slabs[s] = (lmo_slab){first, end, patch, patch, count, listed};
+        patch += lmo_min(count, end - first + count / MOST_IN_A_PATCH);
+        listed += count;
     }
+    lmo_parallel_for(self->context, points.rows, GRAIN, list_points, self);
+    lmo_parallel_for(self->context, self->slabs, 1, open_patches, self);
     return LMO_OK;
 }
 
@@ -145,14 +193,42 @@ static lmo_status set_up(lmo_scratch *scratch, lattice_sum *self)
         lmo_array_set(self->kernel, gaps - 1 + gap, 0, bits);
         lmo_array_set(self->kernel, gaps - 1 - gap, 0, bits);
     }
-    self->top = -DBL_MAX;
-    for (int64_t j = 0; j < source.points.rows; j++)
-        self->top = source.weights[j] > self->top ? source.weights[j] : self->top;
+    self->top = lmo_weight_unit(self->context, self->reduction, 0);
     LMO_TRY(place(scratch, self, source.points, &self->source));
     self->at = self->source;
     return lmo_is_at_source(self->reduction, 0)
                ? LMO_OK
                : place(scratch, self, self->reduction->at, &self->at);
+}
+
+static void weigh(void *job, lmo_range range)
+{
+    const lattice_sum *self = job;
+    const int64_t size = (int64_t)lmo_dtype_size(self->reduction->at.dtype), stride = self->in.cols;
+    self->loops->weigh((char *)self->logs + range.begin * size,
+                       self->reduction->sources[0].weights + range.begin, self->top,
+                       lmo_array_rows(self->in, range.begin, range.end).data, stride, self->least,
+                       range.end - range.begin);
+}
+
+static void spread_slab(void *job, lmo_range range)
+{
+    const lattice_sum *self = job;
+    self->loops->spread[self->stage](
+        (lmo_spreading){&self->nodes, &self->source, self->logs, self->field, self->spare},
+        self->source.slabs[self->offset + self->stride * range.begin]);
+}
+
+/* Where a slab writes to the next, the even ones go first, and then the odd. */
+static void spread(lattice_sum *self)
+{
+    lmo_parallel_for(self->context, self->source.count, GRAIN, weigh, self);
+    for (self->stage = 0; self->stage < LMO_SPREAD_STAGES; self->stage++) {
+        self->stride = self->stage == 0 || self->stage == LMO_SPREAD_STAGES - 1 ? 1 : 2;
+        for (self->offset = 0; self->offset < self->stride; self->offset++)
+            lmo_parallel_for(self->context, lmo_divide_up(self->slabs - self->offset, self->stride),
+                             1, spread_slab, self);
+    }
 }
 
 static void convolve_lines(void *job, lmo_range range)
@@ -166,7 +242,9 @@ static void convolve_lines(void *job, lmo_range range)
 static void fill_patches(void *job, lmo_range range)
 {
     const lattice_sum *self = job;
-    self->loops->fill_patches(&self->nodes, &self->at, self->field, range.begin, range.end);
+    const lmo_slab slab = self->at.slabs[range.begin];
+    self->loops->fill_patches(&self->nodes, &self->at, self->field, slab.first_patch,
+                              slab.end_patch);
 }
 
 static void interpolate(void *job, lmo_range range)
@@ -182,9 +260,9 @@ static lmo_status sum(lattice_sum *self, const void *column, int64_t stride, dou
 {
     const lmo_source source = self->reduction->sources[0];
     const lmo_nodes *nodes = &self->nodes;
-    self->loops->weigh(self->logs, source.weights, self->top, column, stride, least,
-                       source.points.rows);
-    self->loops->spread(nodes, &self->source, self->logs, self->field, self->spare);
+    self->in = (lmo_array){(void *)column, source.points.rows, stride, source.points.dtype};
+    self->least = least;
+    spread(self);
     for (int axis = 0; axis < nodes->dimension; axis++) {
         const int64_t side = nodes->sides[axis];
         self->in = (lmo_array){self->field, side, nodes->count / side, source.points.dtype};
@@ -195,7 +273,7 @@ static lmo_status sum(lattice_sum *self, const void *column, int64_t stride, dou
         self->spare = self->in.data;
     }
     self->sums = sums;
-    lmo_parallel_for(self->context, self->at.patch_count, GRAIN / 4, fill_patches, self);
+    lmo_parallel_for(self->context, self->slabs, 1, fill_patches, self);
     lmo_parallel_for(self->context, self->at.count, GRAIN, interpolate, self);
     return LMO_OK;
 }
@@ -239,6 +317,19 @@ static lmo_reduction_report bound_errors(const lattice_sum *self, double least_b
     };
 }
 
+/* Returns the largest of the sums' negatives. */
+static double write_potentials(void *job, lmo_range range)
+{
+    const lattice_sum *self = job;
+    double *potential = self->reduction->sources[0].potential, least = HUGE_VAL;
+    for (int64_t i = range.begin; i < range.end; i++) {
+        least = self->sums[i] < least ? self->sums[i] : least;
+        if (potential)
+            potential[i] = self->top + M_LN2 * self->sums[i];
+    }
+    return -least;
+}
+
 static lmo_status apply(lmo_context *context, const lmo_reduction *reduction, double budget,
                         lmo_reduction_report *report)
 {
@@ -259,13 +350,9 @@ static lmo_status apply(lmo_context *context, const lmo_reduction *reduction, do
     if (reduction->column_sums.data)
         LMO_TRY(find_means(&self, reduction->columns, totals, (lmo_array){0}, 1,
                            reduction->column_sums));
-    double least = HUGE_VAL;
-    for (int64_t i = 0; i < at.rows; i++) {
-        least = totals[i] < least ? totals[i] : least;
-        if (source.potential)
-            source.potential[i] = self.top + M_LN2 * totals[i];
-    }
-    *report = bound_errors(&self, least);
+    self.sums = totals;
+    *report =
+        bound_errors(&self, -lmo_parallel_max(context, at.rows, GRAIN, write_potentials, &self));
     return LMO_OK;
 }
 

@@ -48,8 +48,9 @@ static void count_up(int32_t *items, int64_t count)
 typedef struct shuffling {
     lmo_bins *bins;
     uint64_t seed;
-    int32_t *orders[2];                /* of each sample's units */
-    int64_t bounds[LMO_MOST_BINS + 1]; /* of the bins, in units */
+    int32_t *orders[2];                    /* of each sample's units */
+    int64_t bounds[LMO_MOST_BINS + 1];     /* of the bins, in units */
+    const int32_t *members[LMO_MOST_BINS]; /* each bin's units */
 } shuffling;
 
 static void draw_splits(void *job, lmo_range range)
@@ -135,25 +136,35 @@ static int64_t unit_start(const lmo_bins *self, int sample, int64_t unit)
     return own->order ? own->starts[unit] : unit * self->rows[sample] / own->count;
 }
 
-static void fill_bins(lmo_bins *self, shuffling *job)
+/* Returns the number of a bin's rows, and lists them if there is a place for that. */
+static int64_t list_rows(const shuffling *job, int64_t bin, int32_t *rows)
 {
-    for (int bin = 0; bin < self->count; bin++) {
-        const int sample = self->samples[bin];
-        const lmo_sampling_units *own = &self->units[sample];
-        const int64_t count = job->bounds[bin + 1] - job->bounds[bin];
-        const int32_t *units = job->orders[sample];
-        const bool are_rows = !own->order && own->count == self->rows[sample];
-        int64_t filled = self->starts[bin];
-        if (are_rows)
-            memcpy(self->origins + filled, units, (size_t)count * sizeof *units);
-        for (int64_t k = 0; !are_rows && k < count; k++)
-            for (int64_t i = unit_start(self, sample, units[k]),
-                         end = unit_start(self, sample, units[k] + 1);
-                 i < end; i++)
-                self->origins[filled++] = own->order ? own->order[i] : (int32_t)i;
-        self->starts[bin + 1] = filled + are_rows * count;
-        job->orders[sample] += count;
+    const lmo_bins *self = job->bins;
+    const int sample = self->samples[bin];
+    const lmo_sampling_units *own = &self->units[sample];
+    const int64_t count = job->bounds[bin + 1] - job->bounds[bin];
+    const int32_t *units = job->members[bin];
+    if (!own->order && own->count == self->rows[sample]) {
+        if (rows)
+            memcpy(rows, units, (size_t)count * sizeof *units);
+        return count;
     }
+    int64_t filled = 0;
+    for (int64_t k = 0; k < count; k++) {
+        const int64_t first = unit_start(self, sample, units[k]);
+        const int64_t length = unit_start(self, sample, units[k] + 1) - first;
+        for (int64_t i = 0; rows && i < length; i++)
+            rows[filled + i] = own->order ? own->order[first + i] : (int32_t)(first + i);
+        filled += length;
+    }
+    return filled;
+}
+
+static void fill_bins(void *job, lmo_range range)
+{
+    const lmo_bins *self = ((const shuffling *)job)->bins;
+    for (int64_t bin = range.begin; bin < range.end; bin++)
+        list_rows(job, bin, self->origins + self->starts[bin]);
 }
 
 lmo_status lmo_bins_shuffle(lmo_context *context, lmo_bins *self, uint64_t seed,
@@ -181,7 +192,13 @@ lmo_status lmo_bins_shuffle(lmo_context *context, lmo_bins *self, uint64_t seed,
     for (int i = 0; i < self->split_length; i++)
         self->samples[self->splits[i]] = (uint8_t)self->smaller;
     lmo_parallel_for(context, 2, 1, shuffle_samples, &job);
-    fill_bins(self, &job);
+    for (int bin = 0; bin < self->count; bin++) {
+        job.members[bin] = job.orders[self->samples[bin]];
+        job.orders[self->samples[bin]] += job.bounds[bin + 1] - job.bounds[bin];
+        self->starts[bin + 1] = self->starts[bin] + list_rows(&job, bin, NULL);
+    }
+    lmo_parallel_for(context, self->count, lmo_row_grain(lmo_pooled_rows(self) / self->count),
+                     fill_bins, &job);
     return LMO_OK;
 }
 

@@ -2,6 +2,7 @@
 #include "task/compare/comparison.h"
 
 #include "base/integer.h"
+#include "base/parallel.h"
 
 #include <inttypes.h>
 
@@ -43,12 +44,18 @@ static void dispose(void *task)
 }
 
 /* Permuting rows is a fair test only if they are alike but for their values. */
-static lmo_status check_unweighted(lmo_context *context, lmo_measure sample, const char *name)
+static double flag_unequal(void *weights, lmo_range range)
 {
     bool varies = false;
-    for (int64_t row = 0; row < sample.positions.rows; row++)
-        varies |= sample.weights[row] != sample.weights[0];
-    if (varies)
+    for (int64_t row = range.begin; row < range.end; row++)
+        varies |= ((const double *)weights)[row] != *(const double *)weights;
+    return varies;
+}
+
+static lmo_status check_unweighted(lmo_context *context, lmo_measure sample, const char *name)
+{
+    if (lmo_parallel_sum(context, sample.positions.rows, lmo_row_grain(1), flag_unequal,
+                         sample.weights) > 0)
         return LMO_REFUSE(context, "%s has unequal weights, which a permutation test cannot take",
                           name);
     return LMO_OK;

@@ -2,6 +2,7 @@
 #include "task/compare/comparison.h"
 
 #include "base/integer.h"
+#include "base/parallel.h"
 #include "linalg/arithmetic.h"
 
 #include <float.h>
@@ -11,7 +12,7 @@ enum {
     LEAST_SURVEYED_ROWS = 256,
     PAIRS = 2048,
     FEW_ROWS = 512, /* which cost little in f64, and whose splits may tie */
-    READ_BATCH = 1 << 16
+    READ_BATCH = 2048
 };
 /* A test needs two digits of a distance, which is a hundredth of the usual detail. */
 #define COARSE 100
@@ -30,31 +31,38 @@ static int64_t spaced_row(int64_t rows, int64_t index, int64_t count)
     return (2 * index + 1) * rows / (2 * count);
 }
 
-/* Fills `out` with all the pooled rows, or with some that are evenly spaced. */
-static lmo_status gather(const lmo_comparison *self, lmo_dataset how, lmo_array out)
+typedef struct gathering {
+    const lmo_comparison *comparison;
+    lmo_dataset how;
+    lmo_array out;
+} gathering;
+
+static void gather_rows(void *job, lmo_range range)
 {
-    const lmo_bins *bins = &self->bins;
-    const bool is_all = out.rows == lmo_pooled_rows(bins);
-    LMO_SCRATCH(scratch, lmo_context_of(self));
-    const int64_t most = lmo_min(out.rows, READ_BATCH);
-    int64_t *rows = lmo_scratch_take(&scratch, most, sizeof *rows);
-    LMO_TRY(scratch.status);
-    int bin = 0;
-    for (int64_t first = 0; first < out.rows;) {
-        int64_t count = 0;
-        for (; count < most && first + count < out.rows; count++) {
-            const int64_t i = first + count,
-                          row = is_all ? i : spaced_row(lmo_pooled_rows(bins), i, out.rows);
+    const gathering *self = job;
+    const lmo_bins *bins = &self->comparison->bins;
+    const int64_t all = lmo_pooled_rows(bins);
+    lmo_dataset how = self->how;
+    int64_t rows[READ_BATCH];
+    for (int64_t first = range.begin, i = first, bin = 0; first < range.end; first = i, bin++) {
+        for (; i < range.end; i++) {
+            const int64_t row = self->out.rows == all ? i : spaced_row(all, i, self->out.rows);
             if (row >= bins->starts[bin + 1])
                 break;
-            rows[count] = bins->origins[row];
+            rows[i - first] = bins->origins[row];
         }
-        how.measure = self->task.data->clouds[bins->samples[bin]];
-        lmo_dataset_read(scratch.context, &how, rows, 0, lmo_array_rows(out, first, first + count));
-        first += count;
-        bin += count < most;
+        how.measure = self->comparison->task.data->clouds[bins->samples[bin]];
+        if (i > first)
+            lmo_dataset_read_in_task(lmo_context_of(self->comparison), &how, rows,
+                                     lmo_array_rows(self->out, first, i));
     }
-    return LMO_OK;
+}
+
+/* Fills `out` with all the pooled rows, or with some that are evenly spaced. */
+static void gather(const lmo_comparison *self, lmo_dataset how, lmo_array out)
+{
+    lmo_parallel_for(lmo_context_of(self), out.rows, lmo_min(READ_BATCH, lmo_row_grain(out.cols)),
+                     gather_rows, &(gathering){self, how, out});
 }
 
 static lmo_status choose_units(lmo_comparison *self, lmo_measure surveyed)
@@ -86,7 +94,8 @@ static lmo_status fill(lmo_comparison *self, lmo_dataset how, lmo_dtype dtype)
     LMO_TRY(lmo_array_allocate(lmo_context_of(self), lmo_pooled_rows(&self->bins),
                                lmo_data_width(self->task.data), dtype, rows));
     how.limit = fmin(how.limit, dtype == LMO_F32 ? (double)FLT_MAX : DBL_MAX);
-    return gather(self, how, *rows);
+    gather(self, how, *rows);
+    return LMO_OK;
 }
 
 static lmo_status fill_in_least_precision(lmo_comparison *self, lmo_dataset how)
@@ -122,7 +131,7 @@ lmo_status lmo_comparison_pool(lmo_comparison *self)
     LMO_TRY(scratch.status);
     lmo_weigh_equally(*surveyed);
     surveyed->positions.cols = data->schema->used;
-    LMO_TRY(gather(self, (lmo_dataset){0}, surveyed->positions));
+    gather(self, (lmo_dataset){0}, surveyed->positions);
     LMO_TRY(choose_units(self, *surveyed));
 
     lmo_dataset how = lmo_data_points(data, 0, LMO_F64);
@@ -131,7 +140,7 @@ lmo_status lmo_comparison_pool(lmo_comparison *self)
     how.gain = gains;
     how.limit = FARTHEST;
     surveyed->positions.cols = width;
-    LMO_TRY(gather(self, how, surveyed->positions));
+    gather(self, how, surveyed->positions);
     LMO_TRY(lmo_median_distance(scratch.context, surveyed, PAIRS, self->task.settings.seed,
                                 &pool->median));
     pool->median += pool->median == 0;
