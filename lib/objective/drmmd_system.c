@@ -53,6 +53,7 @@ static lmo_status find_potential(const lmo_drmmd_system *self, lmo_measure cloud
                      is_target ? self->target_cache : NULL}},
         .source_count = 1,
         .team = cloud.team,
+        .at_cache = self->target_cache,
     };
     lmo_reduction_report report;
     LMO_TRY(lmo_reduce(self->context, &reduction, &report));

@@ -21,11 +21,23 @@ class Context:
     thread, and handles share one. Threads take turns at a context, so give each its own to run
     handles side by side. Handles of different contexts do not mix.
 
-    :param threads: the number of threads; 0 is one for each processor, within the limits of
+    Parameters
+    ----------
+    threads : int, default=0
+        The number of threads; 0 is one for each processor, within the limits of
         ``OMP_NUM_THREADS`` and threadpoolctl.
-    :param isa: the widest instruction set to use: ``"portable"``, ``"avx2"`` or ``"avx512"``.
-    :param device: where large sums over pairs of points run: ``"cpu"``, ``"gpu"`` for the first
-        GPU, or a name from :func:`devices`. A missing GPU is a ``RuntimeError``.
+    isa : {"portable", "avx2", "avx512"}, optional
+        The widest instruction set to use.
+    device : str, default="cpu"
+        Where large sums over pairs of points run: ``"gpu"`` for the first GPU, or a name from
+        :func:`devices`. A missing GPU is a ``RuntimeError``.
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> context = liblmo.Context(threads=1)
+    >>> liblmo.mmd([[0.0]], [[3.0]], context=context).value
+    6.0
     """
 
     def __init__(self, threads: int = 0, isa: str | None = None, device: str = "cpu") -> None:

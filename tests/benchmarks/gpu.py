@@ -1,7 +1,7 @@
 """The first OpenCL device: its sums are checked against f64 on the CPU, and then timed.
 
-liblmo goes from host arrays to a host array, and the peers' arrays stay on the card. They need their
-builds for CUDA. A device that is no GPU gets a small problem, and meets the peers on the CPU.
+liblmo goes from host arrays to a host array, and the peers' arrays stay on the card. They need
+their builds for CUDA. A device that is no GPU gets a small problem, and meets the peers on the CPU.
 """
 
 import subprocess

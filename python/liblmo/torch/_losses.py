@@ -173,15 +173,34 @@ def mmd(
     y_weights: Tensor | None = None,
     **settings: Any,
 ) -> Tensor:
-    """:func:`liblmo.mmd` as a loss, in linear memory, with gradients in both clouds, their weights
-    and the bandwidth.
+    """:func:`liblmo.mmd` as a loss, in linear memory, with gradients in all of its tensors.
 
-    Clouds of shape (B, N, d) and (B, M, d), with weights of shape (B, N) and (B, M), give B values,
-    in every loss. An argument without the first axis serves the whole batch.
+    Parameters
+    ----------
+    x, y : Tensor of shape (n, d) and (m, d), or (b, n, d) and (b, m, d)
+        Two clouds, or a batch of them. An argument without the batch's axis serves all of it.
+    kernel : str, default="energy"
+        One of the kinds of :class:`liblmo.Kernel`.
+    bandwidth : float or Tensor, optional
+        The default counts as a constant, so give one to keep the loss the same function throughout
+        training.
+    x_weights, y_weights : Tensor of shape (n,) and (m,), or (b, n) and (b, m), optional
+        The rows' weights, at least 0. Only their ratios count.
+    **settings
+        Those of :func:`liblmo.mmd`. With `slices`, each call draws new directions from PyTorch's
+        generator, unless it is given a `seed`, and the weights have no gradient.
 
-    The default bandwidth counts as a constant, so give one to keep the loss the same function
-    throughout training. With `slices`, each call draws new directions from PyTorch's generator,
-    unless it is given a `seed`, and the weights have no gradient.
+    Returns
+    -------
+    Tensor of shape () or (b,)
+        MMD².
+
+    Examples
+    --------
+    >>> import liblmo.torch
+    >>> import torch
+    >>> liblmo.torch.mmd(torch.tensor([[[1.0]], [[3.0]]]), torch.zeros(1, 1))
+    tensor([2., 6.])
     """
     learnable = {"x", "y", "bandwidth"}
     if not settings.get("slices"):
@@ -203,9 +222,9 @@ def sinkhorn(
 ) -> Tensor:
     """:func:`liblmo.sinkhorn` as a loss, with gradients in `x` and `y`, in linear memory.
 
-    The gradients treat the blur as a constant, so give one to keep the loss the same function
-    throughout training. The clouds of a batch are solved to a `tolerance` of 0.005 by default, as
-    large ones are; with 0, small ones go on to rounding, as they do alone.
+    The tensors and the result are shaped as for :func:`mmd`. The gradients treat the blur as a
+    constant, so give one to keep the loss the same function throughout training. A batch is solved
+    to a `tolerance` of 0.005 by default; with 0, small clouds go on to rounding, as they do alone.
     """
     if _is_batch({"x": x, "y": y}):
         settings.setdefault("tolerance", BATCH_TOLERANCE)
@@ -224,7 +243,10 @@ def drmmd(
     lambda_: float = _discrepancy.LAMBDA,
     **settings: Any,
 ) -> Tensor:
-    """:func:`liblmo.drmmd` as a loss, with gradients in `x` and its weights."""
+    """:func:`liblmo.drmmd` as a loss, with gradients in `x` and its weights.
+
+    The tensors and the result are shaped as for :func:`mmd`.
+    """
     settings |= {"kernel": kernel, "bandwidth": bandwidth, "lambda_": lambda_}
     settings |= {"x_weights": x_weights, "y_weights": y_weights}
     return differentiate(_discrepancy.drmmd, {"x", "x_weights"}, x=x, y=y, **settings)
