@@ -46,10 +46,15 @@ LMO_API int64_t lmo_objective_rank(const lmo_objective *objective);
 
 /** Lets DrMMD's λ fall as a run closes in: with D the DrMMD and λ₀ the objective's own λ,
  * λₖ₊₁ = λ₀ (Dₖ/D₀)^(1/(1 + regularity)), kept within [least_ratio·λ₀, λ₀]. Steps with τ = 1 shrink
- * with λ, which keeps them stable. Both arguments lie in (0, 1]. The usual choice is a regularity
- * of 1 and a least ratio of 0.01; a ratio of 1, the default, holds λ fixed. */
+ * with λ, down to a tenth of their size. Both arguments lie in (0, 1]. The usual choice is a
+ * regularity of 1 and a least ratio of 0.01; a ratio of 1, the default, holds λ fixed. */
 LMO_API lmo_status lmo_objective_set_adaptive_lambda(lmo_objective *objective, double regularity,
                                                      double least_ratio);
+
+/** Sets the floor of the step under adaptive λ: with τ = 1, η is multiplied by the greater of λₖ/λ₀
+ * and `ratio`, which lies in [0, 1]. With 1 the step keeps its size, and with 0 it follows λ all
+ * the way. The default is 0.1, but 0 for a run that release 1.0 or 1.1 began. */
+LMO_API lmo_status lmo_objective_set_least_step_ratio(lmo_objective *objective, double ratio);
 
 /** Writes the witness (f for MMD, h for DrMMD) at each row of `at` to the vector `witness`, and its
  * gradient to `gradient`. Each is optional. The witness is positive where particles are in excess.

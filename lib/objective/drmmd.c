@@ -14,9 +14,13 @@
 /* Under this, the weights' corrections magnify f32's rounding past use, so the sums are in f64. */
 #define LEAST_LAMBDA_IN_F32 5e-5
 
-/* The state of adaptive λ. */
+/* As in the code of Chen et al. A step that follows λ further is too short to finish the run. */
+#define LEAST_STEP_RATIO 0.1
+
+/* The state of adaptive λ. Checkpoints fix its size, so a sign tells apart the runs that releases
+ * 1.0 and 1.1 began, whose steps have no floor by default. */
 enum {
-    LAMBDA_RATIO,
+    LAMBDA_RATIO, /* −λ/λ₀, or +λ/λ₀ in those runs */
     FIRST_VALUE,
     STATE_SIZE
 };
@@ -24,6 +28,7 @@ enum {
 typedef struct drmmd {
     lmo_discrepancy discrepancy;
     double regularity, least_ratio;
+    double least_step_ratio; /* NaN for the default */
     int64_t max_rank;
     lmo_drmmd_system system;
 } drmmd;
@@ -152,20 +157,22 @@ static lmo_status evaluate(lmo_objective *objective, lmo_evaluation *evaluation)
         evaluation->lambda = base->lambda;
         return evaluate_with(self, evaluation, base->lambda, evaluation->value);
     }
-    const bool is_first = state[LAMBDA_RATIO] == 0;
-    const double ratio = is_first ? 1 : state[LAMBDA_RATIO];
+    const bool is_first = state[LAMBDA_RATIO] == 0, is_older_run = state[LAMBDA_RATIO] > 0;
+    const double ratio = is_first ? 1 : fabs(state[LAMBDA_RATIO]);
     double value;
     LMO_TRY(evaluate_with(self, evaluation, base->lambda * ratio, &value));
     if (evaluation->value)
         *evaluation->value = value;
     evaluation->lambda = base->lambda * ratio;
-    evaluation->step_factor = ratio;
+    const double by_default = is_older_run ? 0 : LEAST_STEP_RATIO;
+    evaluation->step_factor =
+        fmax(ratio, isnan(self->least_step_ratio) ? by_default : self->least_step_ratio);
 
     if (is_first)
         state[FIRST_VALUE] = value;
     const double progress = state[FIRST_VALUE] > 0 ? value / state[FIRST_VALUE] : 1;
-    state[LAMBDA_RATIO] =
-        fmin(1, fmax(self->least_ratio, pow(progress, 1 / (1 + self->regularity))));
+    const double next = fmin(1, fmax(self->least_ratio, pow(progress, 1 / (1 + self->regularity))));
+    state[LAMBDA_RATIO] = is_older_run ? next : -next;
     return LMO_OK;
 }
 
@@ -199,6 +206,7 @@ lmo_status lmo_objective_create_drmmd(lmo_context *context, const lmo_kernel *ke
     self->discrepancy.lambda = lambda;
     self->regularity = 1;
     self->least_ratio = 1;
+    self->least_step_ratio = NAN;
     self->system = (lmo_drmmd_system){context, self->discrepancy.kernel, self->discrepancy.target,
                                       &self->discrepancy.target_cache, .is_ready = false};
     return LMO_OK;
@@ -232,6 +240,15 @@ lmo_status lmo_objective_set_adaptive_lambda(lmo_objective *objective, double re
     drmmd *self = (drmmd *)objective;
     self->regularity = regularity;
     self->least_ratio = least_ratio;
+    return LMO_OK;
+}
+
+lmo_status lmo_objective_set_least_step_ratio(lmo_objective *objective, double ratio)
+{
+    LMO_TRY(check_drmmd(objective, "least step ratio"));
+    if (!(ratio >= 0 && ratio <= 1))
+        return LMO_REFUSE(lmo_context_of(objective), "ratio is %g; it must be from 0 to 1", ratio);
+    ((drmmd *)objective)->least_step_ratio = ratio;
     return LMO_OK;
 }
 

@@ -540,6 +540,18 @@ class Objective:
         """
         _core.objective_set_adaptive_lambda(self._handle, regularity, least_ratio)
 
+    def set_least_step_ratio(self, ratio: float) -> None:
+        """Sets the floor of the step under adaptive λ.
+
+        Parameters
+        ----------
+        ratio : float
+            Steps with τ = 1 shrink with λ, but not below this part of their size. It lies in
+            [0, 1], and is 0.1 until it is set. With 1 the step keeps its size, and with 0 it
+            follows λ all the way.
+        """
+        _core.objective_set_least_step_ratio(self._handle, ratio)
+
     def set_max_rank(self, max_rank: int) -> None:
         """Caps the rank of DrMMD's factor under a tolerance.
 

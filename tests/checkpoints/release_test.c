@@ -1,5 +1,6 @@
-/* The files beside this one were saved by release 1.0.0, after seven steps of the runs below. Every
- * later release must open them whole, so neither they nor those runs' settings ever change. */
+/* The files beside this one were saved during the runs below: format 1 by release 1.0.0 and
+ * format 2 by 1.1.0, after seven steps or the number in their names. Every later release must open
+ * them whole, so neither they nor those runs' settings ever change. */
 #include "support/discrepancy_reference.h"
 #include "support/harness.h"
 #include "support/matrix.h"
@@ -117,8 +118,68 @@ START_TEST(a_checkpoint_of_the_first_release_opens_whole)
 }
 END_TEST
 
+/* By step 120, λ is under a tenth of its start. */
+static run adaptive_run(void)
+{
+    const lmo_particles *target = make_particles(spread(LMO_F64, 5), lmo_span_none());
+    run made = {spread(LMO_F64, 3),
+                make_discrepancy(make_kernel(LMO_KERNEL_GAUSSIAN, 2), target, 0.125), NULL};
+    ASSERT_OK(lmo_objective_set_adaptive_lambda(made.objective, 0.25, 0.01));
+    made.stepper = make_stepper(wrap_particles(made.positions), make_lp_norm(2), 1, 0.5);
+    return made;
+}
+
+static run stored_adaptive_run(const char *path)
+{
+    const run made = adaptive_run();
+    ASSERT_OK(lmo_stepper_load_file(made.stepper, path));
+    return made;
+}
+
+START_TEST(an_earlier_run_with_adaptive_lambda_gets_no_floor_on_its_step)
+{
+    const char *const paths[] = {"format-1-adaptive-120.lmo", "format-2-adaptive-120.lmo"};
+    const run first = stored_adaptive_run(paths[_i]), second = adaptive_run();
+    unsigned char saved[4096];
+    ASSERT_OK(lmo_stepper_run(first.stepper, first.objective, 20));
+    ASSERT_OK(lmo_stepper_save(first.stepper, saved, sizeof saved));
+    ASSERT_OK(lmo_stepper_load(second.stepper, saved, lmo_stepper_checkpoint_size(first.stepper)));
+    ASSERT_OK(lmo_stepper_run(second.stepper, second.objective, 20));
+    const lmo_span end = stored_adaptive_run("format-2-adaptive-160.lmo").positions;
+    ck_assert_double_lt(relative_error(second.positions, end), 1e-12);
+
+    const run unfloored = adaptive_run();
+    ASSERT_OK(lmo_objective_set_least_step_ratio(unfloored.objective, 0));
+    ASSERT_OK(lmo_stepper_run(unfloored.stepper, unfloored.objective, 160));
+    ck_assert_double_lt(relative_error(unfloored.positions, end), 1e-12);
+}
+END_TEST
+
+START_TEST(an_earlier_run_takes_a_floor_that_is_set_and_a_new_one_keeps_its_own)
+{
+    const run earlier = stored_adaptive_run("format-2-adaptive-120.lmo");
+    ASSERT_OK(lmo_objective_set_least_step_ratio(earlier.objective, 0.1));
+    ASSERT_OK(lmo_stepper_run(earlier.stepper, earlier.objective, 40));
+    const lmo_span end = stored_adaptive_run("format-2-adaptive-160.lmo").positions;
+    ck_assert_double_gt(relative_error(earlier.positions, end), 1e-4);
+
+    const run unbroken = adaptive_run(), resumed = adaptive_run();
+    unsigned char saved[4096];
+    ASSERT_OK(lmo_stepper_run(unbroken.stepper, unbroken.objective, 120));
+    ASSERT_OK(lmo_stepper_save(unbroken.stepper, saved, sizeof saved));
+    ASSERT_OK(
+        lmo_stepper_load(resumed.stepper, saved, lmo_stepper_checkpoint_size(unbroken.stepper)));
+    ASSERT_OK(lmo_stepper_run(unbroken.stepper, unbroken.objective, 40));
+    ASSERT_OK(lmo_stepper_run(resumed.stepper, resumed.objective, 40));
+    ck_assert_double_eq(relative_error(resumed.positions, unbroken.positions), 0);
+    ck_assert_double_gt(relative_error(resumed.positions, end), 1e-4);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, an_earlier_run_with_adaptive_lambda_gets_no_floor_on_its_step, 0, 2);
+    tcase_add_test(tests, an_earlier_run_takes_a_floor_that_is_set_and_a_new_one_keeps_its_own);
     tcase_add_loop_test(tests, a_checkpoint_of_the_first_release_opens_whole, 0,
                         sizeof samples / sizeof *samples);
 }

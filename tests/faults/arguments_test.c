@@ -353,6 +353,7 @@ START_TEST(of_making_objectives)
     SWEEP(lmo_objective_create_kde_score(CONTEXT, NOT_NEGATIVE, RESULT(drmmd)));
     SWEEP(lmo_objective_set_lambda(FIRST(drmmd), POSITIVE));
     SWEEP(lmo_objective_set_adaptive_lambda(FIRST(drmmd), REAL(1, 0, 1.1), REAL(0.1, 0, 1.1)));
+    SWEEP(lmo_objective_set_least_step_ratio(FIRST(drmmd), REAL(0.5, -0.1, 1.1)));
     SWEEP(lmo_objective_set_max_rank(FIRST(drmmd), INTEGER(3, -1)));
     SWEEP(lmo_objective_set_tolerance(FIRST(energy), REAL(0.1, -0.1, 1)));
     SWEEP(lmo_objective_set_slices(FIRST(energy), INTEGER(4, -1, INT64_MAX)));

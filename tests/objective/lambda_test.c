@@ -55,12 +55,19 @@ static void descend_by_hand(lmo_span x, lmo_span gradient, int32_t tau, double s
 static const struct {
     int32_t tau, steps;
     double step_size, regularity, least_ratio;
-    double last_ratio; /* the bound at which λ ends, or 0 if it ends between them */
+    double last_ratio;       /* the bound at which λ ends, or 0 if it ends between them */
+    double least_step_ratio; /* NaN leaves the default */
+    bool passes_floor;       /* λ/λ₀ ends under 0.1 */
 } adaptations[] = {
-    {1, 25, 0.1, 1, 0.01, 0},
-    {0, 25, 0.03, 0.5, 0.01, 0},
-    {1, 25, 0.1, 0.25, 0.6, 0.6},
-    {0, 3, 5, 1, 0.01, 1}, /* steps so long that DrMMD rises */
+    {1, 25, 0.1, 1, 0.01, 0, NAN, false},
+    {0, 25, 0.03, 0.5, 0.01, 0, NAN, false},
+    {1, 25, 0.1, 0.25, 0.6, 0.6, NAN, false},
+    {0, 3, 5, 1, 0.01, 1, NAN, false}, /* steps so long that DrMMD rises */
+    {1, 150, 0.5, 0.01, 0.01, 0, NAN, true},
+    {1, 150, 0.5, 0.01, 0.01, 0, 0, true},
+    {1, 100, 0.3, 0.01, 0.01, 0, 0.4, true},
+    {1, 100, 0.1, 0.01, 0.01, 0, 1, true},
+    {0, 100, 0.03, 0.01, 0.01, 0, 0.4, true},
 };
 
 START_TEST(adaptive_lambda_follows_the_formula)
@@ -72,6 +79,11 @@ START_TEST(adaptive_lambda_follows_the_formula)
     lmo_objective *objective = objective_of(problem);
     ASSERT_OK(lmo_objective_set_adaptive_lambda(objective, adaptations[_i].regularity,
                                                 adaptations[_i].least_ratio));
+    double least_step_ratio = 0.1;
+    if (!isnan(adaptations[_i].least_step_ratio)) {
+        least_step_ratio = adaptations[_i].least_step_ratio;
+        ASSERT_OK(lmo_objective_set_least_step_ratio(objective, least_step_ratio));
+    }
     const lmo_span x = copy_as(LMO_F64, problem.x);
     lmo_particles *particles = wrap_particles(x);
     lmo_stepper *stepper = make_stepper(particles, make_lp_norm(2), tau, step_size);
@@ -83,7 +95,8 @@ START_TEST(adaptive_lambda_follows_the_formula)
     for (int step = 0; step < adaptations[_i].steps; step++) {
         problem.lambda = first_lambda * ratio;
         const answer expected = reference_answer(problem, problem.x);
-        descend_by_hand(problem.x, expected.gradient, tau, step_size * (tau == 1 ? ratio : 1));
+        const double factor = tau == 1 ? fmax(ratio, least_step_ratio) : 1;
+        descend_by_hand(problem.x, expected.gradient, tau, step_size * factor);
         ASSERT_OK(lmo_stepper_run(stepper, objective, 1));
         ck_assert_double_eq_tol(reported, problem.lambda, 1e-9 * problem.lambda);
         ck_assert_double_le(relative_error(x, problem.x), 1e-9);
@@ -95,6 +108,7 @@ START_TEST(adaptive_lambda_follows_the_formula)
         ck_assert_double_eq(ratio, adaptations[_i].last_ratio);
     else
         ck_assert(ratio > adaptations[_i].least_ratio && ratio < 0.9);
+    ck_assert_msg(!adaptations[_i].passes_floor || ratio < 0.09, "the ratio is %g", ratio);
 
     /* Outside the run, λ is the objective's own. */
     problem.lambda = first_lambda;
@@ -124,6 +138,7 @@ START_TEST(only_drmmd_has_a_lambda)
     lmo_objective *mmd = objective_of(small_problem(0));
     ASSERT_FAILS(LMO_ERROR_UNSUPPORTED, "DrMMD", lmo_objective_set_lambda(mmd, 1));
     ASSERT_FAILS(LMO_ERROR_UNSUPPORTED, "DrMMD", lmo_objective_set_adaptive_lambda(mmd, 1, 0.5));
+    ASSERT_FAILS(LMO_ERROR_UNSUPPORTED, "DrMMD", lmo_objective_set_least_step_ratio(mmd, 0.5));
     ASSERT_FAILS(LMO_ERROR_ARGUMENT, "positive definite",
                  lmo_objective_create_drmmd(context, make_kernel(LMO_KERNEL_ENERGY, 1),
                                             wrap_particles(zeros(LMO_F64, 1, 1)), 1, &mmd));

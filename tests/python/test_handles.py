@@ -68,6 +68,18 @@ def test_a_discrepancy(clouds):
         Objective.sum([objective], [1, 2])
 
 
+@pytest.mark.parametrize("floor", [0, 0.99, 1])
+def test_the_step_follows_an_adaptive_lambda_down_to_its_floor(clouds, floor):
+    objective = Objective.drmmd(Kernel("gaussian", 2), clouds[1], 0.1)
+    objective.set_adaptive_lambda(1, 0.01)
+    objective.set_least_step_ratio(floor)
+    stepper, reports = descent(clouds[0].copy(), 0.1), []
+    stepper.set_monitor(reports.append)
+    stepper.run(objective, 30)
+    assert reports[-1].lambda_ < 0.098
+    assert reports[-1].step_size == approx(max(reports[-1].lambda_, 0.1 * floor))
+
+
 def test_drmmd_settings(clouds):
     objective = Objective.drmmd(Kernel("gaussian", 2), clouds[1], 1)
     objective.set_lambda(0.1)
