@@ -45,6 +45,18 @@ lmo_stepper *create_stepper(lmo_particles *particles, double p, int32_t tau, dou
     return stepper;
 }
 
+int64_t run_to_next_look(lmo_stepper *stepper, lmo_objective *objective, int64_t last)
+{
+    static const int64_t after[] = {1, 2, 3, 5, 5, 7, 7, 10, 10, 10};
+    const int64_t done = lmo_stepper_steps_taken(stepper);
+    int64_t unit = 1;
+    while (done / unit >= 10)
+        unit *= 10;
+    const int64_t next = unit * after[done / unit];
+    require(lmo_stepper_run(stepper, objective, (next < last ? next : last) - done));
+    return lmo_stepper_steps_taken(stepper);
+}
+
 double value_of(lmo_objective *objective, const lmo_particles *particles)
 {
     double value;

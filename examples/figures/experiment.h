@@ -19,6 +19,10 @@ void require(lmo_status status);
 /* A stepper in the ℓp norm. */
 lmo_stepper *create_stepper(lmo_particles *particles, double p, int32_t tau, double step_size);
 
+/* Runs on to the next of steps 1, 2, 3, 5, 7, 10, 20, …, which suit a logarithmic axis, or to the
+ * last. Returns that step. */
+int64_t run_to_next_look(lmo_stepper *stepper, lmo_objective *objective, int64_t last);
+
 /* F, at the particles' present positions. */
 double value_of(lmo_objective *objective, const lmo_particles *particles);
 

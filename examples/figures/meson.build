@@ -1,6 +1,9 @@
 # The programs behind docs/experiments.md. The script `run` draws what they print.
 foreach name, extra : {
+  'annealing': files('wells.c'),
   'arrival': [],
+  'drift': files('wells.c'),
+  'kernel_student': [],
   'rings': files('../../tests/support/transport.c'),
   'teacher_student': [],
 }

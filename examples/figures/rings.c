@@ -1,34 +1,40 @@
-/* The three rings of Chen et al., under five flows. It prints the target, and then two tables for
- * each flow: its distance W₂ to the target along the way, and its last cloud. */
+/* The three rings of Chen et al., under several flows. It prints the target, and then two tables
+ * for each flow: its distance W₂ to the target and its λ along the way, and its last cloud. */
 #include "experiment.h"
 #include "transport.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 enum {
     RING = 100,
-    N = 3 * RING
+    N = 3 * RING,
+    NORMALIZED_STEPS = 1000
 };
 
 typedef struct flow {
     const char *name;
-    double lambda;      /* 0 for MMD */
-    double least_ratio; /* of adaptive λ; 0 holds it fixed */
-    double injection;   /* at first; it falls to a hundredth of that */
-    int32_t tau;        /* normalized steps have momentum, and the global adaptive rule */
-    double step_size;
-    int64_t most_steps;
+    double lambda; /* 0 for MMD */
+    double step_size, least_step_ratio;
+    double injection; /* at first; it falls to a hundredth of that */
+    bool adapts;      /* whether λ does */
+    bool normalized;  /* such steps are few, and have momentum and the global adaptive rule */
 } flow;
 
 static const flow flows[] = {
-    {"MMD", .tau = 1, .step_size = 0.1, .most_steps = INT64_MAX},
-    {"noise-injected MMD", .injection = 1, .tau = 1, .step_size = 0.1, .most_steps = INT64_MAX},
-    {"DrMMD", .lambda = 1e-3, .tau = 1, .step_size = 2e-4, .most_steps = INT64_MAX},
-    {"adaptive DrMMD", .lambda = 0.01, .least_ratio = 0.01, .tau = 1, .step_size = 2e-3,
-     .most_steps = INT64_MAX},
-    {"normalized DrMMD", .lambda = 1e-3, .tau = 0, .step_size = 0.05, .most_steps = 1000},
+    {"MMD", .step_size = 0.1},
+    {"noise-injected MMD", .injection = 1, .step_size = 0.1},
+    {"DrMMD", .lambda = 1e-3, .step_size = 2e-4},
+    {"adaptive DrMMD", .lambda = 0.01, .adapts = true, .least_step_ratio = 0.1, .step_size = 2e-3},
+    {"normalized DrMMD", .lambda = 1e-3, .normalized = true, .step_size = 0.05},
+    {"no floor", .lambda = 0.01, .adapts = true, .least_step_ratio = 0, .step_size = 2e-3},
+    {"floor 0.4", .lambda = 0.01, .adapts = true, .least_step_ratio = 0.4, .step_size = 2e-3},
+    {"floor 1", .lambda = 0.01, .adapts = true, .least_step_ratio = 1, .step_size = 2e-3},
+    {"floor 1, η = 0.0008", .lambda = 0.01, .adapts = true, .least_step_ratio = 1,
+     .step_size = 8e-4},
+    {"fixed λ, η = 0.0008", .lambda = 1e-3, .step_size = 8e-4},
 };
 
 static void print_cloud(const char *name, lmo_span cloud)
@@ -50,8 +56,10 @@ static lmo_objective *create_objective(const flow *method, lmo_span rings)
     require(method->lambda > 0
                 ? lmo_objective_create_drmmd(context, kernel, target, method->lambda, &objective)
                 : lmo_objective_create_mmd(context, kernel, target, &objective));
-    if (method->least_ratio > 0)
-        require(lmo_objective_set_adaptive_lambda(objective, 1, method->least_ratio));
+    if (method->adapts) {
+        require(lmo_objective_set_adaptive_lambda(objective, 1, 0.01));
+        require(lmo_objective_set_least_step_ratio(objective, method->least_step_ratio));
+    }
     lmo_kernel_destroy(kernel);
     lmo_particles_destroy(target);
     return objective;
@@ -67,18 +75,24 @@ static lmo_stepper *start_flow(const flow *method, lmo_span cloud, int64_t steps
     }
     lmo_particles *particles;
     require(lmo_particles_wrap(context, cloud, &particles));
-    lmo_stepper *stepper = create_stepper(particles, 2, method->tau, method->step_size);
+    lmo_stepper *stepper = create_stepper(particles, 2, !method->normalized, method->step_size);
     lmo_particles_destroy(particles);
     if (method->injection > 0) {
         require(lmo_stepper_set_injection(stepper, method->injection));
         require(lmo_stepper_set_schedule(stepper, LMO_SETTING_INJECTION, LMO_SCHEDULE_GEOMETRIC,
                                          method->injection / 100, steps));
     }
-    if (method->tau == 0) {
+    if (method->normalized) {
         require(lmo_stepper_set_momentum(stepper, 0.9));
         require(lmo_stepper_set_adaptive(stepper, LMO_ADAPTIVE_GLOBAL, 1));
     }
     return stepper;
+}
+
+static int keep_lambda(void *lambda, const lmo_report *report)
+{
+    *(double *)lambda = lmo_report_lambda(report);
+    return 0;
 }
 
 static void print_flow(const flow *method, lmo_span rings, int64_t steps)
@@ -87,11 +101,13 @@ static void print_flow(const flow *method, lmo_span rings, int64_t steps)
     const lmo_span cloud = lmo_span_f64(x, N, 2);
     lmo_objective *objective = create_objective(method, rings);
     lmo_stepper *stepper = start_flow(method, cloud, steps);
-    printf("step \"%s\"\n", method->name);
-    for (int64_t done = 0; done < steps; done = lmo_stepper_steps_taken(stepper)) {
-        const int64_t more = done + 1 < steps - done ? done + 1 : steps - done;
-        require(lmo_stepper_run(stepper, objective, more));
-        printf("%" PRId64 " %.12g\n", done + more, wasserstein2(cloud, rings));
+    double lambda = NAN;
+    if (method->lambda > 0)
+        require(lmo_stepper_set_monitor(stepper, keep_lambda, &lambda, 1));
+    printf("step \"%s\" λ\n", method->name);
+    while (lmo_stepper_steps_taken(stepper) < steps) {
+        const int64_t done = run_to_next_look(stepper, objective, steps);
+        printf("%" PRId64 " %.12g %.12g\n", done, wasserstein2(cloud, rings), lambda);
     }
     printf("\n\n");
     print_cloud(method->name, cloud);
@@ -111,6 +127,7 @@ int main(int argc, char **argv)
     const lmo_span rings = lmo_span_f64(y, N, 2);
     print_cloud("target", rings);
     for (size_t k = 0; k < sizeof flows / sizeof *flows; k++)
-        print_flow(&flows[k], rings, steps < flows[k].most_steps ? steps : flows[k].most_steps);
+        print_flow(&flows[k], rings,
+                   flows[k].normalized && steps > NORMALIZED_STEPS ? NORMALIZED_STEPS : steps);
     return end_experiment();
 }

@@ -8,6 +8,23 @@ set for [k = 1:flows] linetype k dashtype solid linewidth 2
 set key samplen 1.5 width -1
 plot for [k = 1:flows] 'rings.txt' index 2 * k - 1 using 1:2 with lines title columnhead
 
+set output 'rings-adaptive.png'
+array compared[6] = [6, 4, 7, 8, 9, 10]
+array colours[6] = [1, 4, 3, 2, 6, 5]
+unset logscale
+stats 'rings.txt' index 1 every ::1 using 1 nooutput
+set logscale xy
+set xrange [STATS_max / 200 : STATS_max]
+eval two_row_key
+set multiplot layout 1,2
+plot for [k = 1:6] 'rings.txt' index 2 * compared[k] - 1 using 1:2 with lines linetype colours[k] \
+    title (k == 2 ? 'floor 0.1' : columnhead(2))
+unset key
+set ylabel 'λ'
+plot [][1e-4:2e-2] for [k = 1:6] 'rings.txt' index 2 * compared[k] - 1 every ::1 using 1:3 \
+    with lines linetype colours[k]
+unset multiplot
+
 set output 'rings-clouds.png'
 unset logscale
 unset tics

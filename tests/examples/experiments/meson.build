@@ -11,7 +11,14 @@ test(
   'figures',
   python,
   args: ['-B', files('figures_test.py')],
-  depends: [examples['figure_arrival'], examples['figure_rings'], examples['figure_teacher_student']],
+  depends: [
+    examples['figure_annealing'],
+    examples['figure_arrival'],
+    examples['figure_drift'],
+    examples['figure_kernel_student'],
+    examples['figure_rings'],
+    examples['figure_teacher_student'],
+  ],
   env: {'LMO_BUILD': meson.project_build_root()},
   timeout: 600,
 )
