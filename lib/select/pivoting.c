@@ -22,7 +22,7 @@ typedef struct factoring {
 } factoring;
 
 /* Any that is free, once none would get a positive weight. */
-static int64_t find_pivot(const factoring *self, const int32_t *uses, bool *pays)
+static int64_t find_pivot(const factoring *self, const int32_t *uses, bool *has_gain)
 {
     int64_t best = -1;
     double most = -1;
@@ -36,7 +36,7 @@ static int64_t find_pivot(const factoring *self, const int32_t *uses, bool *pays
             best = c;
         }
     }
-    *pays = most > 0;
+    *has_gain = most > 0;
     return best;
 }
 
@@ -83,11 +83,11 @@ lmo_status lmo_choose_pivots(lmo_reporter reporter, lmo_radial kernel,
     for (int64_t rank = 0; rank < count; rank++) {
         if (rank % 64 == 0)
             LMO_TRY(lmo_report_share(reporter, (double)rank / (double)count));
-        bool pays;
-        const int64_t best = find_pivot(&self, uses, &pays),
+        bool has_gain;
+        const int64_t best = find_pivot(&self, uses, &has_gain),
                       pivot = rank == 0 && first >= 0 ? first : best;
         uses[pivot] = 1;
-        if (pays) {
+        if (has_gain) {
             lmo_gram_row(scratch.context, &gram, pivot, column);
             eliminate(scratch.context, &self, rank, pivot, column.data);
         }
