@@ -1,5 +1,5 @@
 /** @file
- * A trained network, with all that prediction needs: its neurons and their activation, the names,
+ * A trained network, with all that prediction needs: its weights and its activation, the names,
  * kinds, levels and units of its inputs, and the units or the classes of its labels.
  *
  * Its file has a version and a checksum. Every later release opens it, on any platform.
@@ -21,7 +21,8 @@ LMO_API lmo_status lmo_model_create(lmo_context *context, lmo_task *task, lmo_mo
 LMO_API void lmo_model_destroy(lmo_model *model);
 
 /** @name Predicting
- * The inputs are in the data's own units, and their precision is that of the work. The result has a
+ * The inputs are in the data's own units. Members work in the precision that they were trained in,
+ * and the two-layer network in that of the inputs. The result has a
  * row for each of theirs, and may be of either precision.
  * @{ */
 
@@ -50,8 +51,8 @@ LMO_API lmo_status lmo_model_predict_table_probabilities(const lmo_model *model,
 /** The number d of the inputs' columns that count. */
 LMO_API int64_t lmo_model_input_count(const lmo_model *model);
 
-/** The number of a neuron's input weights: one for each number, and then for each level and each
- * mark of a missing cell. */
+/** The number of the inputs' coordinates: one for each number, and then for each level and each
+ * mark of a missing cell. A neuron of the two-layer network has a weight for each. */
 LMO_API int64_t lmo_model_feature_count(const lmo_model *model);
 
 /** The number of the labels' columns. */
@@ -60,14 +61,25 @@ LMO_API int64_t lmo_model_label_count(const lmo_model *model);
 /** The number of classes, which is 0 for a regression. */
 LMO_API int64_t lmo_model_class_count(const lmo_model *model);
 
-/** The number of neurons. */
+/** The number of neurons in a hidden layer. */
 LMO_API int64_t lmo_model_width(const lmo_model *model);
+
+/** The number of members, which is 0 for the two-layer network. */
+LMO_API int64_t lmo_model_member_count(const lmo_model *model);
+
+/** The number of columns that lmo_model_read_neurons() writes. */
+LMO_API int64_t lmo_model_dimension(const lmo_model *model);
+
+/** The name of a class, which lasts as long as the model; or "" if the labels were not text. Named
+ * classes are numbered from 0, in the order of their bytes. */
+LMO_API const char *lmo_model_class_name(const lmo_model *model, int64_t place);
 
 /** Writes the classes in rising order, as one column. */
 LMO_API lmo_status lmo_model_read_classes(const lmo_model *model, lmo_span classes);
 
-/** Writes a row for each neuron: its input weights, a bias, and a weight for each class or else for
- * each column of labels. They act in the task's units. */
+/** Writes a row for each member, with all its parameters. The two-layer network has a row for each
+ * neuron: its input weights, a bias, and a weight for each class or else for each column of labels.
+ * They act in the task's units. */
 LMO_API lmo_status lmo_model_read_neurons(const lmo_model *model, lmo_span neurons);
 
 /** @}

@@ -293,9 +293,14 @@ typedef enum lmo_figure {
     LMO_FIGURE_GRADIENTS = 45,   /**< The calls of the log density since the warm-up. */
     LMO_FIGURE_WARM_UP_GRADIENTS = 46, /**< Those before. */
     LMO_FIGURE_MODES = 47,             /**< The modes that it has found. */
-    LMO_FIGURE_WIDTH = 50,             /**< The number of a network's neurons. */
-    /** A network's mean loss in its last steps, over that of the best constant prediction. */
+    LMO_FIGURE_WIDTH = 50,             /**< The neurons in a network's hidden layer. */
+    /** A model's mean loss over that of the best constant prediction: on held-out rows, or for the
+     * two-layer network in its last steps. */
     LMO_FIGURE_RELATIVE_LOSS = 51,
+    /** The members' log loss on the rows that each held out, or their root mean square error. That
+     * is in the units of the labels, or if they have several columns, in their deviations. */
+    LMO_FIGURE_HELD_OUT_LOSS = 52,
+    LMO_FIGURE_CONSTANT_LOSS = 53,   /**< The same for the best constant prediction. */
     LMO_FIGURE_MAX_ENUM = 0x7fffffff /**< Makes the type 32 bits wide. */
 } lmo_figure;
 

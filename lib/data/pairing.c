@@ -202,7 +202,7 @@ static lmo_status fill_fields(lmo_schema *self, const lmo_table *const tables[2]
         self->used++;
         const int64_t columns[] = {each->index, each->partner ? each->partner->index : -1};
         if (is_category)
-            LMO_TRY(lmo_choose_levels(field, tables, columns, each->partner ? 2 : 1));
+            LMO_TRY(lmo_choose_levels(field, tables, columns, each->partner ? 2 : 1, self->uses));
     }
     if (self->used == 0)
         return LMO_REFUSE(lmo_context_of(self), "%s has no column of numbers%s", first.name,
@@ -216,7 +216,7 @@ lmo_status lmo_schema_choose(const lmo_table *table, const lmo_table *other, int
     const lmo_table *const tables[] = {table, other};
     LMO_SCRATCH(scratch, lmo_context_of(table));
     LMO_TRY(lmo_schema_create(scratch.context, table->count, out));
-    (*out)->uses = uses & (LMO_USES_CATEGORIES | LMO_USES_DATES);
+    (*out)->uses = uses & (LMO_USES_CATEGORIES | LMO_USES_DATES | LMO_USES_MANY_LEVELS);
     side first, second = {0};
     LMO_TRY(judge_table(&scratch, table, uses, &first));
     if (other) {

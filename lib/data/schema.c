@@ -1,16 +1,20 @@
 /* Making a schema, and choosing the levels of its categories. */
 #include "data/schema.h"
 
+#include "base/integer.h"
 #include "base/sort.h"
 #include "data/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     MOST_LEVELS = 100000,
-    MOST_COMMON = 64 /* with a coordinate of their own */
+    MOST_COMMON = 64, /* with a coordinate of their own */
+    MANY_COMMON = 4096,
+    LEAST_ROWS = 3 /* of one of those many, unless it is common anyway */
 };
 
 /* A level with less of the weight than this is rare. */
@@ -79,7 +83,7 @@ static int64_t merge(tally *levels, int64_t count)
 }
 
 lmo_status lmo_choose_levels(lmo_field *field, const lmo_table *const *tables,
-                             const int64_t *columns, int count)
+                             const int64_t *columns, int count, int uses)
 {
     LMO_SCRATCH(scratch, lmo_context_of(tables[0]));
     int64_t listed = 0, rows = 0;
@@ -104,9 +108,13 @@ lmo_status lmo_choose_levels(lmo_field *field, const lmo_table *const *tables,
     for (int64_t k = 0; k < distinct; k++)
         order[k] = (lmo_keyed){-levels[k].rows, k};
     lmo_sort_keyed(order, order + distinct, distinct);
-    for (int64_t k = 0; k < distinct && k < MOST_COMMON; k++)
-        levels[order[k].index].is_common = -order[k].key >= COMMON * (double)rows;
-    field->levels = (char **)lmo_allocate(scratch.context, MOST_COMMON, sizeof *field->levels);
+    const bool has_many = uses & LMO_USES_MANY_LEVELS;
+    const int64_t most = has_many ? MANY_COMMON : MOST_COMMON;
+    const double least = fmin(COMMON * (double)rows, has_many ? LEAST_ROWS : HUGE_VAL);
+    for (int64_t k = 0; k < distinct && k < most; k++)
+        levels[order[k].index].is_common = -order[k].key >= least;
+    field->levels =
+        (char **)lmo_allocate(scratch.context, lmo_min(most, distinct), sizeof *field->levels);
     if (!field->levels)
         return LMO_ERROR_MEMORY;
     for (const tally *each = levels; each < levels + distinct; each++)

@@ -15,6 +15,8 @@ enum {
      * programs' left out an index. */
     LMO_USES_OLD_PYTHON = 1 << 2,
     LMO_USES_OLD_PROGRAMS = 1 << 3,
+    /* For work that looks a level up, and so pays little for each. */
+    LMO_USES_MANY_LEVELS = 1 << 4,
 };
 
 typedef struct lmo_field {
@@ -58,7 +60,7 @@ lmo_status lmo_schema_find(const lmo_schema *self, const char *owner, const lmo_
 
 /* Gives a category its levels, from its column in each of `count` tables. */
 lmo_status lmo_choose_levels(lmo_field *field, const lmo_table *const *tables,
-                             const int64_t *columns, int count);
+                             const int64_t *columns, int count, int uses);
 
 /* kinds.c: the kind of a column by itself, and whether it has any value. */
 lmo_column_kind lmo_column_kind_of(const lmo_table *table, int64_t column, int uses);
@@ -70,7 +72,11 @@ lmo_status lmo_check_category(const lmo_table *table, int64_t column);
 /* Whether it holds numbers, or text that lmo_text_as_number() reads. */
 bool lmo_column_is_numeric(const lmo_column *column);
 
-/* schema_file.c: its two sections. Without working memory they have only their shapes. Stored data
+/* schema_file.c: writes a number for each byte and then a 0, unless `letters` is NULL. Returns the
+ * next place. */
+int64_t lmo_put_text(float *letters, int64_t at, const char *text);
+
+/* A schema's two sections. Without working memory they have only their shapes. Stored data
  * that lacks them has `count` numbers, unless that is 0. */
 lmo_status lmo_schema_put_sections(lmo_scratch *scratch, const lmo_schema *self, lmo_sections *out);
 lmo_status lmo_schema_from_sections(lmo_context *context, const lmo_format *format,

@@ -14,8 +14,7 @@ enum {
     FIELD_WORDS
 };
 
-/* Writes a number for each byte and then a 0, if there is room. Returns the next place. */
-static int64_t put_text(float *letters, int64_t at, const char *text)
+int64_t lmo_put_text(float *letters, int64_t at, const char *text)
 {
     text = lmo_name_or_none(text);
     const int64_t size = (int64_t)strlen(text) + 1;
@@ -28,9 +27,9 @@ static int64_t put_texts(const lmo_schema *self, float *letters)
 {
     int64_t at = 0;
     for (const lmo_field *each = self->fields; each < self->fields + self->count; each++) {
-        at = put_text(letters, at, each->name);
+        at = lmo_put_text(letters, at, each->name);
         for (int64_t level = 0; level < each->level_count; level++)
-            at = put_text(letters, at, each->levels[level]);
+            at = lmo_put_text(letters, at, each->levels[level]);
     }
     return at;
 }
@@ -139,7 +138,8 @@ lmo_status lmo_schema_from_sections(lmo_context *context, const lmo_format *form
         if (words.data)
             memcpy(row, lmo_array_rows(words, k, k + 1).data, sizeof row);
         LMO_TRY(take_field(&self, row, &(*out)->fields[k]));
-        (*out)->uses |= (int)(row[USES] & (LMO_USES_CATEGORIES | LMO_USES_DATES));
+        (*out)->uses |=
+            (int)(row[USES] & (LMO_USES_CATEGORIES | LMO_USES_DATES | LMO_USES_MANY_LEVELS));
     }
     return self.next == self.end && find_places(*out) ? LMO_OK : damaged(&self);
 }

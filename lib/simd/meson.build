@@ -7,6 +7,7 @@ simd_sources = files(
   'multiply.c',
   'neurons.c',
   'normal.c',
+  'perceptron.c',
   'positive.c',
   'projection.c',
   'rows.c',

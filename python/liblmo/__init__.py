@@ -15,6 +15,7 @@ from ._sample import Diagnostics, Sample, diagnose, sample, svgd
 from ._sinkhorn import Divergence, sinkhorn, transfer
 from ._stepper import Report, Stepper
 from ._summarise import Summary, summarise
+from ._train import TrainedModel, train
 
 __version__ = _core.version_string()
 
@@ -35,6 +36,8 @@ __all__ = [
     "diagnose",
     "Diagnostics",
     "svgd",
+    "train",
+    "TrainedModel",
     "Model",
     "mmd",
     "drmmd",

@@ -1,12 +1,12 @@
-"""A trained network, and its file."""
+"""A trained model, and its file."""
 
 import os
 import threading
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arrays import Array
@@ -14,11 +14,19 @@ from ._context import for_call
 from ._table import Table
 
 
-class Model:
-    """A trained network, with all that prediction needs. It is the ``model_`` of an estimator of
-    :mod:`liblmo.sklearn`, and needs no scikit-learn itself. C programs read the same file.
+def saved_model(handle: _core.Model) -> bytes:
+    _core.model_save(handle, saved := bytearray(_core.model_saved_size(handle)))
+    return bytes(saved)
 
-    :param saved: the contents of a model's file, as ``bytes(model)`` gives them.
+
+class Model:
+    """A trained model, with all that prediction needs. :func:`train` gives one, and it is the
+    ``model_`` of an estimator of :mod:`liblmo.sklearn`. C programs read the same file.
+
+    Parameters
+    ----------
+    saved : bytes
+        The contents of a model's file, as ``bytes(model)`` gives them.
     """
 
     def __init__(self, saved: bytes) -> None:
@@ -26,48 +34,50 @@ class Model:
         self._per_thread = threading.local()
         self._handle()
 
-    @classmethod
-    def _of(cls, handle: _core.Model) -> Self:
-        _core.model_save(handle, saved := bytearray(_core.model_saved_size(handle)))
-        return cls(bytes(saved))
-
-    @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "Model":
         """Reads a model's file."""
-        return cls._of(_core.model_load_file(for_call(None)._handle, os.fsencode(path)))
+        return Model(saved_model(_core.model_load_file(for_call(None)._handle, os.fsencode(path))))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model's file. An earlier one stays whole until the new one is."""
         _core.model_save_file(self._handle(), os.fsencode(path))
 
-    def predict(self, inputs: ArrayLike) -> Array:
+    def predict(self, inputs: ArrayLike) -> NDArray[Any]:
         """The labels' columns, or the likeliest class, for each row of raw inputs. A table's
         columns are found by name, if the model has names, and else by position. One column of
         results comes back flat."""
-        columns = _core.model_label_count(self._handle())
-        return self._apply(_core.model_predict_table, inputs, (columns,) if columns > 1 else ())
+        columns, classes = _core.model_label_count(self._handle()), self.classes
+        found = self._apply(_core.model_predict_table, inputs, (columns,) if columns > 1 else ())
+        return found if classes.dtype.kind == "f" else classes[found.astype(int)]
 
-    def predict_probabilities(self, inputs: ArrayLike) -> Array:
+    def predict_proba(self, inputs: ArrayLike) -> Array:
         """The probability of each of the :attr:`classes`, for each row."""
-        return self._apply(_core.model_predict_table_probabilities, inputs, (len(self.classes),))
+        count = _core.model_class_count(self._handle())
+        return self._apply(_core.model_predict_table_probabilities, inputs, (count,))
+
+    predict_probabilities = predict_proba
 
     @property
-    def classes(self) -> Array:
-        """The classes, in rising order. A regression has none."""
-        classes = np.empty(_core.model_class_count(self._handle()))
-        if len(classes):
-            _core.model_read_classes(self._handle(), classes)
+    def classes(self) -> NDArray[Any]:
+        """The classes in rising order: numbers, booleans or text. A regression has none."""
+        handle = self._handle()
+        classes = np.empty(_core.model_class_count(handle))
+        names = [_core.model_class_name(handle, place) for place in range(len(classes))]
+        if any(names):
+            are_flags = set(names) <= {"False", "True"}
+            return np.array([each == "True" for each in names] if are_flags else names)
+        if names:
+            _core.model_read_classes(handle, classes)
         return classes
 
     @property
     def neurons(self) -> Array:
-        """A row for each neuron: its input weights, bias and output weights, in standard units."""
+        """A row of parameters for each member. The two-layer network has a row for each neuron: its
+        input weights, bias and output weights, in standard units."""
         handle = self._handle()
-        outputs = _core.model_class_count(handle) or _core.model_label_count(handle)
-        neurons = np.empty(
-            (_core.model_width(handle), _core.model_feature_count(handle) + 1 + outputs)
-        )
-        _core.model_read_neurons(handle, neurons)
+        rows = _core.model_member_count(handle) or _core.model_width(handle)
+        _core.model_read_neurons(handle, neurons := np.empty((rows, _core.model_dimension(handle))))
         return neurons
 
     def _apply(

@@ -21,7 +21,7 @@ class Result:
         shown = {k: v for k, v in values.items() if k[0] != "_" and not _is_empty(v)}
         verdict = shown.pop("verdict", None)
         if "left_out" in shown:
-            del shown["labels"]
+            shown.pop("labels", None)
         width = max(map(len, shown))
         lines = [f"  {name:{width}}  {_describe(value)}" for name, value in shown.items()]
         return "\n".join([type(self).__name__ + (f": {verdict}" if verdict else ""), *lines])

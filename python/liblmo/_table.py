@@ -55,7 +55,7 @@ class Table:
         if not self.frame:
             _core.table_add_numbers(handle, b"", self.values)
         for column, name in enumerate(self.names if self.frame else ()):
-            self._add(handle, column, b"" if self.is_flat else _encoded(name), has_categories)
+            self._add(handle, column, b"" if self.is_flat else encoded(name), has_categories)
         for column, use in self.uses.items():
             _core.table_set_use(handle, column, use)
         if weights is not None:
@@ -86,7 +86,7 @@ class Table:
             _core.table_add_numbers(handle, name, cells.values)
         else:
             add = _core.table_add_text if cells.kind == "text" else _core.table_add_category
-            add(handle, name, cells.values, [_encoded(each) for each in cells.levels])
+            add(handle, name, cells.values, [encoded(each) for each in cells.levels])
 
     def in_row_order(self, values: Any, name: str) -> Array:
         """A pandas series pairs with a frame's rows by its index."""
@@ -175,5 +175,5 @@ def read_tables(columns: Names, ignore: Names, **data: ArrayLike) -> list[Table]
     return tables
 
 
-def _encoded(name: object) -> bytes:
+def encoded(name: object) -> bytes:
     return str(name).replace("\0", " ").encode(errors="backslashreplace")

@@ -54,6 +54,7 @@ modules = [
   '_table.py',
   '_task.py',
   '_threadpoolctl.py',
+  '_train.py',
   'py.typed',
 ]
 foreach name : modules

@@ -55,7 +55,7 @@ START_TEST(a_model_reads_levels_by_their_text_and_an_unseen_one_as_rare)
     const lmo_span codes = cycle(1000, 2);
     set(codes, 0, 0, 2);
     const lmo_model *model =
-        model_of(make_regression(category_of(codes, TEXTS("a", "b", "rare")), codes));
+        model_of(run(make_regression(category_of(codes, TEXTS("a", "b", "rare")), codes)));
     const lmo_span expected =
         predictions_of(model, category_of(cycle(3, 3), TEXTS("a", "b", "rare")), 3);
     ck_assert(get(expected, 0, 0) != get(expected, 1, 0));
@@ -67,7 +67,7 @@ END_TEST
 
 START_TEST(a_missing_number_that_training_never_saw_sits_at_the_centre)
 {
-    const lmo_model *model = model_of(make_regression(table_of(cycle(64, 2)), cycle(64, 2)));
+    const lmo_model *model = model_of(run(make_regression(table_of(cycle(64, 2)), cycle(64, 2))));
     const lmo_span both = predictions_of(model, table_of(MATRIX(LMO_F64, 2, 1, MISSING, 0.5)), 2);
     ck_assert_double_eq(get(both, 0, 0), get(both, 1, 0));
 }

@@ -166,7 +166,9 @@ lmo_span predictions_of(const lmo_model *model, const lmo_table *inputs, int64_t
 
 int64_t count_features(const lmo_table *inputs, int64_t rows)
 {
-    return lmo_model_feature_count(model_of(make_regression(inputs, cycle(rows, 2))));
+    lmo_task *task = make_regression(inputs, cycle(rows, 2));
+    ASSERT_OK(lmo_task_set_two_layer(task, 1));
+    return lmo_model_feature_count(model_of(task));
 }
 
 void assert_role(lmo_task *task, int32_t table, int64_t column, lmo_column_kind kind, int64_t place)

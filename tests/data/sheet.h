@@ -50,7 +50,7 @@ lmo_map *map_of(lmo_task *task);
 lmo_model *model_of(lmo_task *task);
 lmo_span predictions_of(const lmo_model *model, const lmo_table *inputs, int64_t rows);
 
-/* The coordinates that training gives a table. */
+/* The coordinates that the two-layer network gives a table. */
 int64_t count_features(const lmo_table *inputs, int64_t rows);
 
 void assert_role(lmo_task *task, int32_t table, int64_t column, lmo_column_kind kind,

@@ -249,6 +249,7 @@ static void make_table_handles(handles *result)
     ASSERT_OK(lmo_task_create_table_classification(context, table, lmo_view_of(codes),
                                                    &result->training));
     ASSERT_OK(lmo_task_set_width(result->training, ROWS));
+    ASSERT_OK(lmo_task_set_two_layer(result->training, 1));
     ASSERT_OK(lmo_model_create(context, KEEP(result->training), &result->model));
     ASSERT_OK(lmo_task_create_table_comparison(context, table, table, &result->comparison));
     KEEP(result->map);
@@ -482,6 +483,7 @@ START_TEST(of_tasks_on_tables)
                                            input(points, ANY_COLS | ANY_DTYPE), RESULT(match)));
     SWEEP(lmo_task_create_table_classification(CONTEXT, HANDLE(table), input(codes, ANY_DTYPE),
                                                RESULT(match)));
+    SWEEP(lmo_task_create_training(CONTEXT, HANDLE(table), HANDLE(table), RESULT(match)));
     SWEEP(lmo_task_describe_column(FIRST(match), INT32(1, 2), COLUMN(COLS), NULL, out_integers));
     SWEEP(lmo_task_form(FIRST(match), spoil_pointer(out_integers)));
     SWEEP(lmo_task_set_level(FIRST(comparison), REAL(0.1, 0, 0.6)));
@@ -548,6 +550,8 @@ START_TEST(queries_and_destructors_accept_null)
     ck_assert(lmo_map_dimension(NULL) == 0 && lmo_map_saved_size(NULL) == 0);
     ck_assert(lmo_model_input_count(NULL) == 0 && lmo_model_feature_count(NULL) == 0);
     ck_assert(lmo_model_label_count(NULL) == 0 && lmo_model_class_count(NULL) == 0);
+    ck_assert(lmo_model_member_count(NULL) == 0 && lmo_model_dimension(NULL) == 0);
+    ck_assert_str_eq(lmo_model_class_name(NULL, 0), "");
     ck_assert(lmo_model_width(NULL) == 0 && lmo_model_saved_size(NULL) == 0);
     lmo_context_destroy(NULL);
     lmo_particles_destroy(NULL);

@@ -23,6 +23,7 @@ SERVED_OTHERWISE = {
     "task_create_regression": "the same on a table",
     "task_create_classification": "the same on a table",
     "map_apply": "the same on a table",
+    "model_feature_count": "the shape of Model.neurons",
     "model_predict": "the same on a table",
     "model_predict_probabilities": "the same on a table",
     "map_set_column_name": "a frame's own names",

@@ -22,7 +22,13 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 WINE = load_wine(return_X_y=True)
 
 
-@parametrize_with_checks([NetworkRegressor(), NetworkClassifier()])
+@parametrize_with_checks(
+    [
+        kind(two_layer=each)
+        for kind in (NetworkRegressor, NetworkClassifier)
+        for each in (False, True)
+    ]
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -44,6 +50,8 @@ def test_raw_real_data_needs_no_setting():
         {"activation": "tanh"},
         {"activation": "sigmoid"},
         {"width": 8},
+        {"members": 2},
+        {"two_layer": True},
         {"momentum": 0},
         {"minibatch": 16},
         {"step_size": 0.05},
@@ -59,8 +67,9 @@ def test_each_setting_acts_and_still_learns(settings):
     assert bytes(fitted.model_) != bytes(NetworkClassifier().fit(*WINE).model_)
 
 
-def test_a_model_goes_on_from_its_neurons():
-    first = NetworkClassifier().fit(*WINE)
+@pytest.mark.parametrize("two_layer", [False, True])
+def test_a_model_goes_on_from_its_neurons(two_layer):
+    first = NetworkClassifier(two_layer=two_layer).fit(*WINE)
     second = NetworkClassifier(neurons=first.model_.neurons, steps=0).fit(*WINE)
     assert bytes(second.model_) == bytes(first.model_)
 
@@ -78,7 +87,7 @@ def test_another_program_predicts_from_the_file_alone(tmp_path):
 model = liblmo.Model.load(sys.argv[1])
 print(model, model.predict({x[[0, 100, 177]].tolist()}), "sklearn" in sys.modules)"""
     output = subprocess.check_output([sys.executable, "-c", program, tmp_path / "wine.lmo"])
-    assert output == b"Model(inputs=13, width=64, classes=3) [-5.  5. 15.] False\n"
+    assert output == b"Model(inputs=13, width=32, classes=3) [-5.  5. 15.] False\n"
     with pytest.raises(ValueError, match="checksum"):
         liblmo.Model(bytes(fitted.model_)[:-1] + b"?")
 
@@ -90,5 +99,6 @@ def test_frames_with_named_classes_pickle_and_predict_on_threads():
     with ThreadPoolExecutor(2) as pool:
         for predicted in pool.map(fitted.predict, [frame] * 4):
             assert (predicted == names).mean() > 0.97
+    assert (fitted.model_.predict(frame) == fitted.predict(frame)).all()
     with pytest.raises(ValueError, match="same order"):
         fitted.predict(frame.iloc[:, ::-1])

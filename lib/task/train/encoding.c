@@ -13,10 +13,6 @@ enum {
     MOST_CLASSES = 10000,
     MOST_SURVEYED_ROWS = 4096
 };
-/* Past so many scales an input grows as a logarithm, up to a limit. So a long tail keeps its order,
- * and a code for a missing value does not drown the gradient. Saved models depend on both. */
-#define KNEE 4
-#define LIMIT 18
 
 void lmo_encoding_free(lmo_encoding *self)
 {
@@ -24,6 +20,9 @@ void lmo_encoding_free(lmo_encoding *self)
     lmo_free(self->input_units.data);
     lmo_free(self->label_units.data);
     lmo_free(self->classes.data);
+    lmo_free(self->names.data);
+    lmo_free(self->derived.data);
+    lmo_free(self->knots.data);
     *self = (lmo_encoding){0};
 }
 
@@ -79,25 +78,30 @@ lmo_status lmo_choose_label_units(lmo_context *context, lmo_measure labels, lmo_
     return status;
 }
 
-/* Of rows at equal intervals of the weight. */
-static lmo_status survey(lmo_data *data, const lmo_row_table *table)
+lmo_status lmo_sample_evenly(lmo_scratch *scratch, const lmo_data *data, const lmo_row_table *table,
+                             int64_t most, lmo_measure *out)
 {
-    lmo_context *context = lmo_context_of(data);
     const lmo_measure inputs = data->clouds[0];
-    LMO_SCRATCH(scratch, context);
-    const int64_t count =
-        lmo_min(lmo_max(llround(table->effective), LMO_FEWEST_ROWS), MOST_SURVEYED_ROWS);
-    int64_t *rows = lmo_scratch_take(&scratch, count, sizeof *rows);
-    const lmo_measure sample = {
+    const int64_t count = lmo_min(lmo_max(llround(table->effective), LMO_FEWEST_ROWS), most);
+    int64_t *rows = lmo_scratch_take(scratch, count, sizeof *rows);
+    *out = (lmo_measure){
         .positions =
-            lmo_scratch_take_array(&scratch, count, inputs.positions.cols, inputs.positions.dtype),
-        .weights = lmo_scratch_take(&scratch, count, sizeof *sample.weights),
+            lmo_scratch_take_array(scratch, count, inputs.positions.cols, inputs.positions.dtype),
+        .weights = lmo_scratch_take(scratch, count, sizeof *out->weights),
     };
-    LMO_TRY(scratch.status);
+    LMO_TRY(scratch->status);
     for (int64_t i = 0; i < count; i++)
         rows[i] = table->rows[lmo_row_table_place(table, ((double)i + 0.5) / (double)count)];
-    lmo_dataset_read(context, &(lmo_dataset){.measure = inputs}, rows, 0, sample.positions);
-    lmo_weigh_equally(sample);
+    lmo_dataset_read(scratch->context, &(lmo_dataset){.measure = inputs}, rows, 0, out->positions);
+    lmo_weigh_equally(*out);
+    return LMO_OK;
+}
+
+static lmo_status survey(lmo_data *data, const lmo_row_table *table)
+{
+    LMO_SCRATCH(scratch, lmo_context_of(data));
+    lmo_measure sample;
+    LMO_TRY(lmo_sample_evenly(&scratch, data, table, MOST_SURVEYED_ROWS, &sample));
     LMO_TRY(lmo_data_survey(data, &sample, true));
     return lmo_data_choose_units(data, sample, LMO_UNITS_STANDARD, true);
 }
@@ -140,46 +144,41 @@ lmo_status lmo_choose_input_units(lmo_data *data, const lmo_row_table *table, bo
 static void compress_tails(void *job, lmo_range range)
 {
     const lmo_array numbers = *(const lmo_array *)job;
-    for (int64_t i = range.begin; i < range.end; i++) {
-        const double z = lmo_array_get(numbers, i, 0);
-        if (fabs(z) > KNEE)
-            lmo_array_set(numbers, i, 0,
-                          copysign(fmin(KNEE * (1 + log(fabs(z) / KNEE)), LIMIT), z));
-    }
+    for (int64_t i = range.begin; i < range.end; i++)
+        lmo_array_set(numbers, i, 0, lmo_compress_tail(lmo_array_get(numbers, i, 0)));
 }
 
 static void read_in_units(lmo_context *context, lmo_array units, lmo_array from,
-                          const lmo_expansion *expansion, const int64_t *rows, int64_t first,
-                          lmo_array out)
+                          const lmo_expansion *expansion, int64_t first, lmo_array out)
 {
     lmo_dataset data =
         lmo_scaled_dataset((lmo_measure){.positions = from}, lmo_scaling_of(units), out.dtype);
     data.expansion = expansion;
-    lmo_dataset_read(context, &data, rows, first, out);
+    lmo_dataset_read(context, &data, NULL, first, out);
 }
 
 void lmo_encode_inputs(const lmo_encoding *self, const lmo_cells *inputs, lmo_expansion expansion,
-                       const int64_t *rows, int64_t first, lmo_array out)
+                       int64_t first, lmo_array out)
 {
     lmo_context *context = lmo_context_of(inputs->table);
     const bool is_plain = inputs->count == expansion.numbers &&
                           expansion.width == expansion.numbers && !inputs->has_missing;
     expansion.centres = lmo_scaling_of(self->input_units).origin;
     read_in_units(context, self->input_units, inputs->measure.positions,
-                  is_plain ? NULL : &expansion, rows, first, out);
+                  is_plain ? NULL : &expansion, first, out);
     lmo_array numbers = lmo_array_flat(out);
     lmo_parallel_for(context, numbers.rows, lmo_row_grain(1), compress_tails, &numbers);
 }
 
 void lmo_encode_labels(lmo_context *context, const lmo_encoding *self, lmo_array labels,
-                       const int64_t *rows, lmo_array out)
+                       lmo_array out)
 {
     if (!self->classes.data) {
-        read_in_units(context, self->label_units, labels, NULL, rows, 0, out);
+        read_in_units(context, self->label_units, labels, NULL, 0, out);
         return;
     }
     for (int64_t i = 0; i < out.rows; i++) {
-        const double label = lmo_array_get(labels, rows[i], 0);
+        const double label = lmo_array_get(labels, i, 0);
         lmo_array_set(out, i, 0, (double)count_less(self->classes.data, self->classes.rows, label));
     }
 }

@@ -1,7 +1,11 @@
 sources += files(
   'descent.c',
   'encoding.c',
+  'fitting.c',
+  'labels.c',
+  'members.c',
   'model.c',
   'model_file.c',
   'train.c',
+  'variables.c',
 )

@@ -7,40 +7,80 @@
 #include "objective/sweep.h"
 #include "task/task.h"
 
+#include <limits.h>
+
 static void dispose(void *handle)
 {
     lmo_model *self = handle;
     lmo_encoding_free(&self->encoding);
     lmo_free(self->expansion.columns);
-    lmo_free(self->neurons.data);
+    lmo_free(self->particles.data);
+    lmo_free(self->network.lookups);
+    lmo_free((void *)self->names);
+}
+
+static lmo_status damaged(const lmo_model *self, const char *parts)
+{
+    return LMO_FAIL(lmo_context_of(self), LMO_ERROR_FORMAT,
+                    "the model is damaged: its %s do not fit", parts);
 }
 
 static lmo_status copy_part(lmo_context *context, lmo_array part, lmo_array *out)
 {
-    return part.data ? lmo_view_clone(context, lmo_array_view(part), "the model", out) : LMO_OK;
+    return part.rows > 0 ? lmo_view_clone(context, lmo_array_view(part), "the model", out) : LMO_OK;
 }
 
-static lmo_status copy_parts(lmo_model *self, const lmo_encoding *encoding, lmo_array neurons)
+static lmo_status find_names(lmo_model *self)
+{
+    const lmo_array letters = self->encoding.names;
+    const int64_t count = self->encoding.classes.rows, size = lmo_array_count(letters);
+    self->names = (const char **)lmo_allocate(lmo_context_of(self),
+                                              (count + 1) * (int64_t)sizeof(char *) + size, 1);
+    if (!self->names)
+        return LMO_ERROR_MEMORY;
+    char *text = (char *)(self->names + count + 1);
+    self->names[0] = text;
+    int64_t found = 0, k = 0;
+    for (; k < size && found < count; k++) {
+        text[k] = (char)(unsigned char)fmin(fabs(lmo_array_get(letters, 0, k)), UCHAR_MAX);
+        if (text[k] == 0)
+            self->names[++found] = text + k + 1;
+    }
+    return found == count && k == size ? LMO_OK : damaged(self, "classes");
+}
+
+static lmo_status copy_parts(lmo_model *self, int64_t width, const lmo_encoding *encoding,
+                             lmo_array particles)
 {
     lmo_context *context = lmo_context_of(self);
-    self->encoding.schema = lmo_retain(encoding->schema);
+    lmo_encoding *own = &self->encoding;
+    own->schema = lmo_retain(encoding->schema);
     LMO_TRY(lmo_expansion_create(encoding->schema, &self->expansion));
     if (self->expansion.width != encoding->input_units.cols)
-        return LMO_FAIL(context, LMO_ERROR_FORMAT, "the model is damaged: its columns do not fit");
-    LMO_TRY(copy_part(context, encoding->input_units, &self->encoding.input_units));
-    LMO_TRY(copy_part(context, encoding->label_units, &self->encoding.label_units));
-    LMO_TRY(copy_part(context, encoding->classes, &self->encoding.classes));
-    return copy_part(context, neurons, &self->neurons);
+        return damaged(self, "columns");
+    LMO_TRY(copy_part(context, encoding->input_units, &own->input_units));
+    LMO_TRY(copy_part(context, encoding->label_units, &own->label_units));
+    LMO_TRY(copy_part(context, encoding->classes, &own->classes));
+    LMO_TRY(copy_part(context, encoding->names, &own->names));
+    LMO_TRY(copy_part(context, encoding->derived, &own->derived));
+    LMO_TRY(copy_part(context, encoding->knots, &own->knots));
+    LMO_TRY(own->names.data ? find_names(self) : LMO_OK);
+    LMO_TRY(width > 0 ? lmo_perceptron_create(own, self->activation, width, &self->network)
+                      : LMO_OK);
+    if (particles.cols != (width > 0 ? self->network.size
+                                     : lmo_neuron_dimension(lmo_neuron_for(self->activation, own))))
+        return damaged(self, "parts");
+    return copy_part(context, particles, &self->particles);
 }
 
-lmo_status lmo_model_make(lmo_context *context, lmo_activation activation,
-                          const lmo_encoding *encoding, lmo_array neurons, lmo_model **out)
+lmo_status lmo_model_make(lmo_context *context, lmo_activation activation, int64_t width,
+                          const lmo_encoding *encoding, lmo_array particles, lmo_model **out)
 {
     lmo_model *self = lmo_handle_create(context, sizeof *self, dispose);
     if (!self)
         return LMO_ERROR_MEMORY;
     self->activation = activation;
-    return lmo_end_constructor(copy_parts(self, encoding, neurons), self, out);
+    return lmo_end_constructor(copy_parts(self, width, encoding, particles), self, out);
 }
 
 void lmo_model_destroy(lmo_model *model)
@@ -70,7 +110,24 @@ int64_t lmo_model_class_count(const lmo_model *model)
 
 int64_t lmo_model_width(const lmo_model *model)
 {
-    return model ? model->neurons.rows : 0;
+    return !model ? 0 : model->network.width > 0 ? model->network.width : model->particles.rows;
+}
+
+int64_t lmo_model_member_count(const lmo_model *model)
+{
+    return model && model->network.width > 0 ? model->particles.rows : 0;
+}
+
+int64_t lmo_model_dimension(const lmo_model *model)
+{
+    return model ? model->particles.cols : 0;
+}
+
+const char *lmo_model_class_name(const lmo_model *model, int64_t place)
+{
+    const bool has_name =
+        model && model->names && place >= 0 && place < lmo_model_class_count(model);
+    return has_name ? model->names[place] : "";
 }
 
 static lmo_status check_classifier(const lmo_model *model)
@@ -91,36 +148,52 @@ lmo_status lmo_model_read_classes(const lmo_model *model, lmo_span classes)
 lmo_status lmo_model_read_neurons(const lmo_model *model, lmo_span neurons)
 {
     LMO_TRY(lmo_check_self(model, "model"));
-    return lmo_task_deliver(lmo_context_of(model), neurons, model->neurons, "neurons");
+    return lmo_task_deliver(lmo_context_of(model), neurons, model->particles, "neurons");
 }
 
-/* Leaves the network's outputs in working memory, in f64. */
-static lmo_status find_outputs(lmo_scratch *scratch, const lmo_model *self, const lmo_cells *inputs,
-                               lmo_array *outputs)
+/* lmo_members_predict() for the two-layer network. */
+static lmo_status sweep_neurons(lmo_scratch *scratch, const lmo_model *self,
+                                const lmo_cells *inputs, lmo_array outputs)
 {
     lmo_context *context = scratch->context;
     const lmo_neuron neuron = lmo_neuron_for(self->activation, &self->encoding);
     const lmo_array raw = inputs->measure.positions;
     const lmo_measure neurons = {
         .positions =
-            lmo_scratch_take_array(scratch, self->neurons.rows, self->neurons.cols, raw.dtype),
-        .weights = lmo_scratch_take(scratch, self->neurons.rows, sizeof *neurons.weights),
+            lmo_scratch_take_array(scratch, self->particles.rows, self->particles.cols, raw.dtype),
+        .weights = lmo_scratch_take(scratch, self->particles.rows, sizeof *neurons.weights),
     };
     lmo_array block = lmo_dataset_take_block(
         scratch, &(lmo_dataset){
                      .measure.positions = raw, .dtype = raw.dtype, .expansion = &self->expansion});
-    *outputs = lmo_scratch_take_array(scratch, raw.rows, neuron.outputs, LMO_F64);
     LMO_TRY(scratch->status);
-    lmo_array_copy(context, neurons.positions, self->neurons);
+    lmo_array_copy(context, neurons.positions, self->particles);
     lmo_weigh_equally(neurons);
     for (int64_t first = 0; first < raw.rows; first += block.rows) {
         LMO_TRY(lmo_check_interrupt(context));
         block.rows = lmo_min(block.rows, raw.rows - first);
-        lmo_encode_inputs(&self->encoding, inputs, self->expansion, NULL, first, block);
+        lmo_encode_inputs(&self->encoding, inputs, self->expansion, first, block);
         LMO_TRY(lmo_sweep_predictions(context, neuron, neurons, block,
-                                      lmo_array_rows(*outputs, first, first + block.rows)));
+                                      lmo_array_rows(outputs, first, first + block.rows)));
     }
-    return lmo_check_finite(context, *outputs, LMO_ERROR_NUMERICAL, "the network's output");
+    for (int64_t row = 0; self->encoding.classes.data && row < outputs.rows; row++)
+        lmo_softmax((double *)outputs.data + row * outputs.cols, outputs.cols);
+    return LMO_OK;
+}
+
+/* Leaves them in working memory. */
+static lmo_status find_outputs(lmo_scratch *scratch, const lmo_model *self, const lmo_cells *inputs,
+                               lmo_array *outputs)
+{
+    const lmo_array cells = inputs->measure.positions;
+    *outputs =
+        lmo_scratch_take_array(scratch, cells.rows, lmo_encoding_outputs(&self->encoding), LMO_F64);
+    LMO_TRY(scratch->status);
+    LMO_TRY(self->network.width > 0 ? lmo_members_predict(&self->encoding, &self->network,
+                                                          self->particles, cells, *outputs)
+                                    : sweep_neurons(scratch, self, inputs, *outputs));
+    return lmo_check_finite(scratch->context, *outputs, LMO_ERROR_NUMERICAL,
+                            "the network's output");
 }
 
 /* In place. */
@@ -155,8 +228,6 @@ static lmo_status predict_table(const lmo_model *self, const lmo_table *inputs,
     if (!gives_probabilities)
         return lmo_task_deliver(scratch.context, out, decode(&self->encoding, outputs),
                                 "predictions");
-    for (int64_t row = 0; row < outputs.rows; row++)
-        lmo_softmax((double *)outputs.data + row * outputs.cols, outputs.cols);
     return lmo_task_deliver(scratch.context, out, outputs, "probabilities");
 }
 

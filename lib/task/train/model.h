@@ -4,7 +4,7 @@
 
 #include "base/handle.h"
 #include "simd/neurons.h"
-#include "task/train/encoding.h"
+#include "task/train/members.h"
 
 #include <lmo/model.h>
 
@@ -13,7 +13,9 @@ struct lmo_model {
     lmo_activation activation;
     lmo_encoding encoding;
     lmo_expansion expansion; /* of its schema */
-    lmo_array neurons;       /* in the precision that they were trained in, and of equal weight */
+    lmo_array particles;     /* members or neurons, in the precision that they were trained in */
+    lmo_perceptron network;  /* of the members; its width is 0 for the two-layer network */
+    const char **names;      /* of the classes, with their letters after them; or NULL */
 };
 
 static inline lmo_neuron lmo_neuron_for(lmo_activation activation, const lmo_encoding *encoding)
@@ -22,9 +24,9 @@ static inline lmo_neuron lmo_neuron_for(lmo_activation activation, const lmo_enc
                         false};
 }
 
-/* Copies the parts, which fit each other, and keeps the schema. One that does not have the units'
- * coordinates is LMO_ERROR_FORMAT. */
-lmo_status lmo_model_make(lmo_context *context, lmo_activation activation,
-                          const lmo_encoding *encoding, lmo_array neurons, lmo_model **out);
+/* Copies the parts, and keeps the schema. `width` is that of the members, or 0 for the two-layer
+ * network. Parts that do not fit the schema or the particles are LMO_ERROR_FORMAT. */
+lmo_status lmo_model_make(lmo_context *context, lmo_activation activation, int64_t width,
+                          const lmo_encoding *encoding, lmo_array particles, lmo_model **out);
 
 #endif

@@ -20,45 +20,76 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 from .. import _core, _task
 from .._arrays import F64, Array, as_array
 from .._context import Context, for_call, jobs
-from .._model import Model
+from .._model import Model, saved_model
 from .._norm import Norm
-from .._table import Table
+from .._table import Table, encoded
+from .._train import describe_classes
 from ._estimator import Estimator
 
-Constructor = Callable[[_core.Context, _core.Table, Array], _core.Task]
+Constructor = Callable[[_core.Context, _core.Table, Any], _core.Task]
 
 
 class _Network(Estimator):
-    """A two-layer network that takes raw tables, with their categories, dates and missing values,
-    and chooses every setting that is left as None.
+    """The model of :func:`~liblmo.train` as an estimator. It takes raw tables, with their
+    categories, dates and missing values, and chooses every setting that is left as None.
 
-    :param width: the number of neurons.
-    :param activation: ``"relu"``, ``"tanh"`` or ``"sigmoid"``.
-    :param regularisation: multiplies the chosen weight decay. More gives a smoother model.
-    :param standardise: if false, the columns share one scale, and so keep their proportions.
-    :param steps: by default they go on while the loss falls.
-    :param step_size: a constant one, in place of the chosen schedule.
-    :param momentum: from 0 to under 1.
-    :param minibatch: the number of rows that a step draws.
-    :param norm: the p of an ℓp norm on a neuron, or a function that takes the keyword ``context``
-        and returns a :class:`~liblmo.Norm`.
-    :param tau: 0 for steps of one length, or 1 for steps in proportion to each neuron's gradient.
-    :param neurons: to start from, as :attr:`liblmo.Model.neurons` has them.
-    :param precision: of the training: ``"f32"`` or ``"f64"``.
-    :param random_state: a seed, or as elsewhere in scikit-learn.
-    :param progress: as for :func:`~liblmo.summarise`.
-    :param n_jobs: the number of threads. None and -1 are one for each processor, within the limits
-        of ``OMP_NUM_THREADS`` and threadpoolctl, and -2 is one fewer. It changes no result.
+    Parameters
+    ----------
+    width : int, optional
+        The number of neurons in a hidden layer.
+    members : int, optional
+        The number of networks that are averaged.
+    two_layer : bool, default False
+        Whether to train one two-layer network, whose particles are its neurons, in their place.
+        `step_size`, `norm`, `tau`, and the `neurons` of such a network imply it.
+    activation : {"relu", "tanh", "sigmoid"}, optional
+        By default it is SiLU, or ReLU in the two-layer network.
+    regularisation : float, optional
+        A factor on the chosen penalties. More gives a smoother model.
+    standardise : bool, optional
+        If false, the columns share one scale, and so keep their proportions.
+    steps : int, optional
+        By default they go on while the loss falls.
+    step_size : float, optional
+        A constant one, in place of the chosen schedule.
+    momentum : float, optional
+        From 0 to under 1.
+    minibatch : int, optional
+        The number of rows that a step draws.
+    norm : float or callable, default 2
+        The p of an ℓp norm on a neuron, or a function that takes the keyword ``context`` and
+        returns a :class:`~liblmo.Norm`.
+    tau : {0, 1}, default 0
+        0 for steps of one length, or 1 for steps in proportion to each neuron's gradient.
+    neurons : array, optional
+        To start from, as :attr:`liblmo.Model.neurons` has them.
+    precision : {"f32", "f64"}, default "f32"
+        That of the training.
+    random_state : int or RandomState, default 0
+        A seed, or as elsewhere in scikit-learn.
+    progress : bool or callable, default False
+        As for :func:`~liblmo.summarise`.
+    n_jobs : int, optional
+        The number of threads. None and -1 are one for each processor, within the limits of
+        ``OMP_NUM_THREADS`` and threadpoolctl, and -2 is one fewer. It changes no result.
 
-    Fitting sets ``model_``, a :class:`~liblmo.Model`; ``n_iter_``, the number of steps; and
-    ``relative_loss_``, the training loss over that of a constant prediction.
+    Notes
+    -----
+    Fitting sets ``model_``, a :class:`~liblmo.Model`; ``n_iter_``, the number of steps;
+    ``verdict_``, in words; and ``relative_loss_``, the loss over that of a constant prediction.
+    That is on held-out rows, but for the two-layer network on its training rows.
     """
+
+    members: int | None = None  # the pickles of release 1.1 lack these
+    two_layer = False
 
     def __init__(
         self,
         width: int | None = None,
         *,
-        activation: str = "relu",
+        members: int | None = None,
+        two_layer: bool = False,
+        activation: str | None = None,
         regularisation: float | None = None,
         standardise: bool | None = None,
         steps: int | None = None,
@@ -74,6 +105,8 @@ class _Network(Estimator):
         n_jobs: int | None = None,
     ) -> None:
         self.width = width
+        self.members = members
+        self.two_layer = two_layer
         self.activation = activation
         self.regularisation = regularisation
         self.standardise = standardise
@@ -92,6 +125,7 @@ class _Network(Estimator):
     def _configure(self, task: _core.Task, context: Context) -> None:
         as_they_are = "width activation regularisation steps step_size momentum minibatch precision"
         _task.configure(task, **{name: getattr(self, name) for name in as_they_are.split()})
+        _task.configure(task, members=self.members, two_layer=bool(self.two_layer))
         seed = self.random_state
         if not isinstance(seed, numbers.Integral):
             seed = check_random_state(seed).randint(2**31)
@@ -104,7 +138,12 @@ class _Network(Estimator):
             _task.configure(task, neurons=as_array(self.neurons, "neurons"))
 
     def _train(
-        self, create: Constructor, X: ArrayLike, labels: ArrayLike, weights: ArrayLike | None
+        self,
+        create: Constructor,
+        X: ArrayLike,
+        labels: ArrayLike,
+        weights: ArrayLike | None,
+        names: list[str] | None = None,
     ) -> Self:
         context = for_call(None)
         inputs = self._validated(X, reset=True)
@@ -112,11 +151,13 @@ class _Network(Estimator):
         if weights is not None:
             weights = _check_sample_weight(weights, labels, ensure_non_negative=True)
         table = Table(inputs, "X").describe(context, weights, "sample_weight")
-        task = create(context._handle, table, as_array(labels, "y"))
+        y = describe_classes(context, labels, names) if names else as_array(labels, "y")
+        task = create(context._handle, table, y)
         self._configure(task, context)
         if _task.watch(task, "fit", self.progress) == "stalled":
             warnings.warn(_core.task_verdict(task), ConvergenceWarning, stacklevel=3)
-        self.model_ = Model._of(_core.model_create(context._handle, task))
+        self.model_ = Model(saved_model(_core.model_create(context._handle, task)))
+        self.verdict_ = _core.task_verdict(task)
         self.n_iter_ = int(_core.task_measure(task, "steps_taken"))
         self.relative_loss_ = _core.task_measure(task, "relative_loss")
         return self
@@ -151,12 +192,15 @@ class NetworkClassifier(ClassifierMixin, _Network):  # type: ignore[misc]
     __doc__ = _Network.__doc__
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Trains under the softmax loss. ``model_`` knows classes that are numbers as they are,
-        and others by their places in ``classes_``."""
+        """Trains under the softmax loss. ``model_`` knows classes that are numbers or text as they
+        are, and others by their places in ``classes_``."""
         with self._fitting():
             labels = validate_data(self, y=y)
             check_classification_targets(labels)
             self.classes_, places = np.unique(labels, return_inverse=True)
+            names = self.classes_.tolist()
+            if all(isinstance(each, str) and encoded(each).decode() == each for each in names):
+                return self._train(_core.task_create_training, X, places, sample_weight, names)
             is_exact = (
                 labels.dtype.kind in "biuf" and np.abs(self.classes_.astype(F64)).max() < 2**53
             )
@@ -165,13 +209,11 @@ class NetworkClassifier(ClassifierMixin, _Network):  # type: ignore[misc]
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The likeliest class of each row."""
-        inputs = self._read_inputs(X)
-        with jobs(self.n_jobs):
-            places = np.searchsorted(self.model_.classes, self.model_.predict(inputs))
+        places = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[places])
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """The probability of each of ``classes_``, for each row."""
         inputs = self._read_inputs(X)
         with jobs(self.n_jobs):
-            return self.model_.predict_probabilities(inputs)
+            return self.model_.predict_proba(inputs)

@@ -28,10 +28,11 @@ static lmo_status destroy_all(const handles *all)
     return LMO_OK;
 }
 
-static lmo_span train(examples data, lmo_span weights, bool classifies)
+static lmo_span train(examples data, lmo_span weights, int kind)
 {
+    const bool classifies = kind % 2;
     const lmo_span predictions = zeros(LMO_F64, data.labels.rows, 1);
-    unsigned char saved[2048];
+    unsigned char saved[16384];
     handles all = {0};
     ATTEMPT(lmo_context_create(&all.context));
     ATTEMPT(lmo_context_set_threads(all.context, 1));
@@ -41,6 +42,8 @@ static lmo_span train(examples data, lmo_span weights, bool classifies)
         all.context, all.inputs, lmo_view_of(data.labels), &all.task));
     ATTEMPT(lmo_task_set_steps(all.task, 2));
     ATTEMPT(lmo_task_set_width(all.task, 4));
+    ATTEMPT(lmo_task_set_two_layer(all.task, kind / 2));
+    ATTEMPT(lmo_task_set_members(all.task, 2 - kind / 2));
     ATTEMPT(lmo_task_run(all.task));
     ATTEMPT(lmo_model_create(all.context, all.task, &all.model));
     ATTEMPT(lmo_model_save(all.model, saved, sizeof saved));
@@ -68,5 +71,5 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, a_failure_loses_nothing, 0, 2);
+    tcase_add_loop_test(tests, a_failure_loses_nothing, 0, 4);
 }

@@ -1,7 +1,12 @@
-foreach name : ['model', 'no_target', 'train']
+foreach name : ['members', 'model', 'no_target', 'perceptron', 'train']
   test(
     name,
-    executable(name + '_test', name + '_test.c', dependencies: support_dep),
+    executable(
+      name + '_test',
+      name + '_test.c',
+      dependencies: name == 'perceptron' ? internal_dep : support_dep,
+      link_with: name == 'members' ? sheet : [],
+    ),
     timeout: 600,
     workdir: meson.current_source_dir(),
   )

@@ -110,9 +110,33 @@ static void seal(unsigned char *bytes, int64_t size)
         bytes[size - 8 + i] = (unsigned char)(~crc >> 8 * i);
 }
 
+/* It has names for its classes, knots, and a derived variable. */
+static lmo_model *small_ensemble(void)
+{
+    static const char *const names[] = {"no", "yes"};
+    const lmo_span inputs = normal_matrix(LMO_F64, 6, 2, 0, 1);
+    for (int64_t i = 0; i < inputs.rows; i++)
+        set(inputs, i, 1, get(inputs, i, 0) + 1e-3 * get(inputs, i, 1));
+    lmo_table *x, *y;
+    lmo_task *task;
+    lmo_model *model;
+    ASSERT_OK(lmo_table_create(context, "x", 6, &x));
+    ASSERT_OK(lmo_table_add_numbers(KEEP(x), "", lmo_view_of(inputs)));
+    ASSERT_OK(lmo_table_create(context, "y", 6, &y));
+    ASSERT_OK(lmo_table_add_text(KEEP(y), "", lmo_view_of(MATRIX(LMO_F64, 6, 1, 0, 1, 1, 0, 1, 0)),
+                                 names, 2));
+    ASSERT_OK(lmo_task_create_training(context, x, y, &task));
+    ASSERT_OK(lmo_task_set_width(KEEP(task), 1));
+    ASSERT_OK(lmo_task_set_members(task, 1));
+    ASSERT_OK(lmo_model_create(context, task, &model));
+    return model;
+}
+
 START_TEST(damage_is_refused)
 {
-    lmo_model *model = load(_i ? "format-1-regression.lmo" : "format-1-classification.lmo");
+    lmo_model *model = _i == 2
+                           ? small_ensemble()
+                           : load(_i ? "format-1-regression.lmo" : "format-1-classification.lmo");
     const int64_t size = lmo_model_saved_size(model);
     unsigned char *saved = test_allocate(size, 1), *bytes = test_allocate(size, 1);
     ASSERT_FAILS(LMO_ERROR_ARGUMENT, "capacity", lmo_model_save(model, saved, size - 1));
@@ -150,5 +174,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_stored_regression_predicts_by_its_formula, 0, variant_count());
     tcase_add_test(tests, a_stored_classifier_predicts_by_its_formula);
     tcase_add_test(tests, another_context_predicts_the_same_from_the_file);
-    tcase_add_loop_test(tests, damage_is_refused, 0, 2);
+    tcase_add_loop_test(tests, damage_is_refused, 0, 3);
 }
