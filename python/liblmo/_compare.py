@@ -326,7 +326,7 @@ def compare(
     progress : bool or callable, optional
         Whether to show a bar, or a function that watches the work, as in :func:`~liblmo.summarise`.
     context : Context, optional
-        The threads to work on.
+        The threads and the device to work on.
     **settings
         ``objective="drmmd"`` or ``lambda_`` for the regularised statistic; ``exact`` for all pairs
         of rows, or ``rank`` for the linear method, at any size; ``precision``.

@@ -51,7 +51,7 @@ class Context:
 
     @property
     def threads(self) -> int:
-        """The number of threads. Results have the same bits on any number."""
+        """int: The number of threads. Results have the same bits on any number."""
         return _core.context_threads(self._handle)
 
     @threads.setter
@@ -72,7 +72,7 @@ class Context:
 
     @property
     def isa(self) -> str:
-        """The instruction set in use. Setting it sets a limit."""
+        """str: The instruction set in use. Setting it sets a limit."""
         return _core.context_isa(self._handle)
 
     @isa.setter
@@ -81,7 +81,10 @@ class Context:
 
     @property
     def device(self) -> str:
-        """The device in use. Handles go on where they were when it changes, or fails and is set."""
+        """str: The device in use.
+
+        Handles go on where they were when it changes, or fails and is set again.
+        """
         return _core.context_device(self._handle)
 
     @device.setter

@@ -136,7 +136,7 @@ def mmd(
     progress : bool, optional
         Whether to show a bar. By default a terminal or a notebook gets one.
     context : Context, optional
-        The threads to work on.
+        The threads and the device to work on.
 
     Returns
     -------
@@ -225,7 +225,7 @@ def drmmd(
     progress : bool, optional
         Whether to show a bar. By default a terminal or a notebook gets one.
     context : Context, optional
-        The threads to work on.
+        The threads and the device to work on.
 
     Returns
     -------

@@ -81,7 +81,7 @@ class Map:
         progress : bool, optional
             Whether to show a bar. By default a terminal or a notebook gets one.
         context : Context, optional
-            The threads to work on.
+            The threads and the device to work on.
 
         Returns
         -------

@@ -235,7 +235,7 @@ def match(
     checkpoint : path-like, optional
         A file to resume from if it exists, and to save to at the end or on Ctrl-C.
     context : Context, optional
-        The threads to work on.
+        The threads and the device to work on.
     **settings
         As in :func:`summarise`.
 
@@ -327,7 +327,7 @@ def align(
     checkpoint : path-like, optional
         A file to resume from if it exists, and to save to at the end or on Ctrl-C.
     context : Context, optional
-        The threads to work on.
+        The threads and the device to work on.
 
     Returns
     -------

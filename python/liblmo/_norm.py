@@ -41,7 +41,7 @@ class Norm:
         p : float
             From 1 to ``math.inf``.
         context : Context, optional
-            The threads to work on.
+            The threads and the device to work on.
 
         Returns
         -------
@@ -62,7 +62,7 @@ class Norm:
         rows, cols : int
             The matrix's shape.
         context : Context, optional
-            The threads to work on.
+            The threads and the device to work on.
 
         Returns
         -------
@@ -83,7 +83,7 @@ class Norm:
         outputs, inputs : int
             The shape of the layer's weights. A bias has one input.
         context : Context, optional
-            The threads to work on.
+            The threads and the device to work on.
 
         Returns
         -------
@@ -130,7 +130,7 @@ class Norm:
         primal : callable, optional
             Takes points of shape (n, d), and returns their n norms. Only :meth:`primal` needs it.
         context : Context, optional
-            The threads to work on.
+            The threads and the device to work on.
 
         Returns
         -------

@@ -204,7 +204,7 @@ class Objective:
         outputs : int
             The number of outputs. 0 is the plain neuron, with one output and no weight for it.
         context : Context, optional
-            The threads to work on.
+            The threads and the device to work on.
 
         Returns
         -------
@@ -249,7 +249,7 @@ class Objective:
             that array's shape, or the tuple of F and that. An exception in it ends the call that
             needed the gradient, and reaches that caller.
         context : Context, optional
-            The threads to work on.
+            The threads and the device to work on.
 
         Returns
         -------
@@ -307,7 +307,7 @@ class Objective:
         Parameters
         ----------
         context : Context, optional
-            The threads to work on.
+            The threads and the device to work on.
 
         Returns
         -------
@@ -326,7 +326,7 @@ class Objective:
         bandwidth : float, default=0
             The kernel's length. 0 follows Silverman's rule.
         context : Context, optional
-            The threads to work on.
+            The threads and the device to work on.
 
         Returns
         -------

@@ -22,7 +22,7 @@ class Particles:
         If false, `positions` must be a writable NumPy array of float32 or float64, and a stepper
         moves it in place.
     context : Context, optional
-        The threads to work on.
+        The threads and the device to work on.
 
     Examples
     --------
@@ -145,7 +145,7 @@ def median_bandwidth(
     seed : int, default=0
         Past 1,448 rows the median is that of a million pairs, which this draws.
     context : Context, optional
-        The threads to work on.
+        The threads and the device to work on.
 
     Returns
     -------
@@ -186,7 +186,7 @@ def principal_components(
     scales : array-like of shape (d,), optional
         What each column is first divided by.
     context : Context, optional
-        The threads to work on.
+        The threads and the device to work on.
 
     Returns
     -------

@@ -166,7 +166,7 @@ class Sample(Result):
         seed : int, default=0
             The same seed gives the same result, on any number of threads.
         context : Context, optional
-            The threads to work on.
+            The threads and the device to work on.
 
         Returns
         -------
@@ -351,7 +351,7 @@ def sample(
     progress : bool or callable, optional
         Whether to show a bar, or a function that watches the work, as in :func:`~liblmo.summarise`.
     context : Context, optional
-        The threads to work on.
+        The threads and the device to work on.
 
     Returns
     -------
@@ -402,7 +402,7 @@ def diagnose(draws: ArrayLike, *, context: Context | None = None) -> Diagnostics
     draws : array-like of shape (n_chains, n_draws) or (n_chains, n_draws, d)
         The draws after the warm-up.
     context : Context, optional
-        The threads to work on.
+        The threads and the device to work on.
 
     Returns
     -------
@@ -452,7 +452,7 @@ def svgd(
     bandwidth : float, optional
         The kernel's length. By default it follows the particles' median distance.
     context : Context, optional
-        The threads to work on.
+        The threads and the device to work on.
 
     Returns
     -------

@@ -90,7 +90,7 @@ def sinkhorn(
     progress : bool, optional
         Whether to show a bar. By default a terminal or a notebook gets one.
     context : Context, optional
-        The threads to work on.
+        The threads and the device to work on.
 
     Returns
     -------
@@ -174,7 +174,7 @@ def transfer(
     progress : bool, optional
         Whether to show a bar. By default a terminal or a notebook gets one.
     context : Context, optional
-        The threads to work on.
+        The threads and the device to work on.
 
     Returns
     -------

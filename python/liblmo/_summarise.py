@@ -169,7 +169,7 @@ def summarise(
     checkpoint : path-like, optional
         A file to resume from if it exists, and to save to at the end or on Ctrl-C.
     context : Context, optional
-        The threads to work on.
+        The threads and the device to work on.
     **settings
         ``NAME=value`` calls the C function ``lmo_task_set_NAME``, as in ``steps=500``,
         ``exact=True`` or ``norm=(Norm.lp(1), 0)``.

@@ -20,8 +20,12 @@ test(
   interpreter,
   args: [
     ['-m', 'mypy', '--strict', '--cache-dir', meson.current_build_dir() / 'mypy'],
+    ['--config-file', files('mypy.ini')],
     python_path / 'liblmo',
     meson.project_source_root() / 'python/binding',
+    files('../../docs/conf.py'),
+    meson.project_source_root() / 'docs/gallery/scripts',
+    meson.project_source_root() / 'docs/images',
   ],
   depends: package,
   suite: 'python',

@@ -60,7 +60,7 @@ class Sample(_sample.Sample):
         seed : int, default=0
             The same seed gives the same result, on any number of threads.
         context : Context, optional
-            The threads to work on.
+            The threads and the device to work on.
 
         Returns
         -------
@@ -125,7 +125,7 @@ def sample(
     progress : bool or callable, optional
         Whether to show a bar, or a function that watches the work, as in :func:`~liblmo.summarise`.
     context : Context, optional
-        The threads to work on.
+        The threads and the device to work on.
     **kwargs
         The model's keyword arguments.
 

@@ -222,9 +222,33 @@ def sinkhorn(
 ) -> Tensor:
     """:func:`liblmo.sinkhorn` as a loss, with gradients in `x` and `y`, in linear memory.
 
-    The tensors and the result are shaped as for :func:`mmd`. The gradients treat the blur as a
-    constant, so give one to keep the loss the same function throughout training. A batch is solved
-    to a `tolerance` of 0.005 by default; with 0, small clouds go on to rounding, as they do alone.
+    Parameters
+    ----------
+    x, y : Tensor of shape (n, d) and (m, d), or (b, n, d) and (b, m, d)
+        Two clouds, or a batch of them, as in :func:`mmd`.
+    blur : float, optional
+        The length under which detail is ignored. The default counts as a constant, so give one to
+        keep the loss the same function throughout training.
+    x_weights, y_weights : Tensor of shape (n,) and (m,), or (b, n) and (b, m), optional
+        The rows' weights, at least 0. Only their ratios count.
+    **settings
+        Those of :func:`liblmo.sinkhorn`. A batch is solved to a `tolerance` of 0.005 by default;
+        with 0, small clouds go on to rounding, as they do alone.
+
+    Returns
+    -------
+    Tensor of shape () or (b,)
+        The Sinkhorn divergence.
+
+    Examples
+    --------
+    >>> import liblmo.torch
+    >>> import torch
+    >>> x = torch.zeros(1, 2, requires_grad=True)
+    >>> loss = liblmo.torch.sinkhorn(x, torch.tensor([[3.0, 4.0]]), blur=0.1)
+    >>> loss.backward()
+    >>> round(loss.item(), 2), x.grad.round().tolist()
+    (12.5, [[-3.0, -4.0]])
     """
     if _is_batch({"x": x, "y": y}):
         settings.setdefault("tolerance", BATCH_TOLERANCE)
@@ -245,7 +269,35 @@ def drmmd(
 ) -> Tensor:
     """:func:`liblmo.drmmd` as a loss, with gradients in `x` and its weights.
 
-    The tensors and the result are shaped as for :func:`mmd`.
+    Parameters
+    ----------
+    x, y : Tensor of shape (n, d) and (m, d), or (b, n, d) and (b, m, d)
+        A cloud and its target, or a batch of them, as in :func:`mmd`.
+    kernel : str, default="gaussian"
+        Any kind of :class:`liblmo.Kernel` but energy.
+    bandwidth : float, optional
+        The default counts as a constant, so give one to keep the loss the same function throughout
+        training.
+    x_weights, y_weights : Tensor of shape (n,) and (m,), or (b, n) and (b, m), optional
+        The rows' weights, at least 0. Only their ratios count.
+    lambda_ : float, default=0.001
+        The regularisation λ > 0.
+    **settings
+        Those of :func:`liblmo.drmmd`.
+
+    Returns
+    -------
+    Tensor of shape () or (b,)
+        DrMMD.
+
+    Examples
+    --------
+    >>> import liblmo.torch
+    >>> import torch
+    >>> x = torch.zeros(1, 2, requires_grad=True)
+    >>> liblmo.torch.drmmd(x, torch.tensor([[3.0, -4.0]]), bandwidth=5).backward()
+    >>> (-x.grad).sign().tolist()  # downhill is toward the target
+    [[1.0, -1.0]]
     """
     settings |= {"kernel": kernel, "bandwidth": bandwidth, "lambda_": lambda_}
     settings |= {"x_weights": x_weights, "y_weights": y_weights}
