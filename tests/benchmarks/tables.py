@@ -82,7 +82,7 @@ def encoding_rows(context):
         frame[f"c{count}"] = pd.Categorical.from_codes(random.integers(count, size=ROWS), levels)
     texts = frame.astype(dict.fromkeys(frame.columns[10:], str))
     for kind, table in [("categoricals", frame), ("columns of text", texts)]:
-        fit = partial(NetworkRegressor(1, steps=0).fit, table, table["x0"])
+        fit = partial(NetworkRegressor(1, two_layer=True, steps=0).fit, table, table["x0"])
         peers = {"get_dummies": partial(pd.get_dummies, table)}
         for work, call in [
             ("survey, encode and keep", fit),

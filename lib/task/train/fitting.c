@@ -12,8 +12,7 @@
 #include <math.h>
 #include <string.h>
 
-/* The recipe for a table of so many rows. Each is scaled by a power of the rows, where it is used.
- */
+/* The recipe for so many rows. For other tables each is scaled by a power of their number. */
 #define USUAL_ROWS 6000
 #define MEMBERS 4
 #define WIDTH 32
@@ -25,7 +24,7 @@
 #define MOMENTUM 0.9
 #define HELD_SHARE 0.1
 #define MOST_HELD_ROWS 8192
-#define SMOOTHED_ROWS 0.1
+#define SMOOTHED_ROWS 0.1 /* the weight, in rows, that label smoothing spreads */
 #define REVIEWS 30
 /* The steps end once there have been as many since the best as before it, and so many more. */
 #define PATIENCE 60
@@ -34,9 +33,8 @@
 /* The members' mean overfits later than each does, so later ones are kept while they are within
  * this share of the lowest loss, and of its gain over a constant. */
 #define SLACK 0.02
-/* A derived variable is often noise, so it must earn its gain. */
 #define FIRST_GAIN 1.3
-#define FIRST_DERIVED_GAIN 0.25
+#define FIRST_DERIVED_GAIN 0.25 /* less, as such a variable is often noise */
 #define FIRST_BIAS 0.7
 
 static double size_of(const lmo_training *self)

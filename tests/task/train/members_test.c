@@ -3,9 +3,7 @@
 
 #include <string.h>
 
-enum {
-    ROWS = 1000
-};
+#define ROWS INT64_C(1000)
 
 /* R² on new rows, with the model that the first ROWS rows give. */
 static double share_explained(lmo_table *(*make)(lmo_span cells), lmo_span cells, lmo_span labels)
