@@ -20,13 +20,26 @@ def saved_model(handle: _core.Model) -> bytes:
 
 
 class Model:
-    """A trained model, with all that prediction needs. :func:`train` gives one, and it is the
-    ``model_`` of an estimator of :mod:`liblmo.sklearn`. C programs read the same file.
+    """A trained model, with all that prediction needs.
+
+    :func:`train` gives one, and it is the ``model_`` of an estimator of :mod:`liblmo.sklearn`. C
+    programs read the same file.
 
     Parameters
     ----------
     saved : bytes
         The contents of a model's file, as ``bytes(model)`` gives them.
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> x = random.uniform(-1, 1, size=(300, 2))
+    >>> liblmo.train(x, np.where(x[:, 0] < 0, "left", "right")).save("sides.model")
+    >>> model = liblmo.Model.load("sides.model")
+    >>> model.classes.tolist(), model.predict([[0.8, 0]]).tolist()
+    (['left', 'right'], ['right'])
     """
 
     def __init__(self, saved: bytes) -> None:
@@ -36,23 +49,61 @@ class Model:
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Model":
-        """Reads a model's file."""
+        """Reads a model's file.
+
+        Parameters
+        ----------
+        path : path-like
+            What :meth:`save` wrote.
+
+        Returns
+        -------
+        Model
+            The model that was saved.
+        """
         return Model(saved_model(_core.model_load_file(for_call(None)._handle, os.fsencode(path))))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model's file. An earlier one stays whole until the new one is."""
+        """Writes the model's file. An earlier one stays whole until the new one is.
+
+        Parameters
+        ----------
+        path : path-like
+            The file to write.
+        """
         _core.model_save_file(self._handle(), os.fsencode(path))
 
     def predict(self, inputs: ArrayLike) -> NDArray[Any]:
-        """The labels' columns, or the likeliest class, for each row of raw inputs. A table's
-        columns are found by name, if the model has names, and else by position. One column of
-        results comes back flat."""
+        """Predicts the labels, or the likeliest class.
+
+        Parameters
+        ----------
+        inputs : array-like or data frame of shape (n, d)
+            Raw rows. A table's columns are found by name if the model has names, and else by
+            position.
+
+        Returns
+        -------
+        ndarray of shape (n,) or (n, k)
+            The prediction for each row. One column of them comes back flat.
+        """
         columns, classes = _core.model_label_count(self._handle()), self.classes
         found = self._apply(_core.model_predict_table, inputs, (columns,) if columns > 1 else ())
         return found if classes.dtype.kind == "f" else classes[found.astype(int)]
 
     def predict_proba(self, inputs: ArrayLike) -> Array:
-        """The probability of each of the :attr:`classes`, for each row."""
+        """Predicts the probability of each class.
+
+        Parameters
+        ----------
+        inputs : array-like or data frame of shape (n, d)
+            Raw rows, as for :meth:`predict`.
+
+        Returns
+        -------
+        ndarray of shape (n, n_classes)
+            A column for each of the :attr:`classes`.
+        """
         count = _core.model_class_count(self._handle())
         return self._apply(_core.model_predict_table_probabilities, inputs, (count,))
 
@@ -60,7 +111,10 @@ class Model:
 
     @property
     def classes(self) -> NDArray[Any]:
-        """The classes in rising order: numbers, booleans or text. A regression has none."""
+        """ndarray of shape (n_classes,): The classes in rising order. A regression has none.
+
+        They are numbers, booleans or text.
+        """
         handle = self._handle()
         classes = np.empty(_core.model_class_count(handle))
         names = [_core.model_class_name(handle, place) for place in range(len(classes))]
@@ -73,8 +127,11 @@ class Model:
 
     @property
     def neurons(self) -> Array:
-        """A row of parameters for each member. The two-layer network has a row for each neuron: its
-        input weights, bias and output weights, in standard units."""
+        """ndarray: A row of parameters for each member.
+
+        The two-layer network has a row for each neuron: its input weights, bias and output weights,
+        in standard units.
+        """
         handle = self._handle()
         rows = _core.model_member_count(handle) or _core.model_width(handle)
         _core.model_read_neurons(handle, neurons := np.empty((rows, _core.model_dimension(handle))))

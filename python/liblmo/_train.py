@@ -16,20 +16,45 @@ from ._table import Names, Table, encoded, frame_of, read_tables
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TrainedModel(Result, Model):
-    """The result of :func:`train`: a :class:`Model`, with what its training found."""
+    """The result of :func:`train`: a :class:`Model`, with what its training found.
+
+    Set `held_out_loss` beside `constant_loss`. If they are close, the columns tell little about the
+    labels. A loss near 0 may mean that a column gives the label away. Look at `left_out` for a
+    column that should have counted.
+
+    Attributes
+    ----------
+    verdict : str
+        How well it predicts, in words. Printing the result shows it first.
+    held_out_loss : float
+        The members' log loss, or root mean square error, on the rows that each did not see.
+    constant_loss : float
+        The same for the best constant prediction.
+    left_out : dict
+        Each column that played no part, and why.
+    steps : int
+        The number of steps taken.
+    outcome : str
+        Why the work ended; ``"stopped"`` if a `progress` function ended it.
+
+    Examples
+    --------
+    >>> import liblmo
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"id": range(300), "size": random.normal(size=300)})
+    >>> model = liblmo.train(table, table["size"] ** 2)
+    >>> model.left_out, model.held_out_loss < model.constant_loss / 2
+    ({'id': 'identifier'}, True)
+    """
 
     outcome: str
-    """Why the work ended; ``"stopped"`` if a `progress` function ended it."""
     verdict: str
-    """How well it predicts, in words."""
     held_out_loss: float
-    """The members' log loss, or root mean square error, on the rows that each did not see."""
     constant_loss: float
-    """The same for the best constant prediction."""
     steps: int
-    """The number of steps taken."""
     left_out: dict[Any, str]
-    """The columns that played no part, and why."""
     _saved: bytes
 
     def __post_init__(self) -> None:
@@ -114,9 +139,9 @@ def train(
         The number of neurons in each of their two hidden layers.
     steps : int, optional
         By default their number grows with the rows, and they end early if they no longer pay.
-    regularisation : float, default 1
-        A factor on the penalties. More gives a smoother model.
-    seed : int, default 0
+    regularisation : float, optional
+        A factor on the penalties, by default 1. More gives a smoother model.
+    seed : int, default=0
         Decides the start and the minibatches.
     progress : bool or callable, optional
         As for :func:`summarise`. A run that is ended early gives its best model so far.

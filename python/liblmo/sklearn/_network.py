@@ -39,7 +39,7 @@ class _Network(Estimator):
         The number of neurons in a hidden layer.
     members : int, optional
         The number of networks that are averaged.
-    two_layer : bool, default False
+    two_layer : bool, default=False
         Whether to train one two-layer network, whose particles are its neurons, in their place.
         `step_size`, `norm`, `tau`, and the `neurons` of such a network imply it.
     activation : {"relu", "tanh", "sigmoid"}, optional
@@ -56,28 +56,45 @@ class _Network(Estimator):
         From 0 to under 1.
     minibatch : int, optional
         The number of rows that a step draws.
-    norm : float or callable, default 2
+    norm : float or callable, default=2
         The p of an ℓp norm on a neuron, or a function that takes the keyword ``context`` and
         returns a :class:`~liblmo.Norm`.
-    tau : {0, 1}, default 0
+    tau : {0, 1}, default=0
         0 for steps of one length, or 1 for steps in proportion to each neuron's gradient.
     neurons : array, optional
         To start from, as :attr:`liblmo.Model.neurons` has them.
-    precision : {"f32", "f64"}, default "f32"
+    precision : {"f32", "f64"}, default="f32"
         That of the training.
-    random_state : int or RandomState, default 0
+    random_state : int or RandomState, default=0
         A seed, or as elsewhere in scikit-learn.
-    progress : bool or callable, default False
+    progress : bool or callable, default=False
         As for :func:`~liblmo.summarise`.
     n_jobs : int, optional
         The number of threads. None and -1 are one for each processor, within the limits of
         ``OMP_NUM_THREADS`` and threadpoolctl, and -2 is one fewer. It changes no result.
 
-    Notes
-    -----
-    Fitting sets ``model_``, a :class:`~liblmo.Model`; ``n_iter_``, the number of steps;
-    ``verdict_``, in words; and ``relative_loss_``, the loss over that of a constant prediction.
-    That is on held-out rows, but for the two-layer network on its training rows.
+    Attributes
+    ----------
+    model_ : liblmo.Model
+        The trained model, which can be saved.
+    verdict_ : str
+        How well it predicts, in words.
+    relative_loss_ : float
+        The loss over that of a constant prediction. That is on held-out rows, but for the two-layer
+        network on its training rows.
+    n_iter_ : int
+        The number of steps taken.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from liblmo.sklearn import NetworkClassifier, NetworkRegressor
+    >>> X = np.random.default_rng(0).uniform(-1, 1, size=(400, 2))
+    >>> y = X[:, 0] * X[:, 1]
+    >>> NetworkRegressor().fit(X[:300], y[:300]).score(X[300:], y[300:]) > 0.9
+    True
+    >>> NetworkClassifier().fit(X, y > 0).predict([[0.5, 0.5], [0.5, -0.5]]).tolist()
+    [True, False]
     """
 
     members: int | None = None  # the pickles of release 1.1 lack these
@@ -171,13 +188,39 @@ class NetworkRegressor(RegressorMixin, _Network):  # type: ignore[misc]
     __doc__ = _Network.__doc__
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Trains on raw labels, of one column or several, under the squared loss."""
+        """Trains under the squared loss.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            The raw rows.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            The raw labels.
+        sample_weight : array-like of shape (n_samples,), optional
+            The weights of the rows.
+
+        Returns
+        -------
+        NetworkRegressor
+            This estimator, fitted.
+        """
         with self._fitting():
             labels = validate_data(self, y=y, multi_output=True, y_numeric=True)
             return self._train(_core.task_create_table_regression, X, labels, sample_weight)
 
     def predict(self, X: ArrayLike) -> Array:
-        """The labels that the network expects."""
+        """Predicts the labels.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            Rows with the fitted columns.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_outputs)
+            The labels that the network expects.
+        """
         inputs = self._read_inputs(X)
         with jobs(self.n_jobs):
             return self.model_.predict(inputs)
@@ -192,8 +235,23 @@ class NetworkClassifier(ClassifierMixin, _Network):  # type: ignore[misc]
     __doc__ = _Network.__doc__
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Trains under the softmax loss. ``model_`` knows classes that are numbers or text as they
-        are, and others by their places in ``classes_``."""
+        """Trains under the softmax loss.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            The raw rows.
+        y : array-like of shape (n_samples,)
+            Their classes. ``model_`` knows those that are numbers or text as they are, and others
+            by their places in ``classes_``.
+        sample_weight : array-like of shape (n_samples,), optional
+            The weights of the rows.
+
+        Returns
+        -------
+        NetworkClassifier
+            This estimator, fitted.
+        """
         with self._fitting():
             labels = validate_data(self, y=y)
             check_classification_targets(labels)
@@ -208,12 +266,34 @@ class NetworkClassifier(ClassifierMixin, _Network):  # type: ignore[misc]
             return self._train(_core.task_create_table_classification, X, numbered, sample_weight)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The likeliest class of each row."""
+        """Predicts the classes.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            Rows with the fitted columns.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The likeliest class of each row.
+        """
         places = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[places])
 
     def predict_proba(self, X: ArrayLike) -> Array:
-        """The probability of each of ``classes_``, for each row."""
+        """Predicts the probability of each class.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            Rows with the fitted columns.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            A column for each of ``classes_``.
+        """
         inputs = self._read_inputs(X)
         with jobs(self.n_jobs):
             return self.model_.predict_proba(inputs)
