@@ -124,7 +124,8 @@ static void fill_row(void *job, lmo_range range)
 void lmo_gram_row(lmo_context *context, const lmo_gram_rows *rows, int64_t row, lmo_array out)
 {
     const lmo_array points = rows->plan.y;
-    lmo_parallel_for(context, lmo_divide_up(points.rows, WIDTH),
-                     lmo_divide_up(2 * lmo_row_grain(points.cols), WIDTH), fill_row,
+    const int64_t blocks = lmo_divide_up(points.rows, WIDTH);
+    const int64_t pieces = lmo_max(1, points.rows / (2 * lmo_row_grain(points.cols + 6)));
+    lmo_parallel_for(context, blocks, lmo_divide_up(blocks, pieces), fill_row,
                      &(row_job){rows, row, out});
 }

@@ -1,5 +1,7 @@
 #include "select/herding.h"
 
+#include "base/integer.h"
+#include "base/parallel.h"
 #include "reduce/gram.h"
 #include "simd/herd.h"
 
@@ -20,6 +22,8 @@ typedef struct herd {
     int64_t size;
     double *total; /* Σ k(c, x) over the chosen x, for each candidate c */
     lmo_array kept;
+    lmo_array leaving; /* for the scores: a row of the kernel, as a column, and the count */
+    double count;
 } herd;
 
 /* The kernel between a slot's candidate and all of them. */
@@ -32,13 +36,25 @@ static const void *row_of(const herd *self, int64_t slot, int64_t candidate, boo
     return row.data;
 }
 
+/* Returns the negative of the least. */
+static double find_scores(void *job, lmo_range range)
+{
+    const herd *self = job;
+    const int64_t c = range.begin;
+    return -self->loops->score(range.end - c, self->scores + c, self->total + c,
+                               lmo_array_rows(self->leaving, c, c).data, self->count,
+                               self->open_means + c);
+}
+
 /* The candidate that lowers the MMD most as one of `count`, in place of the present one, if any. */
 static int64_t find_best(herd *self, const void *leaving, int64_t count, int64_t present)
 {
     if (present >= 0)
         self->open_means[present] = self->means[present];
-    const double least = self->loops->score(self->size, self->scores, self->total, leaving,
-                                            (double)count, self->open_means);
+    self->leaving = (lmo_array){(void *)leaving, self->size, 1, self->kept.dtype};
+    self->count = (double)count;
+    const int64_t grain = lmo_divide_up(self->size, lmo_max(1, self->size / lmo_row_grain(4)));
+    const double least = -lmo_parallel_max(self->context, self->size, grain, find_scores, self);
     int64_t best = present;
     if (present < 0 || self->scores[present] > least)
         for (best = 0; best + 1 < self->size && self->scores[best] > least; best++)

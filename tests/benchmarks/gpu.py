@@ -47,8 +47,9 @@ def sum_rows(context):
         return
     name, description = next(iter(liblmo.devices().items()))
     is_gpu = name.startswith("gpu")
-    device, count = liblmo.Context(context.threads, device=name), 100_000 if is_gpu else 4000
+    device = liblmo.Context(context.threads, device=name)
     for d in (3, 10, 30, 64, 384):
+        count = 100_000 if is_gpu else 4000 if d == 3 else 2000
         x, y = np.random.default_rng(0).normal(size=(2, count, d)).astype(np.float32)
         y, width = y + np.float32(0.3), (d / np.log(2)) ** 0.5  # a typical pair has 1/2
 
@@ -78,9 +79,9 @@ def sum_rows(context):
 
 def serial_rows(_context):
     """What no device and no number of threads can shorten. The goal is under 5%."""
-    for task in ("summary", "match", "comparison", "sinkhorn"):
-        for d in (3, 10):
-            rows = 100_000 if task == "sinkhorn" else 1_000_000
+    for task in ("summary", "rows", "match", "comparison", "sinkhorn"):
+        rows, dimensions = (100_000, (2, 3)) if task == "sinkhorn" else (1_000_000, (2, 3, 10))
+        for d in dimensions:
             command = [BUILD / "tests/benchmarks/serial", task, str(rows), str(d)]
             seconds, serial = map(float, subprocess.check_output(command).split())
             note = f"{serial / seconds:.1%} is serial"

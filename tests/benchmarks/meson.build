@@ -20,6 +20,10 @@ executable(
   dependencies: [lmo_dep, blas_deps, m_dep],
 )
 
+if host_machine.system() != 'linux'
+  subdir_done()
+endif
+
 executable(
   'serial',
   'serial.c',

@@ -1,7 +1,7 @@
 /* Runs a task on one thread, and prints its seconds, and those outside the loops that threads
  * share. It reads what the Python package does. Calls of BLAS count as serial.
  *
- *     serial summary|match|comparison|sinkhorn ROWS COLUMNS */
+ *     serial summary|rows|match|comparison|sinkhorn ROWS COLUMNS */
 #include "base/pool.h"
 
 #include <lmo/lmo.h>
@@ -22,9 +22,9 @@ static double seconds(void)
 }
 
 /* The linker puts this in the place of the pool, which gets every loop of two pieces or more. */
-void __wrap_lmo_pool_run(lmo_pool *pool, int64_t count, lmo_pool_task *task,
-                         void *job);                                                    /* NOLINT */
-void __wrap_lmo_pool_run(lmo_pool *pool, int64_t count, lmo_pool_task *task, void *job) /* NOLINT */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+void __wrap_lmo_pool_run(lmo_pool *pool, int64_t count, lmo_pool_task *task, void *job);
+void __wrap_lmo_pool_run(lmo_pool *pool, int64_t count, lmo_pool_task *task, void *job)
 {
     (void)pool;
     shared_seconds -= seconds();
@@ -79,7 +79,8 @@ static bool fails_at(const char *name, lmo_context *context, lmo_span x, lmo_spa
     out.rows = matches ? out.rows : 1000;
     return (matches ? lmo_task_create_table_match(context, first, second, &task)
                     : lmo_task_create_table_summary(context, first, out.rows, &task)) ||
-           lmo_task_run(task) || lmo_task_read_points(task, out) ||
+           (strcmp(name, "rows") == 0 && lmo_task_set_real_rows(task, 1)) || lmo_task_run(task) ||
+           lmo_task_read_points(task, out) ||
            lmo_task_measure(task, LMO_FIGURE_DISTANCE, &figure) ||
            lmo_task_measure(task, matches ? LMO_FIGURE_DISPLACEMENT : LMO_FIGURE_RANDOM_ROWS,
                             &figure);

@@ -1,13 +1,19 @@
+if host_machine.system() != 'linux'
+  subdir_done()
+endif
+
 # These need an OpenCL device, which compiles for minutes, so only `--suite device` runs them.
 add_test_setup('without_device', exclude_suites: 'device', is_default: true)
 
-battery = executable(
-  'battery_test',
-  '../reduce/methods_test.c',
-  c_args: '-DON_DEVICE',
-  dependencies: reduce_dep,
-)
-test('device_battery', battery, suite: 'device', timeout: 900)
+foreach half : ['1', '2']
+  battery = executable(
+    f'battery_@half@_test',
+    '../reduce/methods_test.c',
+    c_args: '-DON_DEVICE=' + half,
+    dependencies: reduce_dep,
+  )
+  test('device_battery_' + half, battery, suite: 'device', timeout: 900)
+endforeach
 
 device_test = executable('device_test', 'device_test.c', dependencies: internal_dep)
 test('device', device_test, suite: 'device', timeout: 900)

@@ -325,12 +325,15 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-#ifdef ON_DEVICE
+    int first = 0, end = LENGTH_OF(problems);
+#ifdef ON_DEVICE /* whose compiler takes most of the time, so two halves can run side by side */
     tcase_add_checked_fixture(tests, force_device, NULL);
+    *(ON_DEVICE == 1 ? &end : &first) = LENGTH_OF(problems) / 2;
 #endif
-    tcase_add_loop_test(tests, every_method_keeps_within_its_bounds, 0, LENGTH_OF(problems));
-    tcase_add_loop_test(tests, threads_caches_and_other_outputs_change_no_bit, 0,
-                        LENGTH_OF(problems));
+    tcase_add_loop_test(tests, every_method_keeps_within_its_bounds, first, end);
+    tcase_add_loop_test(tests, threads_caches_and_other_outputs_change_no_bit, first, end);
+    if (first > 0)
+        return;
     tcase_add_test(tests, every_method_accepts_some_of_the_problems);
     tcase_add_loop_test(tests, the_energy_is_right_beside_a_far_point, 0, 32);
     tcase_add_test(tests, a_relative_energy_lacks_only_a_constant);

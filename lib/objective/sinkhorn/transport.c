@@ -99,7 +99,7 @@ lmo_status lmo_transport_extend(const lmo_transport *self, lmo_marginal side, lm
     LMO_TRY(scratch.status);
     const bool is_plain = can_be_plain(self, side, wanted);
     extending job = {self, side, wanted, is_plain, weights, sums};
-    lmo_parallel_for(self->context, side.points.rows, 2 * GRAIN, find_weights, &job);
+    lmo_parallel_for(self->context, side.points.rows, lmo_row_grain(4), find_weights, &job);
     const lmo_reduction reduction = {
         .kernel = {LMO_KERNEL_GAUSSIAN, self->blur},
         .accuracy.tolerance = is_plain ? 0 : self->sum_tolerance,
@@ -117,7 +117,7 @@ lmo_status lmo_transport_extend(const lmo_transport *self, lmo_marginal side, lm
     LMO_TRY(lmo_reduce(self->context, &reduction, &report));
     if (wanted.method)
         *wanted.method = report.method;
-    lmo_parallel_for(self->context, wanted.at.rows, 2 * GRAIN, finish_sums, &job);
+    lmo_parallel_for(self->context, wanted.at.rows, lmo_row_grain(4), finish_sums, &job);
     return LMO_OK;
 }
 

@@ -23,18 +23,20 @@ KERNEL sum_pairs(global const real *frame, global const real *at, global const r
     for (long t = get_group_id(1) * GROUP; t < count; t += get_num_groups(1) * GROUP) {
         const long own = first + min(t + ITEM, count - 1);
         barrier(CLK_LOCAL_MEM_FENCE);
-        EACH (c, PAD)
-            ((local real *)tile)[ITEM * PAD + c] = c < D             ? scaled(frame, points[own * D + c], c)
-                                                   : c < D + COLUMNS ? columns[own * COLUMNS + c - D]
-                                                                     : weights[own];
+        local real *source = (local real *)tile + ITEM * PAD;
+        EACH (c, D)
+            source[c] = scaled(frame, points[own * D + c], c);
+        EACH (c, COLUMNS)
+            source[D + c] = columns[own * COLUMNS + c];
+        EACH (c, PAD - D - COLUMNS)
+            source[D + COLUMNS + c] = t + ITEM < count ? weights[own] : LOGARITHMS ? -INFINITY : 0;
         barrier(CLK_LOCAL_MEM_FENCE);
         real potentials[ROWS] = {0}; /* of this tile, as an energy needs their last digits */
         const int filled = min((long)GROUP, count - t);
-#pragma unroll UNROLL
-        for (int j = 0; j < filled; j++) {
+        for (int j = 0; j < filled; j += UNROLL) EACH (u, UNROLL) {
             real y[PAD];
             EACH (c, PAD / 4) {
-                const real4 four = tile[j * (PAD / 4) + c];
+                const real4 four = tile[(j + u) * (PAD / 4) + c];
                 y[4 * c] = four.x, y[4 * c + 1] = four.y, y[4 * c + 2] = four.z, y[4 * c + 3] = four.w;
             }
             EACH (r, ROWS) {
