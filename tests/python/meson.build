@@ -37,7 +37,7 @@ test(
   interpreter,
   args: site_arguments,
   depends: package,
-  env: python_environment,
+  env: python_environment + {'OMP_NUM_THREADS': '1'}, # OpenMP would spin beside the other tests
   suite: 'python',
   timeout: 600,
 )
