@@ -11,7 +11,7 @@
 
 enum {
     MOST_AT_ONCE = 2048,
-    PART = 300,
+    LEAST_PART = 300,
     /* These belong to one descent of all the points. */
     OF_THE_WHOLE = LMO_TASK_EXACT | LMO_TASK_STEPS | LMO_TASK_NORM | LMO_TASK_STEP_SIZE |
                    LMO_TASK_MOMENTUM | LMO_TASK_SLICES | LMO_TASK_TOLERANCE
@@ -26,6 +26,14 @@ typedef struct division {
     lmo_keyed *chosen; /* for each real row, its number and its place among the points */
 } division;
 
+/* The points of each part are a little too narrow, all in the same way, by about one over their
+ * number. That error does not average out, so it must fall as the error of chance does. */
+static int64_t count_parts(int64_t count)
+{
+    const int64_t size = lmo_max(LEAST_PART, (int64_t)(2 * sqrt((double)count)));
+    return lmo_divide_up(count, lmo_min(size, MOST_AT_ONCE / 2));
+}
+
 /* Parts that have more than their share of kept rows leave the others less. */
 static void share_points(const division *self, const bool *is_kept)
 {
@@ -34,7 +42,7 @@ static void share_points(const division *self, const bool *is_kept)
     for (int64_t part = 0; is_kept && part < all->parts; part++)
         for (int64_t i = all->starts[part]; i < all->starts[part + 1]; i++)
             counts[part] += is_kept[all->rows[i]];
-    for (int64_t lacking = PART; left > 0; lacking--) {
+    for (int64_t lacking = all->count / all->parts; left > 0; lacking--) {
         for (int64_t part = 0; part < all->parts && left > 0; part++) {
             const int64_t share = lmo_chosen_before(all, part + 1) - lmo_chosen_before(all, part);
             const bool takes = counts[part] < share - lacking;
@@ -114,7 +122,7 @@ lmo_status lmo_summarise_parts(lmo_flow *self, const lmo_dataset *data, double s
                                lmo_measure points)
 {
     lmo_task *task = self->task;
-    const int64_t count = task->count, parts = lmo_divide_up(count, PART);
+    const int64_t count = task->count, parts = count_parts(count);
     if (count <= MOST_AT_ONCE || task->team || task->is_draft || lmo_task_has(task, OF_THE_WHOLE) ||
         task->settings.descends != LMO_TASK_MMD || lmo_summary_is_old(self))
         return LMO_OK;
