@@ -168,7 +168,7 @@ def train(
         if not table.frame or table.names.count(y) != 1:
             raise ValueError(f"y is {y!r}, which does not name one column of x")
         table.uses[table.names.index(y)], y = "never", table.frame.native[y]
-    index, own = (each and each.index for each in (table.frame, frame_of(y)))
+    index, own = (each.index if each else None for each in (table.frame, frame_of(y)))
     if index is not None and own is not None and len(own) == len(index) and not own.equals(index):
         raise ValueError(
             "x and y have different indexes; to pair their rows by position, pass y.to_numpy(), "
