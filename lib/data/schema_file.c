@@ -1,4 +1,4 @@
-/* Storing a schema. docs/columns.md has the sections. */
+/* Storing a schema. docs/formats.md has the sections. */
 #include "data/schema.h"
 
 #include <limits.h>

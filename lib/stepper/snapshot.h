@@ -1,4 +1,4 @@
-/* A stepper's state as the sections of a checkpoint. docs/checkpoints.md lists them. */
+/* A stepper's state as the sections of a checkpoint. docs/formats.md lists them. */
 #ifndef LMO_STEPPER_SNAPSHOT_H
 #define LMO_STEPPER_SNAPSHOT_H
 

@@ -1,5 +1,5 @@
 /* Stored columns that are damaged under a right checksum, or that a file is too old to have.
- * docs/columns.md has the layout. */
+ * docs/formats.md has the layout. */
 #include "sheet.h"
 
 #include <stdio.h>

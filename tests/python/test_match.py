@@ -17,7 +17,7 @@ Y = RNG.exponential(size=(170, 3))
 
 
 def by_the_manual(stored, x):
-    """Reads and applies a stored map as docs/match.md describes."""
+    """Reads and applies a stored map as docs/formats.md describes."""
     parts, at = {}, 24
     while at < len(stored) - 8:
         tag, size, rows, cols = struct.unpack_from("<8s3q", stored, at)

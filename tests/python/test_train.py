@@ -132,7 +132,7 @@ def sections_of(saved):
 
 
 def predict_by_the_manual(saved, numbers, levels):
-    """The probabilities for numbers and one category, as docs/checkpoints.md has them."""
+    """The probabilities for numbers and one category, as docs/formats.md has them."""
     parts, count = sections_of(saved), numbers.shape[1]
     factors, (period, origin, gain) = parts["derived"][:, :count], parts["derived"][:, count:].T
     derived = np.column_stack([numbers[:, each != 0] @ each[each != 0] for each in factors])

@@ -60,7 +60,7 @@ static uint64_t bits_of(double number)
 }
 
 /* Changes a word, counted from the first element of a section or else from the start, and makes the
- * checksum fit. The layout is that of docs/checkpoints.md. */
+ * checksum fit. The layout is that of docs/formats.md. */
 static void forge(bytes saved, const char *tag, int64_t index, uint64_t word)
 {
     unsigned char *place = saved.data;

@@ -1,4 +1,4 @@
-/* Storing a map. docs/match.md has the sections. */
+/* Storing a map. docs/formats.md has the sections. */
 #include "task/match/map.h"
 
 enum {

@@ -1,4 +1,4 @@
-/* Saving a model and loading it. docs/checkpoints.md has the sections. */
+/* Saving a model and loading it. docs/formats.md has the sections. */
 #include "base/sections.h"
 #include "task/train/model.h"
 

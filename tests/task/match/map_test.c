@@ -132,7 +132,7 @@ START_TEST(a_forged_map_or_checkpoint_is_refused_or_harmless)
 }
 END_TEST
 
-/* The file never changes. The expected rows are from the formulas of docs/match.md, in NumPy. */
+/* The file never changes. The expected rows are from the formulas of docs/formats.md, in NumPy. */
 START_TEST(a_map_of_format_1_opens)
 {
     lmo_map *map;

@@ -28,7 +28,7 @@ class ReleaseTest(ProgramTest):
         return from_csv(self.read(name).decode())
 
     def stored_points(self, name, count, columns, letter="d"):
-        """By the layout in docs/checkpoints.md."""
+        """By the layout in docs/formats.md."""
         inner = self.read(name).split(b"\n", 21)[21]
         numbers = struct.unpack_from(f"<{count * columns}{letter}", inner, 480)
         return [numbers[i : i + columns] for i in range(0, len(numbers), columns)]
