@@ -15,6 +15,8 @@
 static const double DEGREES = 7;
 /* This share of the jumps ignores the estimated masses, which may be far off. */
 static const double EVEN_SHARE = 0.2;
+/* Fits overlap if this share of the paths from one end in the other. */
+static const double OVERLAP = 0.1;
 
 enum {
     DRAW_LABEL,
@@ -139,6 +141,9 @@ static lmo_status advance_among_modes(lmo_mixture *self)
     lmo_states_copy(moved, 0, self->chains, 0, rows);
     LMO_TRY(follow_paths(self, labels, moved));
     LMO_TRY(find_shares(self, moved.points, after));
+    for (int64_t row = 0; row < rows && self->index < self->frozen_from; row++)
+        for (int k = 0; k < self->count; k++)
+            self->arrivals[labels[row]][k] += lmo_row(after, row)[k];
     /* A path has passed the test for p. This is the test for the other factor. */
     for (int64_t row = 0; row < rows; row++) {
         double *old = lmo_row(before, row), *new = lmo_row(after, row);
@@ -151,6 +156,31 @@ static lmo_status advance_among_modes(lmo_mixture *self)
     lmo_states_copy(self->chains, 0, moved, 0, rows);
     memcpy(self->labels, labels, (size_t)rows * sizeof *labels);
     return LMO_OK;
+}
+
+static bool overlaps(const lmo_mixture *self, int from, int to)
+{
+    double all = 0;
+    for (int k = 0; k < self->count; k++)
+        all += self->arrivals[from][k];
+    return self->arrivals[from][to] > 2 + OVERLAP * all;
+}
+
+int lmo_mixture_number_modes(const lmo_mixture *self, int numbers[LMO_MAX_MODES])
+{
+    int firsts[LMO_MAX_MODES] = {0}, count = 0;
+    for (int k = 0; k < self->count; k++) {
+        firsts[k] = k;
+        for (int j = 0; j < k; j++) {
+            const int low = (int)lmo_min(firsts[j], firsts[k]),
+                      high = (int)lmo_max(firsts[j], firsts[k]);
+            for (int i = 0; i <= k && (overlaps(self, j, k) || overlaps(self, k, j)); i++)
+                firsts[i] = firsts[i] == high ? low : firsts[i];
+        }
+    }
+    for (int k = 0; k < self->count; k++)
+        numbers[k] = firsts[k] == k ? count++ : numbers[firsts[k]];
+    return count;
 }
 
 lmo_status lmo_mixture_advance(lmo_mixture *self)

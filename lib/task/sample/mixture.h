@@ -37,6 +37,8 @@ typedef struct lmo_mixture {
     int *labels;                /* the mode of each */
     lmo_path *paths;            /* of the last transition */
     int64_t index, frozen_from; /* in transitions */
+    /* While they settle: for the paths of each label, the sums of the shares at their ends. */
+    double arrivals[LMO_MAX_MODES][LMO_MAX_MODES];
 } lmo_mixture;
 
 /* Completes a mixture that has only what is given. Rows of `start` past the chains become leads.
@@ -57,6 +59,10 @@ void lmo_mixture_retune(lmo_mixture *self, const bool *strays, bool shortens_ste
 
 /* Makes one transition of the settled chains. A failure leaves them as they were. */
 lmo_status lmo_mixture_advance(lmo_mixture *self);
+
+/* Two fits that overlap are parts of one mode, whatever their peaks. This writes the number by
+ * which the user knows each fit's mode, and returns how many those are. */
+int lmo_mixture_number_modes(const lmo_mixture *self, int numbers[LMO_MAX_MODES]);
 
 /* Moves each lead uphill, for at most `steps` gradients, and sets its height. A lead is spent if it
  * reaches a known mode, or cannot be in one that matters. A failure changes nothing. */

@@ -175,6 +175,8 @@ static void record(lmo_sampler *self, double *point)
     const lmo_mixture *mixture = &self->mixture;
     const int64_t cols = self->draws.cols;
     const bool is_first = self->since_drawn == 0, is_kept = ++self->since_drawn == self->thinning;
+    int modes[LMO_MAX_MODES];
+    lmo_mixture_number_modes(mixture, modes);
     self->transitions++;
     for (int64_t chain = 0; chain < self->chains; chain++) {
         const int64_t row = chain * self->wanted + self->drawn;
@@ -185,7 +187,7 @@ static void record(lmo_sampler *self, double *point)
         statistics[LMO_DIVERGENCES] = (is_first ? 0 : statistics[LMO_DIVERGENCES]) + diverged;
         if (!is_kept)
             continue;
-        statistics[LMO_MODE] = mixture->labels[chain];
+        statistics[LMO_MODE] = modes[mixture->labels[chain]];
         statistics[LMO_LOG_DENSITY] =
             mixture->chains.log_density[chain] -
             lmo_density_to_user(&self->density, lmo_row(mixture->chains.points, chain), cols,

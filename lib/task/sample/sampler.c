@@ -141,7 +141,7 @@ static lmo_status measure(lmo_task *task, lmo_figure figure, double *value)
         *value = (double)self->warm_up_calls;
         break;
     case LMO_FIGURE_MODES:
-        *value = self->mixture.count;
+        *value = lmo_mixture_number_modes(&self->mixture, (int[LMO_MAX_MODES]){0});
         break;
     default:
         break;

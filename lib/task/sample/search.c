@@ -223,6 +223,7 @@ static void settle(lmo_mixture *self)
         self->labels[row] = (int)(row % self->count);
         lmo_states_copy(self->chains, row, self->modes[self->labels[row]].chains, row, 1);
     }
+    memset(self->arrivals, 0, sizeof self->arrivals);
     self->is_settled = true;
     self->frozen_from = self->index + (self->count > 1 ? SETTLING : 0);
 }

@@ -139,7 +139,7 @@ static lmo_status blame_divergences(const lmo_sampler *self, double *blame)
 
 static void count_modes(lmo_sampler *self)
 {
-    const int count = self->mixture.count;
+    const int count = lmo_mixture_number_modes(&self->mixture, (int[LMO_MAX_MODES]){0});
     double draws[LMO_MAX_MODES] = {0};
     for (int64_t chain = 0; chain < self->chains; chain++)
         for (int64_t k = 0; k < self->drawn; k++)
