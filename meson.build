@@ -13,6 +13,10 @@ project(
 )
 
 cc = meson.get_compiler('c')
+system = host_machine.system()
+if cc.get_argument_syntax() == 'msvc'
+  error('The loops need the vectors of gcc or clang. Build with mingw-w64; MSVC can call that DLL.')
+endif
 warnings = ['-Wconversion', '-Wformat=2', '-Wshadow', '-Wvla']
 if cc.get_id() == 'gcc' # clang's also fires on every NAN and INFINITY
   warnings += '-Wdouble-promotion'
@@ -24,6 +28,13 @@ add_project_arguments(
   cc.get_supported_arguments(warnings, '-Wmissing-prototypes', '-Wstrict-prototypes'),
   language: 'c',
 )
+if cc.get_id() != 'gcc' # as gcc has it; on Arm, clang would fuse a * b + c everywhere
+  add_project_arguments('-ffp-contract=off', language: 'c')
+endif
+if system == 'windows'
+  add_project_arguments('-include', meson.current_source_dir() / 'lib/base/system_math.h', language: 'c')
+  add_project_link_arguments('-static-libgcc', language: 'c')
+endif
 
 # A parent project gets the library alone. A wheel gets the Python package, with the library inside.
 is_library_only = meson.is_subproject() or not get_option('programs')
@@ -58,7 +69,8 @@ endif
 subdir('tools')
 subdir('examples')
 
-check_dep = dependency('check', required: get_option('tests'))
+tests = get_option('tests').require(system != 'darwin', error_message: 'they need GNU ld')
+check_dep = dependency('check', required: tests)
 if check_dep.found()
   subdir('tests')
 endif

@@ -44,7 +44,21 @@ endif
 
 subdir('simd')
 
-version_script = meson.current_source_dir() / 'lmo.map'
+if system in ['darwin', 'windows']
+  exports = custom_target(
+    command: [find_program('exports.py'), meson.project_source_root(), '@OUTPUT@'],
+    depend_files: 'lmo.map', # which changes with the functions
+    install: system == 'windows' and not is_wheel, # MSVC makes its import library from it
+    install_dir: get_option('libdir'),
+    output: system == 'windows' ? 'lmo.def' : 'lmo.exports',
+  )
+  version_args = []
+  export_args = (system == 'windows' ? '' : '-Wl,-exported_symbols_list,') + exports.full_path()
+else
+  exports = meson.current_source_dir() / 'lmo.map'
+  version_args = f'-Wl,--version-script=@exports@'
+  export_args = version_args
+endif
 
 lmo = library(
   'lmo',
@@ -54,8 +68,8 @@ lmo = library(
   gnu_symbol_visibility: 'hidden',
   include_directories: private_includes,
   install: not is_wheel,
-  link_args: f'-Wl,--version-script=@version_script@',
-  link_depends: version_script,
+  link_args: export_args,
+  link_depends: exports,
   link_whole: simd_variants,
   version: meson.project_version(),
 )

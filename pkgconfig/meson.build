@@ -1,7 +1,7 @@
 # OpenBLAS's archive needs libgfortran's, which needs libquadmath's wherever that exists. OpenBLAS's
 # own .pc file omits it, and ours comes too early on the link line, so -u pulls the symbol in.
 quadmath = []
-if cc.has_function('quadmath_snprintf', args: '-lquadmath')
+if system == 'linux' and cc.has_function('quadmath_snprintf', args: '-lquadmath')
   quadmath = ['-Wl,-u,quadmath_snprintf', '-lquadmath']
 endif
 
@@ -19,6 +19,9 @@ if mpi_dep.found()
   )
 endif
 
+major = meson.project_version().split('.')[0]
+linked = {'darwin': 'liblmo.dylib', 'windows': 'liblmo.dll.a'}.get(system, 'liblmo.so')
+
 # Meson's cmake module would make CMake a requirement of every build, so these are plain templates.
 foreach name : ['lmo-config.cmake', 'lmo-config-version.cmake']
   configure_file(
@@ -27,7 +30,9 @@ foreach name : ['lmo-config.cmake', 'lmo-config-version.cmake']
     configuration: {
       'INCLUDEDIR': get_option('prefix') / get_option('includedir'),
       'LIBDIR': get_option('prefix') / get_option('libdir'),
-      'MAJOR': meson.project_version().split('.')[0],
+      'LINKED': linked,
+      'LOADED': system == 'windows' ? '..' / get_option('bindir') / f'liblmo-@major@.dll' : linked,
+      'MAJOR': major,
       'VERSION': meson.project_version(),
     },
     format: 'cmake@',

@@ -45,6 +45,24 @@ class Layers(unittest.TestCase):
             users = {source.parts[1] for source, header in includes("lib") if header == name}
             self.assertEqual(users, {home}, name)
 
+    def test_only_the_systems_layer_knows_the_system(self):
+        """Memory is among the differences: on Windows, free() would corrupt the heap."""
+        layer = r"system\w*|quota|replacement|transfer"
+        marks = (
+            r"\b(_WIN32|_WIN64|__APPLE__|__linux__|__GLIBC__|__MINGW\w+)\b"
+            r"|<(sys/\w+|unistd|fcntl|dlfcn|endian|signal|windows)\.h>"
+            r"|\b(malloc|calloc|realloc|aligned_alloc|strn?dup|pthread_create)\(|(?<![\w.>])free[(,}]"
+        )
+        faults = [
+            f"{source.relative_to(ROOT)} has {found[0]}"
+            for source in sorted((ROOT / "lib").rglob("*.[ch]"))
+            if not (source.parent.name == "base" and re.fullmatch(layer, source.stem))
+            for found in re.finditer(
+                marks, re.sub(r"/\*.*?\*/", "", source.read_text(), flags=re.S)
+            )
+        ]
+        self.assertEqual(faults, [])
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -9,6 +9,7 @@ support_sources = files(
   'support/shapes.c',
   'support/sinkhorn_reference.c',
   'support/steepest.c',
+  'support/system.c',
   'support/transport.c',
   'support/update_rule.c',
 )
@@ -98,5 +99,6 @@ subdir('process')
 subdir('python')
 subdir('reduce')
 subdir('device') # after reduce/, whose battery it runs
+subdir('systems')
 subdir('task')
 subdir('tools')

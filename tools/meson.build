@@ -1,6 +1,10 @@
-# The library needs none of this, so without libcsv and zlib the programs are left out.
+# The library needs none of this, so without libcsv, zlib and POSIX the programs are left out.
 csv_dep = cc.find_library('csv', has_headers: 'csv.h', required: false, disabler: true)
 gzip_dep = dependency('zlib', required: false, disabler: true)
+if system == 'windows'
+  csv_dep = disabler()
+endif
+startup = system == 'linux' ? files('startup.c') : []
 
 subdir('common')
 subdir('table')

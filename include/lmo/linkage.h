@@ -5,7 +5,7 @@
 #define LMO_LINKAGE_H
 
 /** @cond */
-#if defined(__GNUC__)
+#if defined(__GNUC__) && !defined(_WIN32) /* a DLL is given a list of its exports */
 #define LMO_API __attribute__((visibility("default")))
 #else
 #define LMO_API

@@ -9,12 +9,11 @@ sources += files(
   'memory.c',
   'parallel.c',
   'pool.c',
-  'quota.c',
   'sections.c',
   'sort.c',
-  'system_posix.c',
   'team.c',
   'user.c',
   'version.c',
   'view.c',
 )
+sources += system == 'windows' ? files('system_windows.c') : files('quota.c', 'system_posix.c')

@@ -47,6 +47,8 @@ static bool relax(unsigned turn)
     }
 #ifdef __x86_64__
     __builtin_ia32_pause();
+#elif defined __aarch64__
+    __asm__ volatile("yield");
 #endif
     return false;
 }
@@ -123,9 +125,10 @@ lmo_status lmo_pool_create(lmo_context *context, int32_t threads, lmo_pool **out
     lmo_pool *pool = lmo_allocate(context, 1, sizeof *pool + (size_t)threads * sizeof(member));
     if (!pool)
         return LMO_ERROR_MEMORY;
-    *pool = (lmo_pool){.lock = PTHREAD_MUTEX_INITIALIZER,
-                       .wake = PTHREAD_COND_INITIALIZER,
-                       .process = lmo_process_id()};
+    *pool = (lmo_pool){.process = lmo_process_id()};
+    /* With static initialisers, Windows would allocate for these in the middle of a run. */
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->wake, NULL);
     const int error = start_members(pool, threads - 1);
     if (error) {
         lmo_set_message(context, "could not start thread %d of %d: %s", pool->started + 2, threads,

@@ -24,7 +24,8 @@ typedef struct lmo_replacement {
 } lmo_replacement;
 
 /* The absolute path behind any symbolic links, of a file that need not exist. It stops at a name
- * such as /proc/7/fd/1, which stands for an open stream and not for the file behind that. */
+ * such as /proc/7/fd/1 or /dev/fd/1, which stands for an open stream and not for the file behind
+ * that. */
 static inline int lmo_follow_links(const char *path, char resolved[PATH_MAX])
 {
     char next[PATH_MAX], folder[PATH_MAX], link[PATH_MAX];
@@ -39,7 +40,7 @@ static inline int lmo_follow_links(const char *path, char resolved[PATH_MAX])
             return errno;
         if (snprintf(resolved, PATH_MAX, "%s/%s", folder, slash ? slash + 1 : next) >= PATH_MAX)
             return ENAMETOOLONG;
-        if (strncmp(folder, "/proc/", strlen("/proc/")) == 0)
+        if (strncmp(folder, "/proc/", strlen("/proc/")) == 0 || strcmp(folder, "/dev/fd") == 0)
             return LMO_NOT_REGULAR;
         const int size = (int)readlink(resolved, link, sizeof link);
         if (size < 0)

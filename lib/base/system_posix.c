@@ -1,7 +1,7 @@
 #include "base/system.h"
 
-#include "base/integer.h"
 #include "base/replacement.h"
+#include "base/transfer.h"
 
 #include <dlfcn.h>
 #include <sched.h>
@@ -86,21 +86,6 @@ void (*lmo_library_function(void *library, const char *name))(void)
     return (void (*)(void))dlsym(library, name);
 }
 
-static int transfer(int file, char *bytes, int64_t count, bool writing)
-{
-    while (count > 0) {
-        const size_t part = (size_t)lmo_min(count, INT_MAX); /* macOS refuses more */
-        const ssize_t done = writing ? write(file, bytes, part) : read(file, bytes, part);
-        if (done < 0 && errno == EINTR)
-            continue;
-        if (done <= 0)
-            return done < 0 ? errno : EIO;
-        bytes += done;
-        count -= done;
-    }
-    return 0;
-}
-
 int lmo_read_start(const char *path, void *bytes, int64_t capacity, int64_t *size)
 {
     /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
@@ -111,7 +96,7 @@ int lmo_read_start(const char *path, void *bytes, int64_t capacity, int64_t *siz
     int error = fstat(file, &facts) != 0 ? errno : S_ISREG(facts.st_mode) ? 0 : LMO_NOT_REGULAR;
     if (error == 0) {
         *size = facts.st_size;
-        error = transfer(file, bytes, lmo_min(capacity, *size), false);
+        error = lmo_transfer(file, bytes, lmo_min(capacity, *size), false);
     }
     close(file);
     return error;
@@ -122,5 +107,5 @@ int lmo_write_atomically(const char *path, const void *bytes, int64_t size)
     lmo_replacement next;
     const int error = lmo_replacement_open(path, &next);
     return error ? error
-                 : lmo_replacement_close(&next, transfer(next.file, (char *)bytes, size, true));
+                 : lmo_replacement_close(&next, lmo_transfer(next.file, (char *)bytes, size, true));
 }

@@ -7,8 +7,8 @@ lmo_mpi = library(
   implicit_include_directories: false,
   include_directories: private_includes,
   install: true,
-  link_args: f'-Wl,--version-script=@version_script@',
-  link_depends: version_script,
+  link_args: version_args,
+  link_depends: exports,
   version: meson.project_version(),
 )
 

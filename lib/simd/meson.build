@@ -28,6 +28,11 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 
+# GCC spills wide vectors as if Windows' stack were aligned for them.
+if system == 'windows' and cc.get_id() == 'gcc'
+  simd_args += '-Wa,-muse-unaligned-vector-move'
+endif
+
 simd_variants = []
 foreach isa, isa_args : instruction_sets
   foreach bits : ['32', '64']

@@ -27,8 +27,8 @@ typedef struct fused_form {
 
 INLINE bool can_fuse(const lmo_geometry *geometry)
 {
-    return VEC_BYTES > 16 && geometry->dimension <= FUSED_AXES && !geometry->columns &&
-           !geometry->in_logarithms && geometry->kind <= LMO_KERNEL_GAUSSIAN;
+    return VEC_BYTES * VEC_REGISTERS >= 512 && geometry->dimension <= FUSED_AXES &&
+           !geometry->columns && !geometry->in_logarithms && geometry->kind <= LMO_KERNEL_GAUSSIAN;
 }
 
 /* Keeps the compiler from carrying what it has read there, which it would have to spill. */

@@ -86,6 +86,8 @@ INLINE vec vec_held(vec x)
 {
 #ifdef __x86_64__
     __asm__("" : "+v"(x));
+#elif defined __aarch64__
+    __asm__("" : "+w"(x));
 #endif
     return x;
 }
@@ -123,6 +125,8 @@ INLINE vec vec_abs(vec x)
 #include "simd/isa/avx512.h"
 #elif VEC_BYTES == 32
 #include "simd/isa/avx2.h"
+#elif defined __aarch64__
+#include "simd/isa/neon.h"
 #else
 #include "simd/isa/portable.h"
 #endif

@@ -4,7 +4,6 @@
 #include "norm/norm.h"
 
 #include <inttypes.h>
-#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,17 +44,26 @@ static lmo_status damaged(lmo_context *context)
     return LMO_FAIL(context, LMO_ERROR_FORMAT, "the checkpoint is damaged");
 }
 
+/* strtod() would expect the locale's decimal mark, so the point is traded for an exponent. */
+static double read_number(const char *text)
+{
+    char whole[32], fraction[32], plain[96];
+    int length;
+    if (sscanf(text, " %31[-0-9].%31[0-9]%n", whole, fraction, &length) < 2)
+        return strtod(text, NULL);
+    const double power = text[length] == 'e' ? (double)strtoll(text + length + 1, NULL, 10) : 0;
+    (void)snprintf(plain, sizeof plain, "%s%se%.0f", whole, fraction,
+                   power - (double)strlen(fraction));
+    return strtod(plain, NULL);
+}
+
 static lmo_status parse(const char *bytes, description *out)
 {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-    if (!plain)
-        return LMO_FAIL(out->context, LMO_ERROR_MEMORY, "could not allocate a locale");
     int count = 0;
     for (const char *end; count < LINE_COUNT && (end = strchr(bytes, '\n')); bytes = end + 1) {
         out->lines[count] = bytes;
-        out->numbers[count++] = strtod_l(bytes + strcspn(bytes, " \n"), NULL, plain);
+        out->numbers[count++] = read_number(bytes + strcspn(bytes, " \n"));
     }
-    freelocale(plain);
     out->lines[LINE_COUNT] = bytes;
     const double *numbers = out->numbers;
     const bool is_sound = count == LINE_COUNT && numbers[STEP] >= 0 &&
@@ -75,8 +83,8 @@ static lmo_status require(const description *self, int line, bool holds)
 
 static bool has(const description *self, int line, const char *words)
 {
-    const char *begin = self->lines[line];
-    return memmem(begin, (size_t)(self->lines[line + 1] - begin), words, strlen(words)) != NULL;
+    const char *found = strstr(self->lines[line], words);
+    return found && found + strlen(words) <= self->lines[line + 1];
 }
 
 /* A setting that is not given now is taken from the checkpoint. */

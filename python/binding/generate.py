@@ -302,7 +302,7 @@ def enum_table(name: str, values: list[str]) -> str:
 
 def main(include: str, source_path: str, stub_path: str, depfile: str, *compiler: str) -> None:
     interface = read_interface(Path(include), list(compiler))
-    runtime = Path(__file__).with_name("runtime.pxi").read_text()
+    runtime = Path(__file__).with_name("runtime.pxi").read_text("utf-8")
     source = ["from libc.stdint cimport *", external_declarations(interface), runtime]
     source += [enum_table(name, values) for name, values in interface.enums.items()]
     stub = [STUB_PREAMBLE]
@@ -321,11 +321,11 @@ def main(include: str, source_path: str, stub_path: str, depfile: str, *compiler
         code, signature = Wrapper(interface, function).render()
         source.append(code)
         stub.append(signature)
-    Path(source_path).write_text("\n\n".join(source) + "\n")
-    Path(stub_path).write_text("\n".join(stub) + "\n")
+    Path(source_path).write_text("\n\n".join(source) + "\n", "utf-8")
+    Path(stub_path).write_text("\n".join(stub) + "\n", "utf-8")
     inputs = [Path(include, name) for name in ("lmo", *interface.headers)]
-    escaped = " ".join(str(path).replace(" ", "\\ ") for path in inputs)
-    Path(depfile).write_text(f"{source_path}: {escaped}\n")
+    escaped = " ".join(path.as_posix().replace(" ", "\\ ") for path in inputs)
+    Path(depfile).write_text(f"{source_path}: {escaped}\n", "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Reads the declarations of the public headers, through the C preprocessor and pycparser."""
 
+import re
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -68,13 +69,19 @@ def read_interface(include: Path, compiler: list[str]) -> Interface:
     names = sorted(path.name for path in include.glob("lmo/*.h") if path.name != "mpi.h")
     interface = Interface([f"lmo/{name}" for name in names])
     source = subprocess.run(
-        [*compiler, "-E", "-std=c11", "-D__attribute__(x)=", "-D__extension__=", f"-I{include}"]
-        + ["-xc", "-"],
+        [*compiler, "-E", "-std=c11", "-D__attribute__(x)=", f"-I{include}"] + ["-xc", "-"],
         input="".join(f"#include <{header}>\n" for header in interface.headers),
         stdout=subprocess.PIPE,
-        text=True,
+        encoding="utf-8",
         check=True,
     ).stdout
+    # The system's headers are in each compiler's own dialect, and only their integers are used.
+    parts = re.split(r'^# \d+ "(.*)".*$', source, flags=re.MULTILINE)
+    source = "typedef int int32_t, int64_t, uint64_t;" + "".join(
+        text
+        for path, text in zip(parts[1::2], parts[2::2], strict=True)
+        if Path(path).parent.name == "lmo"
+    )
     for node in c_parser.CParser().parse(source).ext:
         if isinstance(node, c_ast.Typedef) and node.name.startswith("lmo_"):
             read_typedef(interface, node.name, node.type.type)

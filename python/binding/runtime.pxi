@@ -10,7 +10,12 @@ cdef extern from "lmo/array.h" nogil:
 cdef extern from *:
     """
     /* threadpoolctl tells this file from others of its name by a symbol. */
-    __attribute__((visibility("default"))) const char liblmo_extension = 0;
+    #ifdef _WIN32
+    __declspec(dllexport)
+    #else
+    __attribute__((visibility("default")))
+    #endif
+    const char liblmo_extension = 0;
     """
 
 import atexit
@@ -81,7 +86,8 @@ cdef class Ending:
 
 
 atexit.register(Ending())
-os.register_at_fork(after_in_child=working.clear)
+if hasattr(os, "fork"):
+    os.register_at_fork(after_in_child=working.clear)
 
 
 cdef class Guard:

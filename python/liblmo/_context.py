@@ -191,4 +191,5 @@ def _abandon_busy_contexts() -> None:
         _shared = Context()
 
 
-os.register_at_fork(after_in_child=_abandon_busy_contexts)
+if hasattr(os, "fork"):
+    os.register_at_fork(after_in_child=_abandon_busy_contexts)

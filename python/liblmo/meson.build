@@ -1,7 +1,7 @@
 package_folder = interpreter.get_install_dir(subdir: 'liblmo')
 package = [
   custom_target(
-    command: ['cp', '@INPUT@', '@OUTPUT@'],
+    command: [interpreter, '-c', 'import shutil, sys; shutil.copy(*sys.argv[1:])', '@INPUT@', '@OUTPUT@'],
     input: binding[1],
     install: true,
     install_dir: package_folder,
@@ -9,6 +9,15 @@ package = [
     output: '@PLAINNAME@',
   ),
 ]
+
+# On Windows the limited API has a library of its own, which serves every Python.
+python_dep = interpreter.dependency()
+if system == 'windows'
+  python_dep = [
+    python_dep.partial_dependency(compile_args: true, includes: true),
+    cc.find_library('python3', dirs: interpreter.get_variable('installed_base') / 'libs'),
+  ]
+endif
 
 package += shared_module(
   '_core',
@@ -18,14 +27,14 @@ package += shared_module(
     output: '_core.c',
   ),
   c_args: ['-DPy_LIMITED_API=0x030B0000', '-w'],
-  dependencies: [lmo_dep, interpreter.dependency()],
+  dependencies: [lmo_dep, python_dep],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: package_folder,
   install_tag: 'python-runtime',
-  link_args: '-Wl,--exclude-libs,ALL',
+  link_args: cc.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
   name_prefix: '',
-  name_suffix: 'abi3.so',
+  name_suffix: system == 'windows' ? 'pyd' : 'abi3.so',
   override_options: ['debug=false', 'optimization=1'], # it only passes arguments on
 )
 

@@ -5,13 +5,19 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#if HAS_POSIX
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 START_TEST(the_thread_count_is_kept_and_reset)
 {
     const int32_t usual = lmo_context_threads(context);
+#if HAS_POSIX
     ck_assert(usual >= 1 && usual <= sysconf(_SC_NPROCESSORS_ONLN));
+#else
+    ck_assert(usual >= 1 && usual <= pthread_num_processors_np());
+#endif
     ASSERT_OK(lmo_context_set_threads(context, 1024));
     ck_assert_int_eq(lmo_context_threads(context), 1024);
     ASSERT_OK(lmo_context_set_threads(context, 0));
@@ -161,6 +167,7 @@ START_TEST(separate_contexts_work_at_the_same_time)
 }
 END_TEST
 
+#if HAS_POSIX
 START_TEST(a_run_goes_on_in_both_halves_of_a_fork)
 {
     ASSERT_OK(lmo_context_set_threads(context, 3));
@@ -193,6 +200,7 @@ START_TEST(a_run_goes_on_in_both_halves_of_a_fork)
     ck_assert(!failed);
 }
 END_TEST
+#endif
 
 void add_tests(TCase *tests)
 {
@@ -203,5 +211,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, any_number_of_threads_gives_the_same_bits, 0,
                         variant_count() * LENGTH_OF(shapes));
     tcase_add_test(tests, separate_contexts_work_at_the_same_time);
-    tcase_add_loop_test(tests, a_run_goes_on_in_both_halves_of_a_fork, 0, 2);
+#if HAS_POSIX
+    if (!getenv("QEMU_CPU")) /* qemu 7 itself aborts at a thread that starts after such a fork */
+        tcase_add_loop_test(tests, a_run_goes_on_in_both_halves_of_a_fork, 0, 2);
+#endif
 }

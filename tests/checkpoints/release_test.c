@@ -6,7 +6,6 @@
 #include "support/matrix.h"
 #include "support/potential.h"
 
-#include <endian.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -90,7 +89,7 @@ START_TEST(a_checkpoint_of_the_first_release_opens_whole)
     ck_assert_int_eq(lmo_stepper_steps_taken(resumed.stepper), STEPS);
     const size_t position_bytes =
         (size_t)COUNT * DIMENSION * (resumed.positions.dtype == LMO_F32 ? 4 : 8);
-    ck_assert(BYTE_ORDER != LITTLE_ENDIAN ||
+    ck_assert(__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ ||
               memcmp(resumed.positions.data, stored + HEADER_BYTES, position_bytes) == 0);
 
     /* Nothing may be lost on the way through the present format. */

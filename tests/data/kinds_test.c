@@ -145,11 +145,11 @@ START_TEST(dates_in_text_are_the_seconds_that_the_c_library_wrote_them_from)
     const char *texts[ROWS + 1] = {0};
     const lmo_span expected = zeros(LMO_F64, ROWS, 1);
     for (int row = 0; row < ROWS; row++) {
-        const time_t local = (time_t)random_uniform(-4e9, 8e9);
-        struct tm parts;
+        /* Windows has no calendar before 1970. */
+        const time_t local = (time_t)random_uniform(HAS_POSIX ? -4e9 : 0, 8e9);
         char *text = test_allocate(64, 1);
-        const size_t used = strftime(text, 64, row % 4 ? "%Y-%m-%dT%H:%M:%S" : "%Y/%m/%d %H:%M:%S",
-                                     gmtime_r(&local, &parts));
+        const size_t used =
+            strftime(text, 64, row % 4 ? "%Y-%m-%dT%H:%M:%S" : "%Y/%m/%d %H:%M:%S", gmtime(&local));
         (void)snprintf(text + used, 64 - used, ".25%s", zones[row % LENGTH_OF(zones)].suffix);
         texts[row] = text;
         set(expected, row, 0, (double)(local - zones[row % LENGTH_OF(zones)].offset) + 0.25);

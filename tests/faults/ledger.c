@@ -1,15 +1,16 @@
 #include "ledger.h"
 
+#include "support/system.h"
+
 #include <errno.h>
-#include <malloc.h>
 #include <pthread.h>
 
 resource_ledger ledger;
 
-/* The linker's --wrap sends calls of NAME to __wrap_NAME, and those of __real_NAME to NAME. */
-#define WRAP(type, name, parameters)                      \
-    type real_##name parameters __asm__("__real_" #name); \
-    type wrap_##name parameters __asm__("__wrap_" #name); \
+/* The linker's --wrap sends calls of F to __wrap_F, and those of __real_F to F. */
+#define WRAP(type, name, parameters)                          \
+    type real_##name parameters __asm__("__real_lmo_" #name); \
+    type wrap_##name parameters __asm__("__wrap_lmo_" #name); \
     type wrap_##name parameters
 
 lmo_status close_ledger(lmo_status result)
@@ -29,18 +30,13 @@ static bool grants(size_t bytes)
 static void *enter(void *memory, int64_t sign)
 {
     if (ledger.is_open && memory)
-        ledger.bytes += sign * (int64_t)malloc_usable_size(memory);
+        ledger.bytes += sign * size_of_block(memory);
     return memory;
 }
 
-WRAP(void *, malloc, (size_t bytes))
+WRAP(void *, aligned_alloc, (size_t bytes))
 {
-    return grants(bytes) ? enter(real_malloc(bytes), 1) : NULL;
-}
-
-WRAP(void *, aligned_alloc, (size_t alignment, size_t bytes))
-{
-    return grants(bytes) ? enter(real_aligned_alloc(alignment, bytes), 1) : NULL;
+    return grants(bytes) ? enter(real_aligned_alloc(bytes), 1) : NULL;
 }
 
 WRAP(void *, realloc, (void *memory, size_t bytes))
@@ -53,8 +49,7 @@ WRAP(void, free, (void *memory))
     real_free(enter(memory, -1));
 }
 
-WRAP(int, pthread_create,
-     (pthread_t * thread, const pthread_attr_t *attributes, void *(*start)(void *), void *argument))
+WRAP(int, start_thread, (pthread_t * thread, void *(*start)(void *), void *argument))
 {
-    return grants(0) ? real_pthread_create(thread, attributes, start, argument) : EAGAIN;
+    return grants(0) ? real_start_thread(thread, start, argument) : EAGAIN;
 }

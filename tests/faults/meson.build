@@ -1,7 +1,7 @@
-# These link the library's own objects, so that the linker can come between them and the C library.
+# These link the library's own objects, so that the linker can come between them and the system's layer.
 wrapped = []
-foreach name : ['aligned_alloc', 'free', 'malloc', 'pthread_create', 'realloc']
-  wrapped += '-Wl,--wrap=' + name
+foreach name : ['aligned_alloc', 'free', 'realloc', 'start_thread']
+  wrapped += '-Wl,--wrap=lmo_' + name
 endforeach
 
 foreach name : ['arguments', 'lifetime', 'resources']

@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -661,19 +660,12 @@ START_TEST(steps_after_the_first_allocate_nothing)
 }
 END_TEST
 
-static long peak_kilobytes(void)
-{
-    struct rusage usage;
-    ck_assert_int_eq(getrusage(RUSAGE_SELF, &usage), 0);
-    return usage.ru_maxrss;
-}
-
 START_TEST(a_million_steps_do_not_grow_the_process)
 {
     ledger = (resource_ledger){0};
     scene s = begin_scene((recipe){callback, plain, 1, 1, 2, LMO_F64, LMO_METHOD_NONE}, 1);
     run_until(&s, 100000); /* a sanitizer's own buffers fill first */
-    const long before = peak_kilobytes();
+    const int64_t before = peak_kilobytes();
     const int64_t requests = ledger.requests;
     run_until(&s, 1100000);
     ck_assert_int_eq(ledger.requests, requests);

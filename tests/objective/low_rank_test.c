@@ -4,7 +4,6 @@
 #include "support/promise.h"
 
 #include <math.h>
-#include <sys/resource.h>
 
 enum {
     TARGETS = 200
@@ -231,14 +230,11 @@ START_TEST(a_large_target_of_no_low_rank_is_refused_from_a_sample)
     const lmo_particles *particles = wrap_particles(problem.x);
     ASSERT_OK(lmo_objective_set_tolerance(objective, 1e-4));
     ASSERT_OK(lmo_objective_set_max_rank(objective, 500));
-    struct rusage before;
-    struct rusage after;
     double value;
-    getrusage(RUSAGE_SELF, &before);
+    const int64_t before = peak_kilobytes();
     ASSERT_FAILS(LMO_ERROR_NUMERICAL, "max_rank is 500",
                  lmo_objective_evaluate(objective, particles, &value, lmo_span_none()));
-    getrusage(RUSAGE_SELF, &after);
-    ck_assert_int_lt(after.ru_maxrss - before.ru_maxrss, 200000); /* half the factor, in kB */
+    ck_assert_int_lt(peak_kilobytes() - before, 200000); /* half the factor, in kB */
 }
 END_TEST
 

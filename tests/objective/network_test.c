@@ -5,7 +5,6 @@
 #include "support/potential.h"
 
 #include <float.h>
-#include <malloc.h>
 #include <math.h>
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
@@ -323,20 +322,14 @@ START_TEST(long_sums_keep_their_precision)
 }
 END_TEST
 
-static double allocated_bytes(void)
-{
-    const struct mallinfo2 heap = mallinfo2();
-    return (double)(heap.uordblks + heap.hblkhd);
-}
-
 /* The context keeps its working memory, so that can be read after the call. */
 START_TEST(memory_does_not_grow_as_the_pairs)
 {
     const network_problem problem = with_data(option(2), LMO_F32, 4000, 4000, 1);
     ASSERT_OK(lmo_context_set_threads(context, 2));
-    const double before = allocated_bytes();
+    const int64_t before = heap_in_use();
     gradient_of(problem, NULL);
-    ck_assert_double_lt(allocated_bytes() - before, 4e6); /* a float a pair would be 64e6 */
+    ck_assert_int_lt(heap_in_use() - before, 4000000); /* a float a pair would be 64e6 */
 }
 END_TEST
 

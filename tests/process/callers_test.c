@@ -5,8 +5,10 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#if HAS_POSIX
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 enum {
     SIDE = 200,
@@ -86,6 +88,7 @@ START_TEST(contexts_at_once_get_right_answers)
 }
 END_TEST
 
+#if HAS_POSIX
 START_TEST(a_fork_during_lapack_leaves_both_sides_working)
 {
     caller busy = make_caller(LMO_F64, 1);
@@ -115,9 +118,12 @@ START_TEST(a_fork_during_lapack_leaves_both_sides_working)
     assert_ends_well(thread);
 }
 END_TEST
+#endif
 
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, contexts_at_once_get_right_answers);
+#if HAS_POSIX
     tcase_add_test(tests, a_fork_during_lapack_leaves_both_sides_working);
+#endif
 }

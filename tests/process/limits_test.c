@@ -4,10 +4,12 @@
 #include "support/harness.h"
 #include "support/matrix.h"
 
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#if HAS_POSIX
+#include <ftw.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -81,6 +83,7 @@ START_TEST(a_containers_quota_is_read)
     ck_assert_double_eq(quota.bytes, machines[_i].expected.bytes);
 }
 END_TEST
+#endif
 
 /* The linker sends the library's other files here for the quota. */
 lmo_quota mock_quota(void) __asm__("__wrap_lmo_process_quota");
@@ -108,7 +111,7 @@ START_TEST(a_context_keeps_within_the_quota)
 }
 END_TEST
 
-#if !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__
+#if HAS_POSIX && !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__
 static rlim_t address_space(void)
 {
     char text[100] = "";
@@ -126,7 +129,10 @@ START_TEST(lapack_without_address_space_fails_and_later_works)
     struct rlimit before;
     ck_assert_int_eq(getrlimit(RLIMIT_AS, &before), 0);
     const struct rlimit tight = {address_space() + (40 << 20), before.rlim_max};
-    ck_assert_int_eq(setrlimit(RLIMIT_AS, &tight), 0);
+    struct rlimit now;
+    ck_assert(setrlimit(RLIMIT_AS, &tight) == 0 && getrlimit(RLIMIT_AS, &now) == 0);
+    if (now.rlim_cur == before.rlim_cur) /* qemu accepts the limit, and sets none */
+        return;
     ASSERT_FAILS(LMO_ERROR_MEMORY, "that BLAS needs",
                  lmo_norm_oracle(KEEP(norm), 0, lmo_view_of(matrix), matrix, lmo_span_none()));
     ck_assert_int_eq(setrlimit(RLIMIT_AS, &before), 0);
@@ -169,9 +175,11 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+#if HAS_POSIX
     tcase_add_loop_test(tests, a_containers_quota_is_read, 0, LENGTH_OF(machines));
+#endif
     tcase_add_test(tests, a_context_keeps_within_the_quota);
-#if !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__
+#if HAS_POSIX && !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__
     tcase_add_test(tests, lapack_without_address_space_fails_and_later_works);
 #endif
     tcase_add_test(tests, working_memory_stays_near_the_largest_calls);

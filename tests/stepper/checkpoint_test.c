@@ -3,18 +3,18 @@
 #include "support/potential.h"
 #include "support/scenario.h"
 
-#include <endian.h>
-#include <glob.h>
-
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#if HAS_POSIX
+#include <glob.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 typedef struct bytes {
     unsigned char *data;
@@ -48,7 +48,7 @@ static uint64_t crc(const unsigned char *data, int64_t size)
 
 static void put_word(unsigned char *place, uint64_t word)
 {
-    word = htole64(word);
+    word = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap64(word);
     memcpy(place, &word, sizeof word);
 }
 
@@ -84,11 +84,6 @@ static lmo_stepper *small_stepper(lmo_dtype dtype, int64_t count, int64_t dimens
 static lmo_stepper *usual_stepper(void)
 {
     return small_stepper(LMO_F64, 3, 2, 2);
-}
-
-static void advance(lmo_stepper *stepper, int64_t steps)
-{
-    ASSERT_OK(lmo_stepper_run(stepper, make_callback(quadratic, NULL), steps));
 }
 
 START_TEST(a_resumed_run_has_the_bits_of_an_unbroken_one)
@@ -267,7 +262,13 @@ START_TEST(a_derived_momentum_is_restored_and_a_given_one_compared)
 }
 END_TEST
 
+#if HAS_POSIX
 static char *folder;
+
+static void advance(lmo_stepper *stepper, int64_t steps)
+{
+    ASSERT_OK(lmo_stepper_run(stepper, make_callback(quadratic, NULL), steps));
+}
 
 static void enter_new_folder(void)
 {
@@ -349,6 +350,7 @@ START_TEST(a_full_disk_or_a_kill_leaves_the_earlier_checkpoint)
     ck_assert_uint_eq(remove_folder(), is_killed ? 2 : 1);
 }
 END_TEST
+#endif
 
 void add_tests(TCase *tests)
 {
@@ -358,6 +360,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, every_damaged_byte_and_wrong_length_is_refused);
     tcase_add_test(tests, right_checksums_do_not_excuse_impossible_contents);
     tcase_add_test(tests, a_derived_momentum_is_restored_and_a_given_one_compared);
+#if HAS_POSIX
     tcase_add_test(tests, a_file_is_replaced_whole_and_keeps_its_link_and_mode);
     tcase_add_loop_test(tests, a_full_disk_or_a_kill_leaves_the_earlier_checkpoint, 0, 2);
+#endif
 }

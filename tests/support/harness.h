@@ -2,6 +2,8 @@
 #ifndef LMO_TESTS_HARNESS_H
 #define LMO_TESTS_HARNESS_H
 
+#include "system.h"
+
 #include <check.h>
 #include <lmo/lmo.h>
 

@@ -6,17 +6,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static unsigned short random_state[3];
+static uint64_t random_state;
 
 void seed_random(uint64_t seed)
 {
-    const uint64_t mixed = (seed + 1) * 0x9e3779b97f4a7c15U;
-    memcpy(random_state, (const char *)&mixed + 1, sizeof random_state);
+    random_state = (seed + 1) * 0x9e3779b97f4a7c15U >> 8;
 }
 
+/* The generator that POSIX specifies for erand48(), which Windows lacks. */
 double random_uniform(double low, double high)
 {
-    return low + (high - low) * erand48(random_state);
+    random_state = (random_state * 0x5deece66d + 11) % (UINT64_C(1) << 48);
+    return low + (high - low) * ((double)random_state * 0x1p-48);
 }
 
 double random_normal(void)

@@ -3,7 +3,6 @@
 #include "harness.h"
 #include "matrix.h"
 
-#include <malloc.h>
 #include <math.h>
 
 static double student(void)
@@ -150,12 +149,6 @@ void assert_repeatable(discrepancy problem, int64_t repeats, double tolerance)
     }
 }
 
-static size_t heap_in_use(void)
-{
-    const struct mallinfo2 heap = mallinfo2();
-    return heap.uordblks + heap.hblkhd;
-}
-
 void assert_steady_memory(discrepancy problem, int64_t repeats, double tolerance,
                           const double *stretches, int count)
 {
@@ -171,11 +164,11 @@ void assert_steady_memory(discrepancy problem, int64_t repeats, double tolerance
         for (int64_t i = 0; i < moving.rows; i++)
             for (int64_t axis = 0; axis < moving.cols; axis++)
                 set(moving, i, axis, stretches[turn] * get(large.x, i, axis));
-        const size_t before = heap_in_use();
+        const int64_t before = heap_in_use();
         const lmo_status status = lmo_objective_evaluate(objective, particles, NULL, gradient);
-        const size_t after = heap_in_use();
+        const int64_t after = heap_in_use();
         ASSERT_OK(status);
-        ck_assert_msg(after == before, "a stretch of %g took %zu bytes", stretches[turn],
-                      after - before);
+        ck_assert_msg(after == before, "a stretch of %g took %g bytes", stretches[turn],
+                      (double)(after - before));
     }
 }

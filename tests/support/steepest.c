@@ -248,8 +248,9 @@ static void assert_close(const trial *self, const char *what, int64_t row, long 
                          long double size)
 {
     ck_assert_msg(fabsl(error) <= (long double)self->tolerance * size,
-                  "%s is off by %Lg of its size, at a scale of %Lg in %lld dimensions", what,
-                  error / size, self->scales[row], (long long)self->gradients.cols);
+                  "%s is off by %g of its size, at a scale of %g in %lld dimensions", what,
+                  (double)(error / size), (double)self->scales[row],
+                  (long long)self->gradients.cols);
 }
 
 static void check_lengths(const trial *self, const char *what, lmo_span lengths, long double unit)

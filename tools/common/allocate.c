@@ -20,5 +20,5 @@ void *allocate(int64_t count, size_t size)
 void *grow(void *array, int64_t count, size_t size)
 {
     const bool is_full = (count & (count - 1)) == 0;
-    return is_full ? or_exit(reallocarray(array, count > 0 ? 2 * (size_t)count : 1, size)) : array;
+    return is_full ? or_exit(realloc(array, (count > 0 ? 2 * (size_t)count : 1) * size)) : array;
 }

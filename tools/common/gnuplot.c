@@ -2,14 +2,12 @@
 
 #include "allocate.h"
 #include "message.h"
+#include "system.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <spawn.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
-#include <unistd.h>
 #include <wchar.h>
 #include <wctype.h>
 
@@ -45,16 +43,11 @@ static bool spawn_and_wait(const char *path, FILE *script, FILE *picture)
            FAIL("%s: gnuplot could not draw the plot", path);
 }
 
-static FILE *open_in_memory(void)
-{
-    return or_exit(fdopen(memfd_create("gnuplot", MFD_CLOEXEC), "w+"));
-}
-
-/* gnuplot draws into memory, because it does not report a failed write. */
+/* gnuplot draws into a file of ours, because it does not report a failed write. */
 static bool draw(FILE *file, const void *content)
 {
     const drawing *job = content;
-    FILE *script = open_in_memory(), *picture = open_in_memory();
+    FILE *script = or_exit(open_nameless_file()), *picture = or_exit(open_nameless_file());
     fprintf(script, "set encoding utf8\nset terminal %s noenhanced font 'sans,12'\n",
             terminal_for(job->path));
     bool ok = !job->write_script || job->write_script(script, job->content);
@@ -84,7 +77,7 @@ void gnuplot_quote(FILE *script, const char *text)
 {
     /* With every byte in octal, no quote, backquote, @ or newline reaches gnuplot's parser. */
     fputc('"', script);
-    const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
+    const locale_t utf8 = newlocale(LC_CTYPE_MASK, UTF8_LOCALE, NULL), before = uselocale(utf8);
     for (const char *end = text + strlen(text); text < end;) {
         wchar_t letter;
         const ssize_t size = (ssize_t)mbrtowc(&letter, text, (size_t)(end - text), &(mbstate_t){0});

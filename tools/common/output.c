@@ -25,7 +25,8 @@ static int descriptor_named(const char *resolved)
     char folder[64];
     const size_t length = (size_t)snprintf(folder, sizeof folder, "/proc/%d/", getpid());
     const char *number = strstr(resolved, "/fd/");
-    if (strncmp(resolved, folder, length) != 0 || !number)
+    if (!number ||
+        (strncmp(resolved, folder, length) != 0 && strstr(resolved, "/dev/") != resolved))
         return -1;
     char *end;
     const long descriptor = strtol(number + strlen("/fd/"), &end, 10);

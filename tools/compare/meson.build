@@ -1,6 +1,6 @@
 lmo_compare = executable(
   'lmo-compare',
-  '../startup.c',
+  startup,
   'job.c',
   'main.c',
   'options.c',

@@ -3,9 +3,9 @@
 #include "allocate.h"
 #include "describe.h"
 #include "job.h"
+#include "system.h"
 
 #include <inttypes.h>
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +19,7 @@ enum {
 /* A byte that is not UTF-8 becomes "?", and so, outside JSON, does a control character. */
 static void write_text(FILE *file, const char *text, bool as_json)
 {
-    const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
+    const locale_t utf8 = newlocale(LC_CTYPE_MASK, UTF8_LOCALE, NULL), before = uselocale(utf8);
     fputs(as_json ? "\"" : "", file);
     for (const char *end = text + strlen(text); text < end;) {
         wchar_t letter = 0;

@@ -1,6 +1,6 @@
 lmo_flow = executable(
   'lmo-flow',
-  '../startup.c',
+  startup,
   'job.c',
   'keep.c',
   'main.c',

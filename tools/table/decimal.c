@@ -1,5 +1,7 @@
 #include "decimal.h"
 
+#include "system.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdint.h>

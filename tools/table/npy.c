@@ -189,8 +189,9 @@ static bool read_array(input *file, table *whole, description *array, char **ite
     size_t size, offset, claimed;
     TRY(take_bytes(file, whole, &size));
     TRY(read_header(whole->storage, size, array, &offset));
-    if (__builtin_mul_overflow(array->shape[0], array->shape[1], &claimed) ||
-        __builtin_mul_overflow(claimed, array->item_size, &claimed) || claimed != size - offset)
+    if (__builtin_mul_overflow((size_t)array->shape[0], (size_t)array->shape[1], &claimed) ||
+        __builtin_mul_overflow(claimed, (size_t)array->item_size, &claimed) ||
+        claimed != size - offset)
         return FAIL("the header claims %" PRId64 " x %" PRId64 " numbers of %d bytes, but the file "
                     "holds %zu bytes of data; save or copy it again",
                     array->shape[0], array->shape[1], array->item_size, size - offset);

@@ -1,5 +1,7 @@
 #include "number.h"
 
+#include "system.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,7 +77,8 @@ bool is_missing(const char *text)
                                         "n/a", "null", "none", "<NA>", "#N/A", "missing"};
     /* A spreadsheet's errors are in its own language. */
     if (*text == '#' &&
-        (is_overflow(text) || fnmatch("#@(NV|N/[BD]|*[[:upper:]0][?!])", text, FNM_EXTMATCH) == 0))
+        (is_overflow(text) || strcmp(text, "#NV") == 0 || fnmatch("#N/[BD]", text, 0) == 0 ||
+         fnmatch("#*[[:upper:]0][?!]", text, 0) == 0))
         return true;
     text += strspn(text, "+-");
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)

@@ -3,6 +3,7 @@
 #include "allocate.h"
 #include "decimal.h"
 #include "number.h"
+#include "system.h"
 
 #include <string.h>
 

@@ -2,6 +2,7 @@
 
 #include "allocate.h"
 #include "number.h"
+#include "system.h"
 
 #include <string.h>
 
@@ -55,7 +56,7 @@ static void reserve(cutter *cut, size_t size)
         return;
     cut->capacity = 2 * size;
     cut->room = or_exit(realloc(cut->room, cut->capacity));
-    cut->row.cells = or_exit(reallocarray(cut->row.cells, cut->capacity, sizeof(char *)));
+    cut->row.cells = or_exit(realloc(cut->row.cells, cut->capacity * sizeof(char *)));
     for (int64_t i = 0; i < cut->row.count; i++)
         cut->row.cells[i] = i > 0 ? strchr(cut->row.cells[i - 1], '\0') + 1 : cut->room;
 }

@@ -7,6 +7,7 @@
 #include "npy.h"
 #include "number.h"
 #include "output.h"
+#include "system.h"
 
 #include <csv.h>
 #include <math.h>
@@ -249,7 +250,7 @@ typedef struct compressor {
 } compressor;
 
 /* Finishes the stream when there are no bytes. */
-static ssize_t compress_bytes(void *cookie, const char *bytes, size_t size)
+static filter_result compress_bytes(void *cookie, const char *bytes, filter_count size)
 {
     compressor *to = cookie;
     unsigned char block[1 << 14];
@@ -261,7 +262,7 @@ static ssize_t compress_bytes(void *cookie, const char *bytes, size_t size)
         deflate(&to->stream, bytes ? Z_NO_FLUSH : Z_FINISH);
         fwrite(block, 1, sizeof block - to->stream.avail_out, to->file);
     } while (to->stream.avail_out == 0);
-    return ferror(to->file) ? 0 : (ssize_t)size;
+    return ferror(to->file) ? 0 : (filter_result)size;
 }
 
 static bool write_table(FILE *file, const void *content)
@@ -276,7 +277,7 @@ static bool write_table(FILE *file, const void *content)
     if (deflateInit2(&to.stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + 16, MAX_MEM_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         return FAIL("out of memory");
-    FILE *plain = or_exit(fopencookie(&to, "w", (cookie_io_functions_t){.write = compress_bytes}));
+    FILE *plain = or_exit(open_filter(&to, compress_bytes));
     write_rows(plain, output);
     fclose(plain);
     compress_bytes(&to, NULL, 0);

@@ -6,9 +6,9 @@
 #include "message.h"
 #include "plain.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
+#include <regex.h>
 #include <string.h>
 
 typedef struct text_reader {
@@ -116,11 +116,15 @@ static bool ends_in_totals(const table *data)
 {
     const int64_t last = data->rows - 1;
     bool says_so = false;
+    regex_t total;
+    or_exit(regcomp(&total, "^(grand )?(totals?|sum|all):?$", REG_EXTENDED | REG_ICASE) ? NULL
+                                                                                        : &total);
     for (int64_t col = 0; last >= 2 && col < data->width; col++)
-        says_so |= data->columns[col].role == COLUMN_TEXT && !isnan(*table_at(data, last, col)) &&
-                   fnmatch("?(grand )@(total?(s)|sum|all)?(:)",
-                           data->columns[col].text.texts[(int64_t)*table_at(data, last, col)],
-                           FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+        says_so |=
+            data->columns[col].role == COLUMN_TEXT && !isnan(*table_at(data, last, col)) &&
+            regexec(&total, data->columns[col].text.texts[(int64_t)*table_at(data, last, col)], 0,
+                    NULL, 0) == 0;
+    regfree(&total);
     for (int64_t col = 0; says_so && col < data->width; col++) {
         double sum = 0, size = 0;
         for (int64_t row = 0; row < last && data->columns[col].role == COLUMN_NUMBERS; row++) {

@@ -1,5 +1,4 @@
-/* 128-bit vectors in plain C, which compilers turn into SSE2 or NEON. vector.h has the contracts.
- */
+/* 128-bit vectors in plain C, which on x86 become SSE2. vector.h has the contracts. */
 #ifndef LMO_SIMD_ISA_PORTABLE_H
 #define LMO_SIMD_ISA_PORTABLE_H
 

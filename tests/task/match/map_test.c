@@ -102,13 +102,12 @@ START_TEST(a_forged_map_or_checkpoint_is_refused_or_harmless)
     lmo_task *task = smooth_match(x, banana(LMO_F64, 2, 2));
     lmo_map *map;
     char path[] = "/tmp/lmo-map-XXXXXX";
-    const int file = mkstemp(path);
+    close(mkstemp(path));
     ASSERT_OK(lmo_task_set_steps(task, 3));
     ASSERT_OK(lmo_task_run(task));
     ASSERT_OK(lmo_map_create(context, task, &map));
     ASSERT_OK(_i < 6 ? lmo_map_save_file(map, path) : lmo_task_save_file(task, path));
     lmo_map_destroy(map);
-    close(file);
     uint64_t sound[400], words[400];
     FILE *stream = fopen(path, "r+b");
     ck_assert_ptr_nonnull(stream);
@@ -116,7 +115,8 @@ START_TEST(a_forged_map_or_checkpoint_is_refused_or_harmless)
     int refusals = 0;
     for (int64_t place = 3; place < (int64_t)count - 1; place++) {
         forge(memcpy(words, sound, sizeof words), (int64_t)count, place, _i % 6);
-        ck_assert(pwrite(fileno(stream), words, count * sizeof *words, 0) > 0);
+        rewind(stream);
+        ck_assert(fwrite(words, sizeof *words, count, stream) == count && fflush(stream) == 0);
         map = NULL;
         lmo_status status =
             _i < 6 ? lmo_map_load_file(context, path, &map) : lmo_task_load_file(task, path);
