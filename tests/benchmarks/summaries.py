@@ -68,13 +68,6 @@ def twinning(work, seed):
     return work.data[twin(varying, len(varying) // work.count, u1=seed)[: work.count]], None
 
 
-def kmeans(work, seed):
-    from sklearn.cluster import KMeans
-
-    fit = KMeans(work.count, random_state=seed).fit(work.data.astype("f4", copy=False))
-    return fit.cluster_centers_, np.bincount(fit.labels_, minlength=work.count) / len(work.data)
-
-
 def faiss_kmeans(work, seed):
     import faiss
 
@@ -99,7 +92,6 @@ PEERS = {
     "Compress++": compress,
     "recombination": recombination,
     "twinning": twinning,
-    "KMeans": kmeans,
     "faiss": faiss_kmeans,
 }
 FORMS = {
@@ -121,7 +113,7 @@ def races(context, name, *pairings):
         yield Row(f"`{name}`, {shape}: {form}", seconds, peer, peer_seconds, required, note=note)
 
 
-USUAL = [("rows", "Compress++", None), ("rows", "twinning", None), ("new points", "KMeans", None)]
+USUAL = [("rows", "Compress++", None), ("rows", "twinning", None)]
 
 
 def mix10_rows(context):
@@ -137,6 +129,11 @@ def mix10_rows(context):
 
 def million_rows(context):
     yield from races(context, "million", ("new points", "Compress++", 8), ("rows", "Compress++", 5))
+
+
+def means_rows(context):
+    for name in ("mix2", "mix10", "fashion", "digits"):
+        yield from races(context, name, ("new points", "faiss", None))
 
 
 def tenth_rows(context):
@@ -201,7 +198,7 @@ def shares_rows(context):
 
 
 def pixels_rows(context):
-    yield from races(context, "pixels", ("new points", "KMeans", 2))
+    yield from races(context, "pixels", ("new points", "faiss", None))
 
 
 def others_rows(context):

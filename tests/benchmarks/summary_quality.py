@@ -75,7 +75,7 @@ class Workload:
         """The Gaussian MMD, and the energy distance."""
         x = np.asarray(points, float)
         a = np.full(len(x), 1 / len(x)) if weights is None else np.asarray(weights, float)
-        squared, energy = self.sketched(x, a) if len(self.data) >= 10**5 else self.exact(x, a)
+        squared, energy = self.sketched(x, a) if len(self.data) > 60000 else self.exact(x, a)
         return np.array([math.sqrt(max(squared, 0)), energy])
 
     def kernel_means(self, x, a, y, b):

@@ -148,7 +148,8 @@ lmo_status lmo_estimate_energy_distance(lmo_context *context, lmo_measure points
     const int64_t rows = data->measure.positions.rows;
     LMO_SCRATCH(scratch, context);
     lmo_array block = lmo_dataset_take_block(&scratch, data);
-    block.rows = lmo_min(block.rows, 8192); /* whose projections stay in cache */
+    /* The projections stay in cache, unless it pays more to keep a slice's knots there. */
+    block.rows = lmo_min(block.rows, lmo_max(8192, 8 * count));
     const lmo_array directions = lmo_scratch_take_array(&scratch, slices, dimension, data->dtype);
     lmo_directions source = lmo_directions_take(
         &scratch, (lmo_stream){.purpose = LMO_PURPOSE_DISTANCE}, slices, dimension);
