@@ -59,10 +59,11 @@ lmo_status lmo_run_jobs(lmo_reporter reporter, int64_t count, lmo_job_fn *job, v
                   .status = LMO_OK};
     LMO_TRY(scratch.status);
     for (int k = 0; k < parent->threads; k++)
-        self.contexts[k] = (lmo_context){.references = 1,
-                                         .threads = 1,
-                                         .isa = parent->isa,
-                                         .interrupt = {k ? has_failed : is_interrupted, &self}};
+        self.contexts[k] =
+            (lmo_context){.references = 1,
+                          .threads = 1,
+                          .isa = parent->isa,
+                          .interrupt = {.ask = k ? has_failed : is_interrupted, .user = &self}};
     const int64_t size = reporter.is_watched ? JOBS_A_REPORT * (int64_t)parent->threads : count;
     for (; self.first < count && !self.failed; self.first += size) {
         const int64_t end = lmo_min(self.first + size, count);

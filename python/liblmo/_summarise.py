@@ -103,12 +103,20 @@ class Summary(_task.Flow):
         return picture.finish(f"{count:,} points, as close as {rows:,.0f} random rows")
 
 
-def _positions(keep: ArrayLike, rows: int) -> NDArray[np.int64]:
+def _positions(keep: Any, data: Any, rows: int) -> NDArray[np.int64]:
+    if hasattr(keep, "get_indexer") and hasattr(
+        index := getattr(data, "index", None), "get_indexer"
+    ):
+        if not index.is_unique or ((keep := index.get_indexer(keep)) < 0).any():
+            raise ValueError("keep has labels that do not each name one row in the index of data")
     given = np.asarray(sorted(keep) if isinstance(keep, (set, frozenset)) else keep)
     if given.dtype == bool and given.shape == (rows,):
         given = np.flatnonzero(given)
     if given.ndim > 1 or (given.size and given.dtype.kind not in "iu"):
-        raise TypeError(f"keep must be the positions of rows, or a mask of all {rows} of them")
+        raise TypeError(
+            f"keep must be the positions of rows, such as summary.indices, a mask of all {rows} "
+            "of them, or their labels as a pandas index, such as summary.points.index"
+        )
     return np.ascontiguousarray(given, np.int64)
 
 
@@ -159,7 +167,8 @@ def summarise(
         The same seed gives the same result, on any number of threads.
     keep : array-like of int or bool, optional
         The positions of rows that must be among the `count`, such as the `indices` of an earlier
-        summary, or a mask of them. It implies `rows`.
+        summary, or a mask of them. A pandas index holds labels, and not positions. It implies
+        `rows`.
     columns, ignore : list of str or int, optional
         The columns that count, and those that do not: by name, or in an array by number from 0. By
         default all count but dates and identifiers.
@@ -203,7 +212,7 @@ def summarise(
     task = _core.task_create_table_summary(context._handle, table.describe(context, weights), count)
     if keep is not None:
         rows = True
-        _core.task_set_kept_rows(task, _positions(keep, table.rows))
+        _core.task_set_kept_rows(task, _positions(keep, data, table.rows))
     settings |= {"seed": seed, "real_rows": bool(rows), "weighted": bool(weighted)}
     _task.choose(task, standardise, kernel, bandwidth, **settings)
     _task.run(task, "summarise", progress, checkpoint)

@@ -1,7 +1,6 @@
 """Two-sample tests: speed beside the peers, and the long studies of level and power."""
 
 import time
-import warnings
 from functools import partial
 
 import liblmo
@@ -111,24 +110,6 @@ def million_rows(context):
     for g, required in ((2, 30), (0, None)):
         peer, call = f"goodpoints' CTT, g = {g}", partial(ctt, x, y, 0, g)
         yield race_once("compare, 1,000,000 rows each, d = 10", ours, peer, call, required)
-
-
-def usual_rows(context):
-    from dcor.homogeneity import energy_test
-    from hyppo.ksample import MMD
-
-    warnings.filterwarnings("ignore", "The number of replications is low")
-    x, y = two_samples(200, 10)
-    ours = partial(liblmo.compare, x, y, context=context)
-    hyppo = MMD(gamma=0.5 / ours().bandwidth ** 2)
-    peers = {
-        "dcor": lambda x, y, count: energy_test(x, y, num_resamples=count, random_state=0),
-        "hyppo": lambda x, y, count: hyppo.test(x, y, reps=count, auto=False, random_state=0),
-    }
-    for name, peer in peers.items():
-        peer(x[:20], y[:20], 1)  # it compiles on its first call
-        call = partial(peer, x, y, PERMUTATIONS)
-        yield race_once("compare, 200 rows each, d = 10", ours, name, call)
 
 
 def study(work, repeats, draw, tests, note):

@@ -123,6 +123,13 @@ def test_a_category_in_long_runs_hides_no_difference_in_the_numbers(random):
     assert liblmo.compare(same, same, independent=True).verdict.startswith("No difference")
 
 
+@pytest.mark.parametrize("rows, taken", [(600, 60), (1000, 500), (30_000, 1000)])
+def test_a_table_does_not_differ_from_its_own_random_rows(random, rows, taken):
+    table = random.normal(size=(rows, 3))
+    assert liblmo.compare(table[:taken], table).pvalue > 0.01
+    assert liblmo.compare(table, table[:taken] + [0, 0, 1]).differ
+
+
 def test_a_series_is_noticed(random):
     x, y = random.normal(size=(2, 2000)).cumsum(1)
     result = liblmo.compare(x, y)

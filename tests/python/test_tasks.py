@@ -21,6 +21,9 @@ def test_kept_rows_are_positions_or_a_mask(frame):
     grown = [liblmo.summarise(frame, 30, keep=k) for k in (first.indices, mask, set(first.indices))]
     assert set(first.points.index) < set(grown[0].points.index)
     assert grown[0].points.equals(grown[1].points) and grown[0].points.equals(grown[2].points)
+    assert liblmo.summarise(frame, 30, keep=first.points.index).points.equals(grown[0].points)
+    with pytest.raises(ValueError, match="labels"):
+        liblmo.summarise(frame, 30, keep=pd.Index([1]))
     assert grown[0].distance < first.distance / 2
     assert len(liblmo.summarise(frame, 5, keep=[]).indices) == 5
     for keep, error in [([200], ValueError), (range(31), ValueError), ([1.0], TypeError)]:

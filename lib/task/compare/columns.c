@@ -165,6 +165,7 @@ static void count_batch(const block *self, lmo_array rows, const int32_t *lines,
     float *residuals = scores + cols * count;
     double values[BATCH];
     int32_t places[BATCH];
+    const bool has_ties = !self->comparison->overlaps;
     for (int64_t col = 0; col < cols; col++) {
         const lmo_ranking *ranking = &self->rankings[col];
         int32_t *classes = self->counts + col * stride, *ties = classes + cols * stride;
@@ -175,7 +176,7 @@ static void count_batch(const block *self, lmo_array rows, const int32_t *lines,
             const bool is_new = islessgreater(ranking->cuts[places[i]], values[i]);
             scores[col * count + i] = place.score;
             classes[lines[i] + place.class]++;
-            ties[lines[i] + place.ties * !is_new]++;
+            ties[lines[i] + place.ties * (!is_new & has_ties)]++;
         }
     }
     regress(self, scores, count, residuals);

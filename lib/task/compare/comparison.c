@@ -110,6 +110,7 @@ static lmo_status prepare(lmo_task *task)
                              given->permutations > 0 ? given->permutations : PERMUTATIONS));
     self->statistics = lmo_allocate(context, LMO_VIEWS * self->bins.split_count, sizeof(double));
     LMO_TRY(self->statistics ? lmo_comparison_pool(self) : LMO_ERROR_MEMORY);
+    LMO_TRY(lmo_find_overlap(self));
     LMO_TRY(choose_kernel(self));
     if (self->rank == 0)
         return LMO_OK;

@@ -33,7 +33,7 @@ typedef struct lmo_comparison {
     double *coefficients; /* bandwidths x rank: each witness, as weights on the landmarks */
     double *witness;      /* at x's rows and then y's, once it has been read */
 
-    bool is_independent, has_views, has_effect;
+    bool is_independent, overlaps, has_views, has_effect;
     int64_t block;        /* the rows in a block of a series, or 0 */
     const char *untested; /* the name of a category that is too short a series, or "", or NULL */
     double *statistics;   /* views x splits */
@@ -71,6 +71,9 @@ static inline double *lmo_view_statistics(const lmo_comparison *self, lmo_view_k
 {
     return self->statistics + view * self->bins.split_count;
 }
+
+/* overlap.c: finds from the pool whether the samples have more rows in common than chance gives. */
+lmo_status lmo_find_overlap(lmo_comparison *self);
 
 /* Refuses a comparison that has not been run to its end. */
 lmo_status lmo_comparison_check_run(const lmo_comparison *self);

@@ -6,6 +6,7 @@ sources += files(
   'dependence.c',
   'effect.c',
   'features.c',
+  'overlap.c',
   'pool.c',
   'ranking.c',
   'statistic.c',
