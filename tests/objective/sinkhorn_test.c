@@ -126,6 +126,20 @@ START_TEST(it_is_symmetric_never_negative_and_zero_on_equal_clouds)
 }
 END_TEST
 
+/* The clouds are many reaches apart, so the value is all but the price of leaving both behind. */
+START_TEST(a_plan_that_moves_hardly_any_mass_converges)
+{
+    seed_random((uint64_t)_i);
+    const transport_problem there = {normal_matrix(LMO_F64, 3 + random_below(20), 4, 0, 1),
+                                     .y = normal_matrix(LMO_F64, 3 + random_below(20), 4, 1, 1),
+                                     .blur = random_uniform(0.01, 0.03),
+                                     .reach = random_uniform(0.1, 0.15)},
+                            back = {there.y, .y = there.x, .blur = there.blur,
+                                    .reach = there.reach};
+    ck_assert_double_eq_tol(answer_to(back, 0).value / answer_to(there, 0).value, 1, 1e-8);
+}
+END_TEST
+
 START_TEST(a_small_blur_gives_half_the_squared_wasserstein_distance)
 {
     const transport_problem problem = {normal_matrix(LMO_F64, 60, 2, 0, 1),
@@ -309,6 +323,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_gradient_agrees_with_finite_differences, 0, 16);
     tcase_add_loop_test(tests, the_hard_cases_have_their_values, 0, 2);
     tcase_add_loop_test(tests, it_is_symmetric_never_negative_and_zero_on_equal_clouds, 0, 60);
+    tcase_add_loop_test(tests, a_plan_that_moves_hardly_any_mass_converges, 0, 16);
     tcase_add_test(tests, a_small_blur_gives_half_the_squared_wasserstein_distance);
     tcase_add_loop_test(tests, large_clouds_keep_within_a_per_cent, 0, 4);
     tcase_add_test(tests, a_far_point_at_the_lattices_edge_takes_only_its_share);

@@ -164,6 +164,12 @@ static bool goes_on(const search *self)
            self->present.error > (self->evaluations < ascent->easy ? ascent->aim : ascent->need);
 }
 
+static void take_safe_step(const search *self, double *out)
+{
+    for (int64_t i = 0; i < self->ascent->count; i++)
+        out[i] = self->present.place[i] + self->present.metric[i] * self->present.gradient[i];
+}
+
 lmo_status lmo_ascend(lmo_context *context, const lmo_ascent *ascent, double *place, double *value,
                       double *error)
 {
@@ -194,8 +200,15 @@ lmo_status lmo_ascend(lmo_context *context, const lmo_ascent *ascent, double *pl
         else
             break;
     }
-    for (int64_t i = 0; i < count; i++)
-        place[i] = self.present.place[i] + self.present.metric[i] * self.present.gradient[i];
+    /* Where a plan moves hardly any mass, rounding hides every change in the value, and so misleads
+     * the line search. Safe steps need no value. */
+    const bool is_lost =
+        ascent->contracts && self.present.error > fmin(ascent->need, sqrt(ascent->aim));
+    for (self.evaluations = 0; is_lost && goes_on(&self);) {
+        take_safe_step(&self, self.present.place);
+        LMO_TRY(evaluate(&self, &self.present));
+    }
+    take_safe_step(&self, place);
     *value = self.present.value;
     *error = self.present.error;
     return LMO_OK;

@@ -21,6 +21,7 @@ typedef struct lmo_ascent {
     double aim;  /* the error at which to stop */
     double need; /* a larger one, which will do after `easy` evaluations */
     int64_t easy, most;
+    bool contracts; /* safe steps alone converge at a steady rate */
 } lmo_ascent;
 
 /* Moves `place` uphill, and ends with the safe step. It gives the value and the error before that

@@ -241,7 +241,8 @@ static lmo_status refine(problem self, lmo_solution *out)
                                fmax(transport->aim, rounding),
                                fmax(transport->need, rounding),
                                (int64_t)(EASY_WORK / work),
-                               transport->most_evaluations};
+                               transport->most_evaluations,
+                               slack_of(transport) > 0};
     LMO_TRY(lmo_ascend(scratch.context, &ascent, self.target.potential, &out->value, &out->error));
     out->error *= lmo_transport_closeness(transport, out->value - self.baseline);
     return LMO_OK;
