@@ -20,7 +20,7 @@ static lmo_status sum_part(lmo_context *context, const lmo_reduction *reduction,
                           .columns = reduction->columns,
                           .column_sums = lmo_array_rows(reduction->column_sums, begin, end),
                           .in_logarithms = reduction->in_logarithms};
-    double *totals[LMO_MAX_SOURCES]; /* where each piece's potential belongs */
+    double *totals[LMO_MAX_SOURCES] = {0}; /* where each piece's potential belongs */
     bool is_cut = false;
     for (int s = 0; s < reduction->source_count; s++) {
         const lmo_source source = reduction->sources[s];

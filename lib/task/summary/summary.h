@@ -76,7 +76,7 @@ lmo_status lmo_summarise_parts(lmo_flow *self, const lmo_dataset *data, double s
 /* spread.c: fills the axes, once; and stretches the flow's own positions in the directions where
  * they fall short of the data's spread. */
 lmo_status lmo_summary_find_axes(lmo_summary *self);
-lmo_status lmo_summary_spread(lmo_summary *self);
+lmo_status lmo_summary_spread(lmo_summary *summary);
 
 /* atoms.c. The second gives each atom the points whose ranks in its column fall within its share.
  * The third follows each step, and holds on their atoms the points that were there when it
