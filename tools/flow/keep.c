@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 /* A row's cells in the shared columns, as the target holds them. */
 typedef struct key {
@@ -54,7 +55,7 @@ static int64_t pair_columns(const table *target, const table *kept, int64_t (*pa
     for (int64_t col = 0; col < target->width; col++) {
         int64_t own = by_name ? 0 : kept->width < target->width ? kept->width : col;
         while (by_name && own < kept->width &&
-               strcmp(kept->columns[own].name, target->columns[col].name) != 0)
+               strcasecmp(kept->columns[own].name, target->columns[col].name) != 0)
             own++;
         if (target->columns[col].role == COLUMN_IGNORED || is_margin(target, col))
             continue;
@@ -115,8 +116,11 @@ static bool find_rows(const table *target, const table *kept, int64_t *rows)
 bool keep_rows(const job *work)
 {
     const char *path = work->given->keep;
+    /* --decimal is of the target, and --rows writes points whatever that has. */
     const reading how = {.header = work->given->tables.header,
                          .no_header = !work->target.has_header && work->given->tables.no_header,
+
+                         .hash = work->given->tables.hash,
                          .keeps_cells = true};
     table kept = {0};
     bool ok = load_tables(work->context, &how, (table_file){path, NULL, &kept}, (table_file){0});

@@ -45,7 +45,7 @@ class SummaryTest(ProgramTest):
         data = self.write("data", "\n".join(["id,x,y,kind", *rows, ""]))
         header, *first = self.succeed("-n10", "--rows", data).splitlines()
         labelled = [f"label,{header}"] + [f"yes,{row}" for row in reversed(first)]
-        ids = ["id"] + [row.split(",")[0] for row in first]
+        ids = ["ID"] + [row.split(",")[0] for row in first]
         for lines in ([header, *first], labelled, ids):
             kept = self.write("kept", "\n".join([*lines, ""]))
             more = self.succeed("-n25", "--seed=5", "--keep", kept, data).splitlines()[1:]
