@@ -93,7 +93,9 @@ def unlink_sources(app: Sphinx, tree: nodes.document) -> None:
     """The pages are also read in the source tree, and link to parts of it that the site lacks."""
     for link in list(tree.findall(pending_xref)):
         target = link["reftarget"].removeprefix("../")
-        if link["reftype"] == "myst" and "/" in target and (ROOT / target).exists():
+        if target.startswith("gallery/scripts"):  # in the README, which is read as an include
+            link["reftarget"] = "gallery/index"
+        elif link["reftype"] == "myst" and "/" in target and (ROOT / target).exists():
             link.replace_self(link.children)
 
 

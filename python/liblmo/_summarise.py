@@ -104,9 +104,8 @@ class Summary(_task.Flow):
 
 
 def _positions(keep: Any, data: Any, rows: int) -> NDArray[np.int64]:
-    if hasattr(keep, "get_indexer") and hasattr(
-        index := getattr(data, "index", None), "get_indexer"
-    ):
+    index: Any = getattr(data, "index", None)
+    if hasattr(keep, "get_indexer") and hasattr(index, "get_indexer"):
         if not index.is_unique or ((keep := index.get_indexer(keep)) < 0).any():
             raise ValueError("keep has labels that do not each name one row in the index of data")
     given = np.asarray(sorted(keep) if isinstance(keep, (set, frozenset)) else keep)
