@@ -12,4 +12,11 @@ uint64_t lmo_checksum(uint64_t checksum, const void *bytes, size_t count);
 uint64_t lmo_checksum_integer(uint64_t checksum, int64_t number);
 uint64_t lmo_checksum_real(uint64_t checksum, double number);
 
+/* Adds a word to a hash that is far quicker, and that no file holds. Its upper bits are the best.
+ */
+static inline uint64_t lmo_quick_hash(uint64_t hash, uint32_t word)
+{
+    return ((hash << 32 | hash >> 32) ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
 #endif

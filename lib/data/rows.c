@@ -1,5 +1,6 @@
 #include "data/rows.h"
 
+#include "base/checksum.h"
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/parallel.h"
@@ -23,8 +24,7 @@ static uint64_t hash_row(uint64_t hash, lmo_array array, int64_t row, const doub
         const float number = (float)(lmo_array_get(array, row, col) * factors[col]);
         uint32_t bits;
         memcpy(&bits, &number, sizeof bits);
-        hash =
-            ((hash << 32 | hash >> 32) ^ (isnan(number) ? 1 : bits)) * UINT64_C(0x9e3779b97f4a7c15);
+        hash = lmo_quick_hash(hash, isnan(number) ? 1 : bits);
     }
     return hash;
 }

@@ -2,6 +2,7 @@
  * then repeat for that reason, and ties are no sign of rounding. */
 #include "task/compare/comparison.h"
 
+#include "base/checksum.h"
 #include "base/integer.h"
 #include "base/parallel.h"
 
@@ -30,7 +31,7 @@ static uint64_t hash_row(lmo_array rows, int64_t row)
     for (size_t k = 0; k < size; k += sizeof(uint32_t)) {
         uint32_t word;
         memcpy(&word, bytes + k, sizeof word);
-        hash = ((hash << 32 | hash >> 32) ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+        hash = lmo_quick_hash(hash, word);
     }
     return hash;
 }

@@ -48,8 +48,9 @@ static bool is_final(const lmo_flow *self)
            lmo_data_width(self->data) > self->data->expansion.numbers;
 }
 
-static int64_t count_candidates(const lmo_flow *self, int64_t count)
+static int64_t count_candidates(const lmo_flow *self)
 {
+    const int64_t count = self->task->count;
     if (!is_final(self))
         return lmo_max(START_CANDIDATES * count, 64);
     return lmo_max(lmo_max(LEAST_CANDIDATES * count, FEW_CANDIDATES),
@@ -74,7 +75,6 @@ static lmo_status check_weighable(const lmo_flow *self)
 
 /* Some of the candidates, in rising order. */
 typedef struct selection {
-    int64_t count;
     int64_t *picks;
     double *weights; /* if the summary has any */
     double value;    /* of F with those, but for a constant */
@@ -83,7 +83,7 @@ typedef struct selection {
 static lmo_status list_selection(lmo_scratch *scratch, const lmo_flow *self,
                                  const lmo_candidates *pool, int32_t *uses, selection *out)
 {
-    const int64_t count = out->count;
+    const int64_t count = self->task->count;
     out->picks = lmo_scratch_take(scratch, count, sizeof *out->picks);
     out->weights = lmo_scratch_take(scratch, count, sizeof *out->weights);
     double *means = lmo_scratch_take(scratch, count, sizeof *means);
@@ -124,7 +124,7 @@ static lmo_status select_rows(lmo_scratch *scratch, const lmo_flow *self,
                               const lmo_candidates *pool, double begin, double end, selection *out)
 {
     lmo_task *task = self->task;
-    const int64_t count = out->count, size = pool->points.rows;
+    const int64_t count = task->count, size = pool->points.rows;
     const bool *is_kept = lmo_summary_task_of(self)->is_kept;
     const bool pivots = task->settings.weighted && !is_kept && count <= lmo_min(size, MOST_PIVOTS);
     const double middle = pivots ? (begin + end) / 2 : end;
@@ -143,7 +143,7 @@ static lmo_status select_rows(lmo_scratch *scratch, const lmo_flow *self,
     LMO_TRY(list_selection(scratch, self, pool, uses, out));
     if (!pivots)
         return LMO_OK;
-    selection other = {.count = count};
+    selection other = {0};
     lmo_task_begin_stage(task, middle, end);
     const int64_t first =
         plan.first > 0 && count > 1 ? out->picks[(int64_t)(plan.first * (double)count)] : -1;
@@ -170,13 +170,13 @@ static lmo_status choose_rows(lmo_flow *self, double *weights)
     lmo_candidates pool;
     LMO_TRY(lmo_draw_candidates(&scratch, &data, lmo_summary_task_of(self)->is_kept,
                                 self->data->extent, spread_of(self), task->settings.seed,
-                                count_candidates(self, count), &pool));
+                                count_candidates(self), &pool));
     LMO_TRY(check_enough_rows(self, pool.points.rows, " of positive weight"));
     const double end = task->settings.real_rows ? 1 : LMO_START_SHARE, middle = 0.8 * end;
     lmo_task_begin_stage(task, 0, middle);
     LMO_TRY(lmo_stream_means(lmo_task_reporter(task), &data, lmo_flow_kernel(self), pool.points,
                              pool.means, &self->method));
-    selection chosen = {.count = count};
+    selection chosen = {0};
     LMO_TRY(select_rows(&scratch, self, &pool, middle, end, &chosen));
     for (int64_t i = 0; i < count; i++) {
         ((lmo_summary *)self)->rows[i] = (int64_t)pool.rows[chosen.picks[i]];
